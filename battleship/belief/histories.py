@@ -1,0 +1,92 @@
+"""The public record of many games, as arrays. Nothing here knows where the ships are."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from battleship.game.jit import kernel
+from battleship.game.rules import SINK, UNKNOWN, Rules, Shot
+
+TURNS, LAST_CELL, REVISION = range(3)  # the columns of `Histories.counters`
+
+
+@kernel
+def record(
+    results: NDArray[np.int8],
+    times: NDArray[np.int16],
+    names: NDArray[np.int8],
+    counters: NDArray[np.int64],
+    game: int,
+    cell: int,
+    result: int,
+    sunk: int,
+) -> None:
+    """Note one shot. A repeat costs a turn and tells nothing new."""
+    counters[game, TURNS] += 1
+    counters[game, LAST_CELL] = cell
+    if results[game, cell] == UNKNOWN:
+        results[game, cell] = result
+        times[game, cell] = counters[game, TURNS]
+        if result == SINK:
+            names[game, cell] = sunk
+            counters[game, REVISION] += 1
+
+
+@kernel
+def _record_many(
+    results: NDArray[np.int8],
+    times: NDArray[np.int16],
+    names: NDArray[np.int8],
+    counters: NDArray[np.int64],
+    shots: NDArray[np.int64],
+) -> None:
+    for row in shots:
+        record(results, times, names, counters, row[0], row[1], row[2], row[3])
+
+
+class Histories:
+    """Shots and their results for `games` games, indexed [game, cell]."""
+
+    def __init__(self, rules: Rules, games: int) -> None:
+        self.rules = rules
+        self.results = np.zeros((games, rules.cells), dtype=np.int8)  # a cell's first result
+        self.times = np.zeros((games, rules.cells), dtype=np.int16)  # that result's turn
+        self.names = np.full((games, rules.cells), -1, dtype=np.int8)  # the ship a sink named
+        # REVISION rises at each sink and each new game, so that caches know when to refresh.
+        self.counters = np.tile(np.array([0, -1, 0], dtype=np.int64), (games, 1))
+        self.arrays = (self.results, self.times, self.names, self.counters)
+
+    @classmethod
+    def of(cls, history: Iterable[Shot], rules: Rules) -> "Histories":
+        """One game with the given shots."""
+        histories = cls(rules, 1)
+        for x, y, result, sunk in (Shot(*shot) for shot in history):
+            histories.add(0, rules.cell(x, y), result, sunk)
+        return histories
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def add(self, game: int, cell: int, result: int, sunk: int | None = None) -> None:
+        """Note one shot."""
+        record(*self.arrays, game, cell, int(result), -1 if sunk is None else sunk)
+
+    def add_many(
+        self,
+        games: NDArray[np.int64],
+        cells: NDArray[np.int64],
+        results: NDArray[np.int64],
+        sunk: NDArray[np.int64],
+    ) -> None:
+        """Note one shot in each of `games`. `sunk` is -1 where no ship was named."""
+        shots = np.stack([games, cells, results, sunk], axis=1, dtype=np.int64)
+        _record_many(*self.arrays, shots)
+
+    def clear(self, games: NDArray[np.int64] | slice | int) -> None:
+        """Start these games afresh."""
+        self.results[games] = UNKNOWN
+        self.times[games] = 0
+        self.names[games] = -1
+        self.counters[games, :REVISION] = (0, -1)
+        self.counters[games, REVISION] += 1

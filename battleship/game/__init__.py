@@ -1,0 +1,1 @@
+"""Rules, boards, placement, map files and the Strategy protocol."""

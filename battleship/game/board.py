@@ -1,0 +1,178 @@
+"""A map and the shots fired at it: the plain-Python rules that every score rests on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from battleship.game import drawing
+from battleship.game.errors import BattleshipError
+from battleship.game.rules import CONTEST, CONTEST_FLEET, Result, Rules, Shot, is_whole
+
+WATER_SYMBOLS = frozenset({"\0", ".", " ", "", "0"})
+
+
+@dataclass(frozen=True, slots=True)
+class Ship:
+    """A ship whose lowest, leftmost cell is (x, y)."""
+
+    x: int
+    y: int
+    length: int
+    horizontal: bool = True
+
+    def __post_init__(self) -> None:
+        if not (is_whole(self.x) and is_whole(self.y) and is_whole(self.length)):
+            raise BattleshipError(f"A ship's x, y and length are whole numbers, unlike {self}.")
+
+    @property
+    def cells(self) -> list[tuple[int, int]]:
+        """The (x, y) of each cell."""
+        if self.horizontal:
+            return [(self.x + step, self.y) for step in range(self.length)]
+        return [(self.x, self.y + step) for step in range(self.length)]
+
+
+class Board:
+    """A map to fire at. `ships[i]` is ship `i` of the fleet.
+
+    Without `rules`, the board is the contest's and the fleet is whatever ships are given.
+    """
+
+    def __init__(self, ships: Iterable[Ship], rules: Rules | None = None) -> None:
+        given = list(ships)
+        lengths = sorted((ship.length for ship in given), reverse=True)
+        self.rules = rules = rules or Rules(fleet=tuple(lengths))
+        if lengths != sorted(rules.fleet, reverse=True):
+            raise BattleshipError(f"The ships are {lengths}, but the fleet is {list(rules.fleet)}.")
+        self.ships = tuple(
+            given.pop([ship.length for ship in given].index(length)) for length in rules.fleet
+        )
+        self._owner: dict[int, int] = {}
+        for index, ship in enumerate(self.ships):
+            for x, y in ship.cells:
+                if self._owner.setdefault(rules.cell(x, y), index) != index:
+                    raise BattleshipError(f"Two ships overlap at ({x}, {y}).")
+        if not rules.touching:
+            self._refuse_touching()
+        self.history: list[Shot] = []
+        self._struck: set[int] = set()
+        self._life = list(rules.fleet)
+
+    def _refuse_touching(self) -> None:
+        for one, other in combinations(self.ships, 2):
+            for x, y in one.cells:
+                if any(abs(x - u) <= 1 and abs(y - v) <= 1 for u, v in other.cells):
+                    raise BattleshipError(f"Two ships touch at ({x}, {y}), which the rules forbid.")
+
+    @classmethod
+    def from_text(cls, text: str, rules: Rules | None = None) -> "Board":
+        """Read a drawing: top row first, `.` for water and one letter for each ship."""
+        rows = ["".join(line.split()) for line in reversed(text.strip().splitlines())]
+        if not rows or any(len(row) != len(rows[0]) for row in rows):
+            raise BattleshipError("A drawing needs rows of equal length, with '.' for water.")
+        columns = list(zip(*rows, strict=True))
+        found = _find_ships(columns)
+        if rules is None:
+            fleet = tuple(sorted((ship.length for ship in found.values()), reverse=True))
+            rules = Rules(len(columns), len(rows), fleet)
+        _check_size(columns, rules)
+        order = sorted(found, key=rules.symbols.find)
+        return cls([found[symbol] for symbol in order], rules)
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Sequence[str]], rules: Rules = CONTEST) -> "Board":
+        """Read symbols indexed [x][y], where each ship has its letter from `rules.symbols`."""
+        _check_size(columns, rules)
+        found = _find_ships(columns)
+        fleet = dict(zip(rules.symbols, rules.fleet, strict=True))
+        legend = ", ".join(f"{symbol}={length}" for symbol, length in fleet.items())
+        for symbol, ship in found.items():
+            if symbol not in fleet:
+                raise BattleshipError(
+                    f"{symbol[:20]!r} at ({ship.x}, {ship.y}) is no ship of the fleet ({legend})."
+                )
+        for symbol, length in fleet.items():
+            if symbol not in found:
+                raise BattleshipError(f"Ship {symbol!r} is missing (the fleet is {legend}).")
+            if found[symbol].length != length:
+                fault = "short" if found[symbol].length < length else "long"
+                raise BattleshipError(
+                    f"Ship {symbol!r} is too {fault}: {found[symbol].length} cells, not {length}."
+                )
+        return cls([found[symbol] for symbol in fleet], rules)
+
+    def fresh(self) -> "Board":
+        """The same map, with no shots fired."""
+        board = object.__new__(type(self))
+        vars(board).update(vars(self), history=[], _struck=set(), _life=list(self.rules.fleet))
+        return board
+
+    def ship_at(self, x: int, y: int) -> int | None:
+        """The index of the ship on a cell, or None for water. Players never get to ask."""
+        return self._owner.get(self.rules.cell(x, y))
+
+    def fire(self, x: int, y: int) -> Result:
+        """Take a turn. A repeat answers miss on water and hit on a ship, never sink."""
+        cell = self.rules.cell(x, y)
+        ship = self._owner.get(cell)
+        result, sunk = Result.MISS if ship is None else Result.HIT, None
+        if ship is not None and cell not in self._struck:
+            self._struck.add(cell)
+            self._life[ship] -= 1
+            if self._life[ship] == 0 and self.rules.sinks != "silent":
+                result, sunk = Result.SINK, ship if self.rules.sinks == "named" else None
+        self.history.append(Shot(int(x), int(y), result, sunk))
+        return result
+
+    @property
+    def turns(self) -> int:
+        """The shots fired so far, repeats included."""
+        return len(self.history)
+
+    @property
+    def won(self) -> bool:
+        """Whether every ship cell has been hit."""
+        return len(self._struck) == len(self._owner)
+
+    def text(self, reveal: bool = False) -> str:
+        """Draw the shots (o miss, x hit, # sink), and with `reveal` the ships too."""
+        return drawing.as_text(self.rules, self.history, self._owner if reveal else {})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Board):
+            return NotImplemented
+        return (self.rules, self._owner, self.history) == (other.rules, other._owner, other.history)
+
+    def __repr__(self) -> str:
+        return self.text(reveal=True)
+
+    def _repr_png_(self) -> bytes:
+        return drawing.as_png(self.rules, self.history, self._owner)
+
+
+def _check_size(columns: Sequence[Sequence[str]], rules: Rules) -> None:
+    size = f"The board is {rules.width}x{rules.height}"
+    if len(columns) != rules.width:
+        raise BattleshipError(f"{size}, but this map is {len(columns)} wide.")
+    for x, column in enumerate(columns):
+        if len(column) != rules.height:
+            raise BattleshipError(f"{size}, but this map has {len(column)} cells at x={x}.")
+
+
+def _find_ships(columns: Sequence[Sequence[str]]) -> dict[str, Ship]:
+    cells: dict[str, list[tuple[int, int]]] = {}
+    for x, column in enumerate(columns):
+        for y, symbol in enumerate(column):
+            if symbol not in WATER_SYMBOLS:
+                cells.setdefault(symbol, []).append((x, y))
+    ships = {}
+    for symbol, spots in cells.items():
+        ships[symbol] = Ship(*spots[0], len(spots), horizontal=spots[0][1] == spots[-1][1])
+        if ships[symbol].cells != spots:
+            merged = symbol in "Cc" and len(spots) == CONTEST_FLEET[0] + CONTEST_FLEET[2]
+            raise BattleshipError(
+                f"Ship {symbol!r} is ambiguous: it has 8 cells. 'C' (5) and 'c' (3) are two ships."
+                if merged
+                else f"Ship {symbol[:20]!r} is bent or broken: it lies on {spots[:8]}."
+            )
+    return ships

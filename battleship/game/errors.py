@@ -1,0 +1,16 @@
+"""The one exception that stands for a user's mistake, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BattleshipError(ValueError):
+    """Bad input. The message names the cause; the commands print it without a traceback."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> BattleshipError:
+    """The error for a name that is not among `choices`, with the nearest one if it is a typo."""
+    options = list(choices)
+    near = get_close_matches(str(name), options, n=1)
+    hint = f"Did you mean {near[0]}? " if near else ""
+    return BattleshipError(f"Unknown {kind} '{name}'. {hint}Choose from: {', '.join(options)}.")

@@ -1,0 +1,30 @@
+"""Writing files so that a crash or a full disk never damages what was there."""
+
+import os
+import uuid
+from pathlib import Path
+
+from battleship.game.errors import BattleshipError
+
+
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """A path as typed. `~` is the home folder, and backslashes separate unless the name has one."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on "~name"
+    return path if os.path.lexists(path) else Path(str(path).replace("\\", "/"))
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write to a temporary file beside `path`, flush it to disk, then rename it."""
+    temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with temporary.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise BattleshipError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,52 @@
+"""The decorator for numba kernels, with a disk cache that cannot go stale."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import is_jitted
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_digests: dict[str, str] = {}
+
+
+def _digest(module: str) -> str:
+    """Hash a module's source with the kernels and integer constants that it imports.
+
+    numba only watches the file that defines a kernel, although it bakes all of these in.
+    """
+    if module not in _digests:
+        names = vars(sys.modules[module])
+        digest = hashlib.sha256(Path(names["__file__"]).read_bytes())
+        for name, value in sorted(names.items()):
+            if isinstance(value, int):
+                digest.update(f"{name}={value}".encode())
+            elif is_jitted(value) and value.__module__ != module:
+                digest.update(_digest(value.__module__).encode())
+        _digests[module] = digest.hexdigest()[:16]
+    return _digests[module]
+
+
+def _cache_root() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or home) / "battleship-rl"
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, serial and without the GIL. With no writable cache, do without."""
+    options = {"nogil": True, "error_model": "numpy"}
+    previous = numba.config.CACHE_DIR
+    try:
+        folder = _cache_root() / _digest(function.__module__)
+        folder.mkdir(parents=True, exist_ok=True)
+        numba.config.CACHE_DIR = str(folder)
+        return cast(F, numba.njit(cache=os.access(folder, os.W_OK), **options)(function))
+    except (OSError, RuntimeError):
+        return cast(F, numba.njit(**options)(function))
+    finally:
+        numba.config.CACHE_DIR = previous

@@ -1,0 +1,113 @@
+"""The contest's map files: a JSON array of strings, each the JSON of one [x][y] grid."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from battleship.game.board import Board
+from battleship.game.errors import BattleshipError
+from battleship.game.files import user_path, write_atomically
+from battleship.game.rules import CONTEST, Rules
+
+MAX_BYTES = 512 * 2**20
+
+
+def load_maps(path: str | os.PathLike[str], rules: Rules = CONTEST) -> list[Board]:
+    """Read a map file, however it was saved. See docs/rules.md for the forms."""
+    file = user_path(path)
+    try:
+        entries = _entries(_parse(_read(file)))
+    except BattleshipError as error:
+        raise BattleshipError(f"{file}: {error}") from None
+    boards = []
+    for number, entry in enumerate(entries, start=1):
+        try:
+            boards.append(Board.from_columns(_columns(entry), rules))
+        except BattleshipError as error:
+            raise BattleshipError(f"{file}, map {number}: {error}") from None
+    return boards
+
+
+def save_maps(path: str | os.PathLike[str], maps: Iterable[Board]) -> None:
+    """Write maps in exactly the contest's form."""
+    lines = []
+    for board in maps:
+        columns = [["\0"] * board.rules.height for _ in range(board.rules.width)]
+        for symbol, ship in zip(board.rules.symbols, board.ships, strict=True):
+            for x, y in ship.cells:
+                columns[x][y] = symbol
+        lines.append(json.dumps(columns, separators=(",", ":")))
+    write_atomically(user_path(path), json.dumps(lines, indent=2).encode())
+
+
+def _read(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            # A pipe or a device reports no size, so the read is bounded too.
+            too_big = file.stat().st_size > MAX_BYTES
+            data = b"" if too_big else stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BattleshipError(f"Cannot read this map file: {error.strerror}.") from None
+    if too_big or len(data) > MAX_BYTES:
+        raise BattleshipError("The file is over 512 MB. Split it into smaller files.")
+    try:
+        # DOS tools end a text file with Ctrl-Z.
+        text = data.decode(json.detect_encoding(data)).lstrip("\ufeff").rstrip("\x1a")
+    except UnicodeDecodeError:
+        raise BattleshipError("This is not a text file. Save it as UTF-8 JSON.") from None
+    if not text.strip():
+        raise BattleshipError("The file is empty.")
+    return text
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise BattleshipError(f"Broken JSON at {where} ({error.msg}).") from None
+    except RecursionError:
+        raise BattleshipError("The JSON is nested too deeply to hold maps.") from None
+    except ValueError:
+        raise BattleshipError("The JSON holds an absurdly long number.") from None
+
+
+def _is_json(value: object) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith("[")
+
+
+def _is_column(value: object) -> bool:
+    """Whether this is one x of a map, and so not a whole map."""
+    if isinstance(value, list):
+        return bool(value) and not any(
+            isinstance(cell, list) or (isinstance(cell, str) and len(cell) > 1) for cell in value
+        )
+    return isinstance(value, str) and not _is_json(value)
+
+
+def _entries(document: Any) -> list[Any]:
+    """One entry for each map, whether the file holds many or a single one."""
+    if _is_json(document):
+        return [document]
+    if not isinstance(document, list):
+        raise BattleshipError("Expected a JSON array of maps.")
+    if not document:
+        raise BattleshipError("The file holds no maps.")
+    single = sum(map(_is_column, document)) > len(document) / 2
+    return [document] if single else document
+
+
+def _columns(entry: Any) -> list[list[str]]:
+    grid = _parse(entry) if _is_json(entry) else entry
+    if not isinstance(grid, list) or not all(isinstance(column, list | str) for column in grid):
+        raise BattleshipError("Expected an array with one array or text for each x.")
+    return [[c if type(c) is str else _water(c) for c in column] for column in grid]
+
+
+def _water(cell: object) -> str:
+    if cell is None or (cell == 0 and not isinstance(cell, bool)):
+        return "."
+    shown = "An array or object" if isinstance(cell, list | dict) else json.dumps(cell)[:20]
+    raise BattleshipError(f"{shown} is neither water nor a ship's letter.")

@@ -1,0 +1,117 @@
+"""The rules of a game, and what a shot can answer."""
+
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from numbers import Integral
+from typing import NamedTuple
+
+from battleship.game.errors import BattleshipError, unknown
+from battleship.game.packing import fleet_fits
+
+MAX_SIDE = 20
+CONTEST_FLEET = (5, 4, 3, 3, 2)
+LETTERS = string.ascii_uppercase + string.ascii_lowercase
+
+
+class Result(IntEnum):
+    """The answer to a shot. NONE comes before the first shot of a game."""
+
+    NONE = 0
+    MISS = 1
+    HIT = 2
+    SINK = 3
+
+
+# Plain integers for the kernels. UNKNOWN marks a cell that nobody has fired at.
+UNKNOWN, MISS, HIT, SINK = (int(result) for result in Result)
+
+
+class Shot(NamedTuple):
+    """A shot and its result. `sunk` is the ship's index in the fleet, under named sinks alone."""
+
+    x: int
+    y: int
+    result: Result
+    sunk: int | None = None
+
+
+def is_whole(value: object) -> bool:
+    """Whether this is a Python or NumPy integer, and not a bool."""
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The board, the fleet and what a sink reveals. The defaults are the contest's."""
+
+    width: int = 10
+    height: int = 10
+    fleet: tuple[int, ...] = CONTEST_FLEET
+    touching: bool = True  # False keeps ships apart, at corners too
+    sinks: str = "anonymous"  # or "named" (says which ship) or "silent" (answers hit)
+    placement: str = "sequential"  # longest ship first; or "uniform" over whole layouts
+
+    def __post_init__(self) -> None:
+        for name in ("width", "height"):
+            side = getattr(self, name)
+            if not is_whole(side) or not 1 <= side <= MAX_SIDE:
+                raise BattleshipError(f"{name} must be from 1 to {MAX_SIDE}, not {side!r}.")
+            object.__setattr__(self, name, int(side))
+        fleet = tuple(self.fleet) if isinstance(self.fleet, Iterable) else ()
+        if not 1 <= len(fleet) <= len(LETTERS) or not all(is_whole(n) and n > 0 for n in fleet):
+            raise BattleshipError(
+                f"fleet must list 1 to {len(LETTERS)} lengths of 1 or more, not {self.fleet!r}."
+            )
+        object.__setattr__(self, "fleet", tuple(map(int, fleet)))
+        if not isinstance(self.touching, bool):
+            raise BattleshipError(f"touching must be true or false, not {self.touching!r}.")
+        for name, choices in (
+            ("sinks", ("anonymous", "named", "silent")),
+            ("placement", ("sequential", "uniform")),
+        ):
+            if getattr(self, name) not in choices:
+                raise unknown(name, getattr(self, name), choices)
+        fits = fleet_fits(self.width, self.height, self.fleet, self.touching)
+        if not fits:
+            verdict = "is too crowded to place" if fits is None else "cannot fit"
+            raise BattleshipError(
+                f"The fleet {list(self.fleet)} {verdict} on a {self.width}x{self.height} board"
+                f"{'' if self.touching else ' without touching'}. Use fewer or shorter ships."
+            )
+
+    @property
+    def cells(self) -> int:
+        """The number of cells. Cell `x + width * y` is at (x, y); (0, 0) is the bottom left."""
+        return self.width * self.height
+
+    @property
+    def turn_cap(self) -> int:
+        """Where a game is stopped. Only a player that repeats shots gets this far."""
+        return 10 * self.cells
+
+    @property
+    def symbols(self) -> str:
+        """Each ship's letter in map files: the contest's for its fleet, or else A, B, C..."""
+        return "CBcSD" if self.fleet == CONTEST_FLEET else LETTERS[: len(self.fleet)]
+
+    def cell(self, x: int, y: int) -> int:
+        """The number of the cell at (x, y), which must be on the board."""
+        if not (is_whole(x) and is_whole(y)):
+            raise BattleshipError(f"A shot is two whole numbers, not ({x!r}, {y!r}).")
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise BattleshipError(f"({x}, {y}) is off the {self.width}x{self.height} board.")
+        return int(x) + self.width * int(y)
+
+    def overrides(self, base: "Rules") -> list[str]:
+        """The command-line overrides that turn `base` into these rules."""
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        return [
+            f"env.{name}={list(value) if name == 'fleet' else value}".replace(" ", "").lower()
+            for name, value in values.items()
+            if value != getattr(base, name)
+        ]
+
+
+CONTEST = Rules()

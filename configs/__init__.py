@@ -1,0 +1,1 @@
+"""The Hydra config groups. Their schemas are the frozen dataclasses that they fill."""

@@ -1,0 +1,6 @@
+width: 10
+height: 10
+fleet: [5, 4, 3, 3, 2]
+touching: true         # false keeps ships apart, at corners too
+sinks: anonymous       # or named, or silent
+placement: sequential  # longest ship first; or uniform over whole layouts

@@ -1,0 +1,8 @@
+defaults:
+  - env: contest
+  - _self_
+
+count: 1000
+seed: 0
+out: null
+overwrite: false
