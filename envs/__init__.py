@@ -1,0 +1,15 @@
+"""Gymnasium environments. Importing this package registers `Battleship-v0`."""
+
+import gymnasium
+
+from battleship.envs.rewards import Reward
+from battleship.envs.single import BattleshipEnv
+from battleship.envs.vector import BattleshipVectorEnv
+
+__all__ = ["BattleshipEnv", "BattleshipVectorEnv", "Reward"]
+
+gymnasium.register(
+    "Battleship-v0",
+    entry_point="battleship.envs.single:BattleshipEnv",
+    vector_entry_point="battleship.envs.vector:BattleshipVectorEnv",
+)

@@ -1,0 +1,105 @@
+"""How an agent sees the planes and aims: at any cell, by x and y, or through a window."""
+
+import numpy as np
+from gymnasium.spaces import Discrete, MultiDiscrete
+from numpy.typing import NDArray
+
+from battleship.belief.histories import LAST_CELL, Histories
+from battleship.envs.observations import Planes
+from battleship.game.rules import UNKNOWN
+
+Integers = NDArray[np.int64]
+
+
+class Controls:
+    """`cell`: the whole board in view, and one action for each cell.
+
+    Controls read only the public histories, so training and scoring share them.
+    """
+
+    def __init__(self, histories: Histories) -> None:
+        self.histories, self.rules = histories, histories.rules
+        self.view_shape = (self.rules.height, self.rules.width)
+        self.space: Discrete | MultiDiscrete = Discrete(self.rules.cells)
+
+    def view(self, planes: Planes) -> Planes:
+        """The part of [game, plane, y, x] that the agent sees."""
+        return planes
+
+    def masks(self) -> NDArray[np.bool_]:
+        """The actions that fire at a fresh cell."""
+        return self.histories.results == UNKNOWN
+
+    def cells(self, actions: Integers) -> Integers:
+        """The cell that each game's action fires at."""
+        return actions.astype(np.int64)
+
+    def spread(self, chances: Planes) -> Planes:
+        """From the chance of each action to the chance of each cell."""
+        return chances
+
+
+class Axes(Controls):
+    """`xy`: x and y are chosen independently, so no mask can rule out a repeat."""
+
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
+        self.space = MultiDiscrete([self.rules.width, self.rules.height])
+
+    def masks(self) -> NDArray[np.bool_]:
+        return np.ones((len(self.histories), sum(self.view_shape)), dtype=np.bool_)
+
+    def cells(self, actions: Integers) -> Integers:
+        return super().cells(actions[:, 0] + self.rules.width * actions[:, 1])
+
+    def spread(self, chances: Planes) -> Planes:
+        xs, ys = np.split(chances, [self.rules.width], axis=1)
+        return (ys[:, :, None] * xs[:, None, :]).reshape(len(chances), -1)
+
+
+class Window(Controls):
+    """`window`: the agent sees and fires inside a 3×3 window.
+
+    The window starts in the middle and then centres on the last shot. Cells beyond the edge look
+    blank and are masked. If the window holds no unfired cell, it centres on the nearest one
+    instead (the lowest cell number on a tie). So there is always a fresh shot, and games end.
+    """
+
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
+        self.view_shape, self.space = (3, 3), Discrete(9)
+        width, height = self.rules.width, self.rules.height
+        y, x = np.divmod(np.arange(self.rules.cells), width)
+        v, u = y[:, None] + np.repeat([-1, 0, 1], 3), x[:, None] + np.tile([-1, 0, 1], 3)
+        self._inside = (u >= 0) & (u < width) & (v >= 0) & (v < height)
+        self._around = np.where(self._inside, u + width * v, (x + width * y)[:, None])
+        self._distance = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
+        self._middle = width // 2 + width * (height // 2)
+
+    def _window(self) -> tuple[Integers, NDArray[np.bool_]]:
+        """Each game's nine cells, and which of them are on the board."""
+        last = self.histories.counters[:, LAST_CELL]
+        centres, unfired = np.where(last < 0, self._middle, last), super().masks()
+        stuck = ~np.take_along_axis(unfired, self._around[centres], axis=1).any(axis=1)
+        centres[stuck] = np.where(unfired[stuck], self._distance[centres[stuck]], np.inf).argmin(1)
+        return self._around[centres], self._inside[centres]
+
+    def view(self, planes: Planes) -> Planes:
+        cells, inside = self._window()
+        seen = np.take_along_axis(planes.reshape(*planes.shape[:2], -1), cells[:, None], axis=2)
+        return (seen * inside[:, None]).reshape(*planes.shape[:2], 3, 3)
+
+    def masks(self) -> NDArray[np.bool_]:
+        cells, inside = self._window()
+        return np.take_along_axis(super().masks(), cells, axis=1) & inside
+
+    def cells(self, actions: Integers) -> Integers:
+        return self._window()[0][np.arange(len(actions)), actions]
+
+    def spread(self, chances: Planes) -> Planes:
+        board = np.zeros(self.histories.results.shape, dtype=np.float32)
+        np.add.at(board, (np.arange(len(board))[:, None], self._window()[0]), chances)
+        return board
+
+
+CONTROLS = {"cell": Controls, "xy": Axes, "window": Window}

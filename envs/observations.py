@@ -1,0 +1,132 @@
+"""Observations: stacks of [y, x] planes, made from the public history and nothing else."""
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from battleship.belief.deduction import Deductions
+from battleship.belief.histories import Histories
+from battleship.game.errors import unknown
+from battleship.game.jit import kernel
+from battleship.game.rules import HIT, MISS, SINK, UNKNOWN
+
+Planes = NDArray[np.float32]
+
+# Ships are grouped by length 1, 2, 3, 4 and "5 or more", so that one network fits any fleet.
+LENGTHS = 5
+
+
+@kernel
+def _draw_raw(results: NDArray[np.int8], planes: Planes) -> None:
+    for game in range(len(results)):
+        row, out = results[game], planes[game]
+        for plane in range(4):
+            low = (UNKNOWN, MISS, HIT, SINK)[plane]
+            high = (UNKNOWN, MISS, SINK, SINK)[plane]
+            for cell in range(len(row)):
+                out[plane, cell] = np.float32((row[cell] >= low) & (row[cell] <= high))
+
+
+class Observer:
+    """`raw`: unknown, miss, hit (sinks included), and where a sink was announced."""
+
+    version = 1  # raised whenever the planes change meaning; checkpoints record it
+    planes = 4
+    low, high = 0.0, 1.0
+
+    def __init__(self, histories: Histories) -> None:
+        self.histories, self.rules = histories, histories.rules
+        self._shape = (len(histories), self.planes, self.rules.height, self.rules.width)
+
+    @property
+    def space(self) -> Box:
+        """The space of one game's observation."""
+        return Box(self.low, self.high, self._shape[1:], np.float32)
+
+    def observe(self) -> Planes:
+        """A new [game, plane, y, x] array."""
+        planes = np.empty((*self._shape[:2], self.rules.cells), dtype=np.float32)
+        self._draw(planes)
+        return planes.reshape(self._shape)
+
+    def _draw(self, planes: Planes) -> None:
+        _draw_raw(self.histories.results, planes)
+
+
+class Grid(Observer):
+    """`grid`: one plane, with -1 for a miss, 0 for unknown and 1 for a hit."""
+
+    planes = 1
+    low = -1.0
+
+    def _draw(self, planes: Planes) -> None:
+        planes[:, 0] = np.array([0, -1, 1, 1], dtype=np.float32)[self.histories.results]
+
+
+class Ships(Observer):
+    """`ships`: raw, then the share of ships not announced sunk and of ship cells not yet hit."""
+
+    planes = 6
+
+    def _draw(self, planes: Planes) -> None:
+        super()._draw(planes)
+        planes[:, 4] = 1 - planes[:, 3].sum(axis=1, keepdims=True) / len(self.rules.fleet)
+        planes[:, 5] = 1 - planes[:, 2].sum(axis=1, keepdims=True) / sum(self.rules.fleet)
+
+
+class Deduced(Observer):
+    """`deduced`: raw, the share in which each cell has sunk, and the ships afloat by length."""
+
+    planes = 5 + LENGTHS
+
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
+        self._deductions = Deductions(histories)
+        self._groups = np.eye(LENGTHS, dtype=np.float32)[np.minimum(self.rules.fleet, LENGTHS) - 1]
+        self.high = float(self._groups.sum(axis=0).max())
+
+    def _draw(self, planes: Planes) -> None:
+        super()._draw(planes)
+        known = self._deductions.refresh()
+        planes[:, 4] = known.sunk
+        planes[:, 5:10] = np.minimum(known.afloat @ self._groups, self.high)[:, :, None]
+
+
+class Belief(Deduced):
+    """`belief`: deduced, then the posterior's hit chance on unfired cells.
+
+    It comes overall, relative to the likeliest cell, and by ship length. A last plane holds a
+    checkerboard, which lets a network pick one lattice where two are equally good.
+    """
+
+    planes = Deduced.planes + 3 + LENGTHS
+
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
+        self._seen = np.full_like(histories.counters, -2)
+        self._by_ship = np.zeros((len(histories), len(self.rules.fleet), self.rules.cells), "f4")
+
+    def _draw(self, planes: Planes) -> None:
+        from battleship.belief.batch import estimate_batch  # the other planes need no inference
+
+        super()._draw(planes)
+        changed = np.flatnonzero((self._seen != self.histories.counters).any(axis=1))
+        self._seen[:] = self.histories.counters
+        self._by_ship[changed] = estimate_batch(self.histories, changed)
+        by_ship = self._by_ship * planes[:, :1]
+        chance = by_ship.sum(axis=1)
+        planes[:, 10] = chance
+        planes[:, 11] = chance / np.maximum(chance.max(axis=1, keepdims=True), 1e-9)
+        planes[:, 12:17] = self._groups.T @ by_ship
+        planes[:, 17] = np.add(*np.divmod(np.arange(self.rules.cells), self.rules.width)) % 2
+        np.clip(planes[:, 10:17], 0, 1, out=planes[:, 10:17])
+
+
+OBSERVERS = {"raw": Observer, "grid": Grid, "ships": Ships, "deduced": Deduced, "belief": Belief}
+
+
+def observer_class(name: str) -> type[Observer]:
+    """The observation with this name."""
+    if name not in OBSERVERS:
+        raise unknown("obs", name, OBSERVERS)
+    return OBSERVERS[name]
