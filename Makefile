@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+PYTEST_ARGS ?=
+BIN := $(VENV)/bin
+
+# Each stamp file stands for one set of extras, so that `make run` skips the test tools.
+RUNNABLE := $(VENV)/.runnable
+TESTABLE := $(VENV)/.testable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test lint setup
+
+run: $(RUNNABLE)  ## Train for about two minutes, then score the agent beside the baselines.
+	@set -e; out=runs/quick-$$(date +%Y%m%d-%H%M%S); set -x; \
+	$(BIN)/python train.py experiment=quick out=$$out; \
+	$(BIN)/python evaluate.py ckpt=$$out maps=testRuns/run1.json
+
+test: lint  ## Run every check.
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: $(TESTABLE)  ## Check style, types and import layers.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p battleship
+	$(BIN)/lint-imports
+
+setup: $(TESTABLE)  ## Install everything, and run nothing.
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
+	{ echo "Python 3.11 to 3.13 is needed. Name one: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). The first time takes a few minutes."
+	$(INSTALL) .
+	@touch $@
+
+$(TESTABLE): pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV), with the test tools. The first time takes a few minutes."
+	$(INSTALL) '.[dev,ray]'
+	@touch $@ $(RUNNABLE)
