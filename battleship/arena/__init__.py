@@ -1,0 +1,1 @@
+"""The referee, statistics, reports and duels. The arena knows a player only as a Strategy."""

@@ -1,0 +1,140 @@
+"""A child process that answers a line with a line, within a deadline, and never outlives us."""
+
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+import psutil
+
+from battleship.game.errors import BattleshipError
+
+MAX_LINE = 4096  # bytes
+GRACE = 0.2  # seconds to exit by itself once its input is closed
+
+# Reads a pipe that closes when we die, even by SIGKILL, and then kills the child's group.
+_GUARD = "import os,sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
+
+
+class ProcessError(Exception):
+    """The process is of no further use."""
+
+
+class ProcessTimeout(ProcessError):
+    """The process did not answer in time."""
+
+
+class LineProcess:
+    """`command`, started without a shell and in a process group of its own."""
+
+    def __init__(self, command: Sequence[str], folder: Path | None = None) -> None:
+        if os.name != "posix":
+            raise BattleshipError("Your own strategies need Linux, macOS or WSL.")
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        try:
+            child = subprocess.Popen(
+                command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
+            )
+        except OSError as error:
+            raise ProcessError(f"could not start {command[0]}: {error.strerror}") from None
+        guard = subprocess.Popen(
+            [sys.executable, "-ISc", _GUARD, str(child.pid)],
+            stdin=pipe,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        )
+        self._child, self._selector = child, selectors.DefaultSelector()
+        self.close = weakref.finalize(self, _end, child, guard, self._selector)
+        assert child.stdin and child.stdout and child.stderr
+        self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
+        os.set_blocking(self._stdin, False)
+        self._selector.register(child.stdout, selectors.EVENT_READ)
+        self._selector.register(child.stderr, selectors.EVENT_READ)
+        self._unread = self._stderr = b""
+
+    def ask(self, line: str, timeout: float) -> str:
+        """Send one line and return the one line that answers it."""
+        try:
+            os.write(self._stdin, f"{line}\n".encode())
+        except BlockingIOError:
+            raise ProcessError("does not read its input") from None
+        except BrokenPipeError:
+            pass  # reading finds out how it ended
+        return self.read(timeout)
+
+    def read(self, timeout: float) -> str:
+        """The next line on stdout, which must come alone."""
+        deadline = monotonic() + timeout
+        while b"\n" not in self._unread:
+            if len(self._unread) > MAX_LINE:
+                raise ProcessError(f"printed {_text(self._unread[:60])!r}, a line with no end")
+            if self._stdout not in self._selector.get_map():
+                raise ProcessError(self._last_words())
+            if (left := deadline - monotonic()) <= 0:
+                raise ProcessTimeout(f"gave no answer within {timeout:g} s")
+            self._receive(left)
+        text, self._unread = _text(self._unread).strip(), b""
+        if "\n" in text:
+            raise ProcessError(f"printed {text[:60]!r} where one line was expected")
+        return text
+
+    def take_stderr(self) -> str:
+        """The end of what came on stderr since the last call."""
+        text, self._stderr = _text(self._stderr), b""
+        return text
+
+    def _receive(self, timeout: float) -> None:
+        for key, _ in self._selector.select(timeout):
+            data = os.read(key.fd, 65536)
+            if not data:
+                self._selector.unregister(key.fd)
+            elif key.fd == self._stdout:
+                self._unread += data
+            else:
+                self._stderr = (self._stderr + data)[-MAX_LINE:]
+
+    def _last_words(self) -> str:
+        try:
+            status = self._child.wait(1)
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        self._receive(0)
+        lines = self.take_stderr().strip().splitlines()
+        # Runtimes follow the message with a stack trace or their version.
+        said = [line for line in lines if "error" in line.lower() and " at " not in line] or lines
+        how = f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
+        return f"{how}: {said[-1].strip()[:200]}" if said else how
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def _end(
+    child: subprocess.Popen[bytes], guard: subprocess.Popen[bytes], selector: selectors.BaseSelector
+) -> None:
+    selector.close()
+    family = []  # found first, because some may have left the group
+    if child.poll() is None:
+        with suppress(psutil.Error):
+            family = psutil.Process(child.pid).children(recursive=True)
+    with child, guard:
+        try:
+            assert child.stdin
+            child.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(GRACE)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            for member in family:
+                with suppress(psutil.Error):
+                    member.kill()
+            guard.kill()

@@ -1,0 +1,150 @@
+"""Playing games. Every score comes from here, and a player is told its own results alone."""
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import cast
+
+import numpy as np
+
+from battleship.arena.program import Program, StrategyError, describe
+from battleship.game.board import Board
+from battleship.game.errors import BattleshipError
+from battleship.game.rules import Result, Rules
+from battleship.game.seeds import derive_seed
+from battleship.game.strategy import Batched, Strategy, ask
+
+__all__ = ["Game", "play_games"]
+
+Maker = Callable[[Rules, int], Strategy]  # makes a player from the rules and a seed
+
+BATCH = 250  # fixed, because a network's rounding may depend on the size of its batch
+NOT_PLAYED = "not played"
+
+
+@dataclass(frozen=True, slots=True)
+class Game:
+    """One game. An unfinished one counts at the turn cap, and `fault` says what stopped it."""
+
+    turns: int
+    finished: bool
+    cells: Sequence[int] = ()  # the shots in order, each as x + width * y
+    fault: str | None = None
+    output: str | None = field(default=None, compare=False)  # what a program printed first
+    seconds: float = field(default=0.0, compare=False)  # spent in the player
+
+
+def play_games(
+    player: Strategy | Maker,
+    maps: Sequence[Board],
+    seed: int = 0,
+    max_turns: int | None = None,
+    first: int = 0,
+) -> list[Game]:
+    """Play each map once, in this process. The maps themselves are left unfired.
+
+    `player` is a Strategy, or a class or function `(rules, seed)` that is called for each game.
+    Game `i` has a seed that depends on `seed` and `first + i` alone.
+    """
+    if not maps:
+        return []
+    rules = maps[0].rules
+    cap = rules.turn_cap if max_turns is None else max_turns
+    seeds = [derive_seed("game", seed, first + index) for index in range(len(maps))]
+    is_maker = isinstance(player, type) or not hasattr(player, "next_move")
+    make = cast(Maker, player if is_maker else lambda *_: player)
+    sample = make(rules, seeds[0])
+    if isinstance(sample, Program):
+        with ExitStack() as stack:
+            if is_maker:
+                stack.enter_context(sample)
+            return list(_play_program(sample, maps, seeds, cap))
+    if isinstance(sample, Batched):
+        batches = [slice(start, start + BATCH) for start in range(0, len(maps), BATCH)]
+        return [g for part in batches for g in _play_batch(sample, maps[part], seeds[part], cap)]
+    return [_play(make(rules, s), board, cap) for s, board in zip(seeds, maps, strict=True)]
+
+
+def _fire(board: Board, move: object) -> None:
+    try:
+        x, y = move  # type: ignore[misc]
+    except (TypeError, ValueError):
+        raise StrategyError(f"returned {move!r:.60}, not (x, y)") from None
+    try:
+        board.fire(x, y)
+    except BattleshipError as error:
+        raise StrategyError(f"fired an illegal shot: {error}") from None
+
+
+def _record(board: Board, cap: int, seconds: float, error: str | None = None) -> Game:
+    cells = array("H", [shot.x + board.rules.width * shot.y for shot in board.history])
+    if board.won:
+        return Game(board.turns, True, cells, seconds=seconds)
+    if error:
+        return Game(cap, False, cells, f"turn {board.turns + 1}: {error}", seconds=seconds)
+    repeats = len(cells) - len(set(cells))
+    fault = f"turn {cap}: reached the turn cap" + (f" with {repeats} repeats" if repeats else "")
+    return Game(cap, False, cells, fault, seconds=seconds)
+
+
+def _play(player: Strategy, hidden: Board, cap: int) -> Game:
+    board, seconds = hidden.fresh(), 0.0
+    try:
+        while not board.won and board.turns < cap:
+            start = perf_counter()
+            move = ask(player, board.history[-1] if board.history else None)
+            seconds += perf_counter() - start
+            _fire(board, move)
+    except (Exception, SystemExit) as error:  # one player's bug must not cost the other games
+        return _record(board, cap, seconds, describe(error))
+    return _record(board, cap, seconds)
+
+
+def _play_program(
+    program: Program, maps: Sequence[Board], seeds: Sequence[int], cap: int
+) -> Iterator[Game]:
+    for board, seed in zip(maps, seeds, strict=True):
+        if reason := program.hopeless():
+            yield Game(cap, False, fault=f"{NOT_PLAYED}: {reason}")
+            continue
+        program.seed = seed
+        game = _play(program, board, cap)
+        yield Game(
+            game.turns, game.finished, game.cells, game.fault, program.output, program.seconds
+        )
+
+
+def _play_batch(
+    player: Batched, maps: Sequence[Board], seeds: Sequence[int], cap: int
+) -> list[Game]:
+    boards = [board.fresh() for board in maps]
+    live = np.arange(len(boards), dtype=np.int64)
+    results, sunk = np.full_like(live, Result.NONE), np.full_like(live, -1)
+    seconds = np.zeros(len(boards))
+    errors: dict[int, str] = {}
+    player.start_games(seeds)
+    while len(live):
+        start = perf_counter()
+        try:
+            moves = list(
+                zip(live.tolist(), player.next_moves(live, results, sunk).tolist(), strict=True)
+            )
+        except Exception as error:
+            errors |= dict.fromkeys(live.tolist(), describe(error))
+            break
+        seconds[live] += (perf_counter() - start) / len(live)
+        going = []
+        for game, move in moves:
+            board = boards[game]
+            try:
+                _fire(board, move)
+            except StrategyError as error:
+                errors[game] = str(error)
+                continue
+            if not board.won and board.turns < cap:
+                shot = board.history[-1]
+                going.append((game, int(shot.result), -1 if shot.sunk is None else shot.sunk))
+        live, results, sunk = np.array(going, dtype=np.int64).reshape(-1, 3).T.copy()
+    return [_record(b, cap, float(seconds[i]), errors.get(i)) for i, b in enumerate(boards)]
