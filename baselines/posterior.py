@@ -1,0 +1,13 @@
+"""Greedy play on the posterior."""
+
+from battleship.belief.histories import Histories
+from battleship.belief.hunting import hit_chances
+from battleship.belief.placements import Floats
+from battleship.belief.player import ScoringPlayer, position_of
+
+
+class Posterior(ScoringPlayer):
+    """Fires at the likeliest cell. Its heatmap is each unfired cell's chance of a hit."""
+
+    def _scores(self, game: Histories) -> Floats:
+        return hit_chances(self._table, position_of(game))

@@ -1,0 +1,148 @@
+"""The fast posterior: exact for ships that were hit, with hidden ships taken as independent."""
+
+import numpy as np
+
+from battleship.belief.explanations import explain, remainder
+from battleship.belief.placements import (
+    Bits,
+    Floats,
+    Ints,
+    Placements,
+    Position,
+    admissible,
+    lowest,
+    popcount,
+    without_lowest,
+)
+from battleship.game.jit import kernel
+from battleship.game.rules import HIT
+
+EXPLANATIONS = 3000  # with more than this many, a sample of this size stands in for them
+ROUNDING = 1e-12
+HIT_ODDS = 30.0  # in the last resort, how much likelier each hit makes a placement
+
+
+@kernel
+def _weigh(
+    table: Placements, untouched: Bits, found: Ints, ways: Floats, chances: Floats
+) -> float:
+    """Add up the layouts that use each placement, and return the number of layouts.
+
+    A hidden ship can lie on nearly every untouched placement, so an explanation credits them
+    all at once, through `shared`, and then debits the few that it blocks.
+    """
+    words, kinds = table.words, len(table.counts)
+    free = np.zeros(len(untouched), dtype=np.uint64)
+    left, room = np.zeros(kinds, dtype=np.int64), np.zeros(kinds, dtype=np.int64)
+    shared, total = np.zeros(kinds), 0.0
+    for index in range(len(found)):
+        remainder(table, untouched, found[index], free, left)
+        layouts = ways[index]
+        for kind in range(kinds):
+            room[kind] = 0
+            for word in range(words[kind], words[kind + 1]):
+                room[kind] += popcount(free[word])
+            for ship in range(left[kind]):
+                layouts *= max(room[kind] - ship, 0) / (ship + 1)
+        if layouts == 0:
+            continue
+        total += layouts
+        for ship in range(found.shape[1]):
+            if found[index, ship] >= 0:
+                chances[found[index, ship]] += layouts
+        for kind in range(kinds):
+            if left[kind]:
+                each = layouts * left[kind] / room[kind]
+                shared[kind] += each
+                for word in range(words[kind], words[kind + 1]):
+                    blocked = untouched[word] & ~free[word]
+                    while blocked:
+                        chances[64 * word + lowest(blocked)] -= each
+                        blocked = without_lowest(blocked)
+    for word in range(len(untouched)):
+        rest, credit = untouched[word], shared[table.kinds[64 * word]]
+        while rest:
+            spot = 64 * word + lowest(rest)
+            rest = without_lowest(rest)
+            chances[spot] += credit
+            if chances[spot] < ROUNDING * credit:
+                chances[spot] = 0
+    return total
+
+
+@kernel
+def _judge_alone(table: Placements, position: Position, allowed: Bits, chances: Floats) -> None:
+    """Favour placements through hits. It keeps a player going when no explanation was found."""
+    for kind in range(len(table.counts)):
+        total = ROUNDING
+        for word in range(table.words[kind], table.words[kind + 1]):
+            rest = allowed[word]
+            while rest:
+                spot = 64 * word + lowest(rest)
+                rest = without_lowest(rest)
+                chances[spot] = 1.0
+                for step in range(table.lengths[kind]):
+                    if position[0][table.cells[spot, step]] == HIT:
+                        chances[spot] *= HIT_ODDS
+                total += chances[spot]
+        for spot in range(64 * table.words[kind], 64 * table.words[kind + 1]):
+            chances[spot] *= table.counts[kind] / total
+
+
+@kernel
+def estimate(table: Placements, position: Position) -> tuple[Floats, float]:
+    """The chance that each placement holds a ship, and the number of layouts (0 if none was found).
+
+    Ships of equal length count as interchangeable. The work is bounded for any rules and history.
+    """
+    allowed = admissible(table, position)
+    untouched = np.zeros(len(allowed), dtype=np.uint64)
+    for word in range(len(allowed)):
+        untouched[word] = allowed[word]
+    for cell in range(len(position[0])):
+        if position[0][cell] >= HIT:
+            for word in range(len(allowed)):
+                untouched[word] &= ~table.through[cell, word]
+    chances, total = np.zeros(len(table.kinds)), 0.0
+    for sample in (False, True):
+        found, ways, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), sample)
+        if complete or sample:
+            total = _weigh(table, untouched, found, ways, chances)
+            break
+    if total == 0:
+        _judge_alone(table, position, allowed, chances)
+    else:
+        for spot in range(len(chances)):
+            chances[spot] /= total
+    return chances, total
+
+
+@kernel
+def by_ship(table: Placements, position: Position, chances: Floats) -> Floats:
+    """Turn chances of placements into each ship's chance of covering each cell."""
+    names, ship_kinds = position[2], table.ship_kinds
+    covers = np.zeros((len(ship_kinds), len(names)))
+    shared = np.zeros((len(table.counts), len(names)))
+    for spot in range(len(chances)):
+        if chances[spot] > 0:
+            kind, name = table.kinds[spot], -1
+            for step in range(table.lengths[kind]):
+                name = max(name, names[table.cells[spot, step]])
+            for step in range(table.lengths[kind]):
+                if name < 0:
+                    shared[kind, table.cells[spot, step]] += chances[spot]
+                else:
+                    covers[name, table.cells[spot, step]] += chances[spot]
+    # Ships that no sink has named share their kind's chances equally.
+    named = np.zeros(len(ship_kinds), dtype=np.int64)
+    named_of_kind = np.zeros(len(table.counts), dtype=np.int64)
+    for name in names:
+        if name >= 0:
+            named[name] = 1
+            named_of_kind[ship_kinds[name]] += 1
+    for ship, kind in enumerate(ship_kinds):
+        if not named[ship]:
+            share = 1 / max(table.counts[kind] - named_of_kind[kind], 1)
+            for cell in range(len(names)):
+                covers[ship, cell] = shared[kind, cell] * share
+    return covers

@@ -1,0 +1,132 @@
+"""Every spot where a ship could lie, numbered so that a set of them is a row of 64-bit words."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import int64
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from battleship.game.jit import kernel
+from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
+
+Bits = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+# One game's row of each of `Histories.results`, `.times` and `.names`.
+Position = tuple[NDArray[np.int8], NDArray[np.int16], NDArray[np.int8]]
+
+
+class Placements(NamedTuple):
+    """Ships of one length are a *kind*. Each kind's placements start on a fresh word."""
+
+    width: int
+    silent: bool
+    lengths: Ints  # [kind], longest first
+    counts: Ints  # [kind] ships in the fleet
+    ship_kinds: Ints  # [ship]
+    words: Ints  # kind k owns words[k] to words[k + 1]
+    kinds: Ints  # [placement]
+    cells: Ints  # [placement, step], padded with -1
+    through: Bits  # [cell] the placements that cover it
+    conflicts: Bits  # [placement] those that cannot share a map with it
+
+
+@lru_cache(maxsize=16)
+def placements(rules: Rules) -> Placements:
+    """The tables for these rules. They are shared, so leave them unchanged."""
+    lengths, counts = zip(*sorted(Counter(rules.fleet).items(), reverse=True), strict=True)
+    grid = np.arange(rules.cells).reshape(rules.height, rules.width)
+    blocks = []
+    for length in lengths:
+        lines = [*grid, *grid.T] if length > 1 else [*grid]
+        spots = [line[i : i + length] for line in lines for i in range(len(line) - length + 1)]
+        blocks.append(np.full((-(-len(spots) // 64) * 64, lengths[0]), -1, dtype=np.int64))
+        blocks[-1][: len(spots), :length] = spots
+    cells, sizes = np.concatenate(blocks), [len(block) for block in blocks]
+
+    # The extra last row is what the padding -1 points at.
+    covers = np.zeros((rules.cells + 1, len(cells)), dtype=bool)
+    covers[cells, np.arange(len(cells))[:, None]] = True
+    covers[-1] = False
+    through = np.packbits(covers, axis=1, bitorder="little").view(np.uint64)
+    near = through.copy()
+    if not rules.touching:
+        for (y, x), cell in np.ndenumerate(grid):
+            halo = grid[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
+            near[cell] = np.bitwise_or.reduce(through[halo.ravel()])
+    conflicts = near[cells[:, 0]]
+    for step in cells.T[1:]:
+        conflicts |= near[step]
+    return Placements(
+        width=rules.width,
+        silent=rules.sinks == "silent",
+        lengths=np.array(lengths, dtype=np.int64),
+        counts=np.array(counts, dtype=np.int64),
+        ship_kinds=np.array([lengths.index(length) for length in rules.fleet], dtype=np.int64),
+        words=np.cumsum([0, *sizes], dtype=np.int64) // 64,
+        kinds=np.repeat(np.arange(len(lengths), dtype=np.int64), sizes),
+        cells=cells,
+        through=through[:-1],
+        conflicts=conflicts,
+    )
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits, as one instruction."""
+    return int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@kernel
+def bit(index: int) -> np.uint64:
+    """The word with only bit `index` mod 64 set."""
+    return np.uint64(1) << np.uint64(index & 63)
+
+
+@kernel
+def lowest(word: np.uint64) -> int:
+    """The index of the lowest set bit."""
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@kernel
+def without_lowest(word: np.uint64) -> np.uint64:
+    """The word with its lowest set bit cleared."""
+    return word & (word - np.uint64(1))
+
+
+@kernel
+def admissible(table: Placements, position: Position) -> Bits:
+    """The placements that fit a history, each judged on its own.
+
+    A ship holds no miss. If all its cells were shot, the last was a sink and the others plain
+    hits; otherwise it holds no sink. Under silent sinks only the misses matter.
+    """
+    results, times, names = position
+    through = table.through
+    seen = np.zeros((SINK + 1, through.shape[1]), dtype=np.uint64)
+    for cell in range(len(results)):
+        result = results[cell]
+        for word in range(through.shape[1]):
+            seen[result, word] |= through[cell, word]
+    allowed = np.zeros(through.shape[1], dtype=np.uint64)
+    for word in range(len(allowed)):
+        afloat = seen[UNKNOWN, word] | seen[HIT, word] if table.silent else seen[UNKNOWN, word]
+        allowed[word] = afloat & ~seen[MISS, word] & ~seen[SINK, word]
+        sunk = seen[SINK, word] & ~seen[MISS, word] & ~seen[UNKNOWN, word]
+        while sunk:
+            spot = 64 * word + lowest(sunk)
+            sunk = without_lowest(sunk)
+            kind, sinks, last = table.kinds[spot], 0, table.cells[spot, 0]
+            for step in range(table.lengths[kind]):
+                cell = table.cells[spot, step]
+                sinks += results[cell] == SINK
+                if times[cell] > times[last]:
+                    last = cell
+            named_right = names[last] < 0 or table.ship_kinds[names[last]] == kind
+            if sinks == 1 and results[last] == SINK and named_right:
+                allowed[word] |= bit(spot)
+    return allowed

@@ -1,0 +1,83 @@
+"""What the players that score every cell have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from battleship.belief.histories import Histories
+from battleship.belief.placements import Bits, Floats, Position, placements
+from battleship.game.errors import BattleshipError
+from battleship.game.jit import kernel
+from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot, is_whole
+from battleship.game.seeds import random_below, random_state
+
+TIE = 1e-9  # scores this close, relatively, differ only by rounding
+
+
+def position_of(histories: Histories) -> Position:
+    """The first game, in the form that the kernels take."""
+    return histories.results[0], histories.times[0], histories.names[0]
+
+
+def check_name(rules: Rules, sunk: object) -> None:
+    """Refuse a sunk ship that is not in the fleet. The kernels check no bounds."""
+    if sunk is not None and not (is_whole(sunk) and sunk in range(len(rules.fleet))):
+        raise BattleshipError(f"The ships are numbered 0 to {len(rules.fleet) - 1}, not {sunk!r}.")
+
+
+@kernel
+def _best_cell(scores: Floats, results: NDArray[np.int8], state: Bits) -> int:
+    """An unfired cell with the top score, drawn at random among ties."""
+    top = 0.0
+    for score in scores:
+        top = max(top, score)
+    best, ties = 0, 0
+    for cell in range(len(scores)):
+        if results[cell] == UNKNOWN and scores[cell] >= top * (1 - TIE):
+            ties += 1
+            if random_below(state, ties) == 0:
+                best = cell
+    return best
+
+
+class ScoringPlayer(ABC):
+    """Fires at the cell with the highest score. The seed only breaks ties."""
+
+    def __init__(self, rules: Rules = CONTEST, seed: int = 0) -> None:
+        self.rules = rules
+        self._table = placements(rules)
+        self._game = Histories(rules, 1)
+        self._state = random_state("ties", seed)
+        self._last: int | None = None
+
+    @abstractmethod
+    def _scores(self, game: Histories) -> Floats:
+        """A score of 0 or more for each cell, and 0 for the fired ones."""
+
+    def next_move(self, result: Result, sunk: int | None = None) -> tuple[int, int]:
+        """Note how the last shot went, and choose the next."""
+        if result == Result.NONE or self._last is None:
+            self._game.clear(0)
+        else:
+            check_name(self.rules, sunk)
+            self._game.add(0, self._last, Result(result), sunk)
+        self._last = _best_cell(self._scores(self._game), self._game.results[0], self._state)
+        y, x = divmod(self._last, self.rules.width)
+        return x, y
+
+    def heatmap(self, history: Sequence[Shot]) -> Floats:
+        """The scores after any history, indexed [x, y]."""
+        rules = self.rules
+        game = Histories(rules, 1)
+        results, times, names = position_of(game)
+        # Backwards, so that a cell keeps its first result. Teaching calls this millions of times.
+        for turn in range(len(history), 0, -1):
+            x, y, result, *named = history[turn - 1]
+            cell, sunk = rules.cell(x, y), named[0] if named else None
+            results[cell], times[cell] = Result(result), turn
+            if sunk is not None:
+                check_name(rules, sunk)
+                names[cell] = sunk
+        return self._scores(game).reshape(rules.height, rules.width).T
