@@ -58,7 +58,9 @@ def protect(
     for override in overrides:
         key, equals, value = override.partition("=")
         if not equals and not key.startswith("~"):
-            raise BattleshipError(f"Expected key=value, not '{override}'. See --help.")
+            raise BattleshipError(
+                f"Expected key=value, not '{override}'. Quote a value that has spaces; see --help."
+            )
         name = key.lstrip("+")
         if value != "null" and name in texts:
             override = f"{key}={_quote(_unquote(value))}"
@@ -91,6 +93,9 @@ def compose_data(name: str, overrides: Sequence[str]) -> dict[str, Any]:
         raise BattleshipError(f"Cannot read '{override}'. Put its value in quotes.") from None
     except (HydraException, OmegaConfBaseException) as error:
         raise BattleshipError(str(error).strip().splitlines()[0].replace("++", "")) from None
+    except (ValueError, AssertionError):  # how Hydra meets env=1, or a list of options
+        typed = " ".join(overrides)
+        raise BattleshipError(f"Cannot compose '{typed}': a group takes one name.") from None
 
 
 def load_config(

@@ -9,7 +9,7 @@ from battleship.game.rules import Result, Rules, Shot
 
 MARKS = {Result.MISS: "o", Result.HIT: "x", Result.SINK: "#"}
 CELL, MARGIN = 28, 22  # pixels
-PAPER, WATER, HULL, INK, FIRE = "#ffffff", "#dcebf5", "#8d9aa5", "#1c3144", "#c8371e"
+PAPER, WATER, HULL, INK, FIRE = "#ffffff", "#dcebf5", "#a9b4bd", "#1c3144", "#c8371e"
 
 
 def _marks(rules: Rules, history: Iterable[Shot]) -> dict[int, Result]:
@@ -33,7 +33,7 @@ def as_text(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) -> 
 def as_image(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) -> Image.Image:
     """The same as a picture: a dot for a miss, a cross for a hit, a filled cell for a sink."""
     image = Image.new("RGB", (rules.width * CELL + MARGIN, rules.height * CELL + MARGIN), PAPER)
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(12)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(14)
     marks = _marks(rules, history)
     for cell in range(rules.cells):
         y, x = divmod(cell, rules.width)
@@ -48,7 +48,7 @@ def as_image(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) ->
                 ink = PAPER if mark is Result.SINK else FIRE
                 pen.line((u - 7, v - slope, u + 7, v + slope), ink, 4)
         elif cell in ships:
-            pen.text((u, v), rules.symbols[ships[cell]], PAPER, font, "mm")
+            pen.text((u, v), rules.symbols[ships[cell]], INK, font, "mm")
         if x == 0:
             pen.text((MARGIN / 2, v), str(y), INK, font, "mm")
         if y == 0:

@@ -15,16 +15,21 @@ def user_path(text: str | os.PathLike[str]) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Write to a temporary file beside `path`, flush it to disk, then rename it."""
-    temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
+    target = Path(os.path.realpath(path))  # write through a symlink, and keep the link
+    temporary = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():  # the rename would replace a pipe or device
+            raise BattleshipError(f"Cannot write {path}: it is not a plain file.")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+    except FileExistsError as error:
+        raise BattleshipError(f"Cannot write {path}: {error.filename} is not a folder.") from error
     except OSError as error:
         raise BattleshipError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -67,11 +67,20 @@ def _parse(text: str) -> Any:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise BattleshipError(f"Broken JSON at {where} ({error.msg}).") from None
+        raise BattleshipError(f"Broken JSON at {where}: {_fault(error)}.") from None
     except RecursionError:
         raise BattleshipError("The JSON is nested too deeply to hold maps.") from None
     except ValueError:
         raise BattleshipError("The JSON holds an absurdly long number.") from None
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 20]
+    if not after or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    if before.endswith(",") and after.startswith("]"):
+        return "a comma comes before the closing bracket"
+    return f"{error.msg.removesuffix(' at').lower()} at {after!r}"
 
 
 def _is_json(value: object) -> bool:
@@ -84,7 +93,7 @@ def _is_column(value: object) -> bool:
         return bool(value) and not any(
             isinstance(cell, list) or (isinstance(cell, str) and len(cell) > 1) for cell in value
         )
-    return isinstance(value, str) and not _is_json(value)
+    return isinstance(value, str) and not _is_json(value) and "\n" not in value
 
 
 def _entries(document: Any) -> list[Any]:
@@ -100,7 +109,9 @@ def _entries(document: Any) -> list[Any]:
 
 
 def _columns(entry: Any) -> list[list[str]]:
-    grid = _parse(entry) if _is_json(entry) else entry
+    grid = entry
+    if isinstance(entry, str):
+        grid = _parse(entry) if _is_json(entry) else entry.strip("\r\n").splitlines()
     if not isinstance(grid, list) or not all(isinstance(column, list | str) for column in grid):
         raise BattleshipError("Expected an array with one array or text for each x.")
     return [[c if type(c) is str else _water(c) for c in column] for column in grid]
