@@ -19,7 +19,8 @@ def _load(file: Path, name: str) -> Callable[..., Any]:
     sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
     sys.dont_write_bytecode = True
     spec = importlib.util.spec_from_file_location("user_strategy", file)
-    assert spec and spec.loader
+    if spec is None or spec.loader is None:
+        raise StrategyError("is not a Python file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     found = {

@@ -52,11 +52,11 @@ class LineProcess:
         )
         self._child, self._selector = child, selectors.DefaultSelector()
         self.close = weakref.finalize(self, _end, child, guard, self._selector)
-        assert child.stdin and child.stdout and child.stderr
-        self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
+        streams = filter(None, (child.stdin, child.stdout, child.stderr))
+        self._stdin, self._stdout, stderr = (stream.fileno() for stream in streams)
         os.set_blocking(self._stdin, False)
-        self._selector.register(child.stdout, selectors.EVENT_READ)
-        self._selector.register(child.stderr, selectors.EVENT_READ)
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(stderr, selectors.EVENT_READ)
         self._unread = self._stderr = b""
 
     def ask(self, line: str, timeout: float) -> str:

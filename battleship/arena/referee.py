@@ -20,7 +20,7 @@ __all__ = ["Game", "play_games"]
 
 Maker = Callable[[Rules, int], Strategy]  # makes a player from the rules and a seed
 
-BATCH = 250  # fixed, because a network's rounding may depend on the size of its batch
+BATCH = 100  # fixed, because a network's rounding may depend on the size of its batch
 NOT_PLAYED = "not played"
 
 

@@ -1,0 +1,130 @@
+"""Scoring players on the same maps, and the figures that come of it."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import distributions
+
+import numpy as np
+
+from battleship.arena.mapsets import MapSet, map_labels
+from battleship.arena.referee import Maker
+from battleship.arena.results import (
+    FORMAT_VERSION,
+    Difference,
+    Explanation,
+    Fault,
+    MapsInfo,
+    PlayerResults,
+    Results,
+    Verdict,
+)
+from battleship.arena.schedule import Entry, Progress, Record, Settings, play_entries
+from battleship.arena.stats import Estimate, paired_difference, spread
+
+__all__ = ["Evaluation", "MapSet", "Settings", "evaluate"]
+
+MAX_FAULTS = 100  # listed for each player
+LIBRARIES = ("battleship-rl", "numpy", "numba", "torch")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The figures, and the maps and games behind them."""
+
+    results: Results
+    map_sets: Sequence[MapSet]
+    records: Sequence[Record]
+
+
+def evaluate(
+    players: Mapping[str, Maker],
+    map_sets: Sequence[MapSet],
+    settings: Settings | None = None,
+    reference: tuple[str, Maker] | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Score each named player. The `reference` plays too, but is listed only if it is a player."""
+    settings = settings or Settings()
+    rules = map_sets[0].boards[0].rules
+    everyone = dict(players)
+    if reference:
+        everyone.setdefault(*reference)
+    entries = [Entry(name, make, map_sets) for name, make in everyone.items()]
+    played = {record.name: record for record in play_entries(entries, settings, progress)}
+    records = [played[name] for name in players]
+    baseline = played[reference[0]] if reference else None
+    versions = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
+    results = Results(
+        format_version=FORMAT_VERSION,
+        maps=tuple(MapsInfo(maps.path, maps.sha256, len(maps.boards)) for maps in map_sets),
+        rules=rules,
+        seed=settings.seed,
+        versions={"python": platform.python_version(), **versions},
+        players=tuple(summarise(record, map_sets, baseline) for record in records),
+        max_turns=settings.max_turns or rules.turn_cap,
+        reference=baseline.name if baseline else None,
+        verdict=_verdict(records),
+    )
+    return Evaluation(results, map_sets, records)
+
+
+def summarise(
+    record: Record, map_sets: Sequence[MapSet], reference: Record | None = None
+) -> PlayerResults:
+    """One player's row of the table."""
+    turns = record.turns
+    estimate, (deviation, skewness) = Estimate.of(turns), spread(turns)
+    moves = sum(len(game.cells) for game in record.games)
+    labelled = list(zip(map_labels(map_sets), record.games, strict=True))
+    faults = [Fault(*label, game.fault) for label, game in labelled if game.fault]
+    printed = (Fault(*label, game.output) for label, game in labelled if game.output)
+    return PlayerResults(
+        name=record.name,
+        games=len(turns),
+        mean=estimate.mean,
+        min=int(turns.min()),
+        max=int(turns.max()),
+        std=deviation,
+        skewness=skewness,
+        ci95=estimate.interval,
+        unfinished=len(faults),
+        ms_per_move=1000 * sum(game.seconds for game in record.games) / max(moves, 1),
+        median=float(np.median(turns)),
+        difference=_difference(record, reference) if reference else None,
+        faults=tuple(faults[:MAX_FAULTS]),
+        not_played=record.games.count(record.given_up) if record.given_up else 0,
+        not_played_reason=record.given_up.fault if record.given_up else None,
+        first_output=next(printed, None),
+        explanation=_explanation(record) if record.shots else None,
+    )
+
+
+def _difference(record: Record, reference: Record) -> Difference:
+    estimate = paired_difference(record.turns, reference.turns)
+    return Difference(estimate.mean, estimate.interval)
+
+
+def _verdict(records: Sequence[Record]) -> Verdict | None:
+    ranked = sorted(records, key=lambda record: record.turns.sum())
+    if len(ranked) < 2 or not any(game.finished for game in ranked[0].games):
+        return None
+    lead = paired_difference(ranked[1].turns, ranked[0].turns)
+    difference = Difference(lead.mean, lead.interval)
+    return Verdict(ranked[0].name, ranked[1].name, difference, lead.excludes_zero)
+
+
+def _explanation(record: Record) -> Explanation:
+    shots = np.concatenate(record.shots)
+    finishing, lost = shots["finishing"], (shots["best"] - shots["chance"]).astype(np.float64)
+
+    def mean(values: np.ndarray) -> float:
+        return float(values.mean()) if len(values) else 0.0
+
+    return Explanation(
+        hunting_turns=float((~finishing).sum() / len(record.games)),
+        finishing_turns=float(finishing.sum() / len(record.games)),
+        chance_given_up=mean(lost),
+        given_up_hunting=mean(lost[~finishing]),
+        given_up_finishing=mean(lost[finishing]),
+    )

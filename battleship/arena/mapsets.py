@@ -1,0 +1,89 @@
+"""The maps of an evaluation: files, folders, patterns, the built-in maps and the contest's draw."""
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from battleship.game.board import Board
+from battleship.game.errors import BattleshipError
+from battleship.game.files import user_path
+from battleship.game.mapfile import load_maps
+from battleship.game.placement import generate_maps, to_grids
+from battleship.game.rules import Rules
+from battleship.game.seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class MapSet:
+    """The maps of one file, or of one generated stream."""
+
+    path: str
+    sha256: str
+    boards: Sequence[Board]
+
+    @classmethod
+    def load(cls, file: Path, rules: Rules) -> "MapSet":
+        """Read a map file."""
+        boards = load_maps(file, rules)
+        if not file.is_file():  # a pipe cannot be read twice
+            return cls.of(file.as_posix(), boards)
+        with file.open("rb") as stream:
+            return cls(file.as_posix(), hashlib.file_digest(stream, "sha256").hexdigest(), boards)
+
+    @classmethod
+    def generate(cls, count: int, seed: int, rules: Rules, stream: str = "built-in") -> "MapSet":
+        """Seeded maps from a stream that training never draws on."""
+        return cls.of(stream, generate_maps(count, seed, rules, stream))
+
+    @classmethod
+    def of(cls, name: str, boards: Sequence[Board]) -> "MapSet":
+        """Maps that have no file. The hash is that of their layouts."""
+        return cls(name, hashlib.sha256(to_grids(boards).tobytes()).hexdigest(), boards)
+
+
+def map_labels(map_sets: Sequence[MapSet]) -> list[tuple[str, int]]:
+    """Each map's file and its number there, counted from 1."""
+    return [(maps.path, index + 1) for maps in map_sets for index in range(len(maps.boards))]
+
+
+def find_map_files(patterns: Sequence[str]) -> list[Path]:
+    """The files behind paths, folders and glob patterns. A file named twice counts once."""
+    files: dict[str, Path] = {}
+    for pattern in patterns:
+        if not pattern:
+            raise BattleshipError("maps= is empty. Give a file, a folder or a pattern.")
+        path = user_path(pattern)
+        if os.path.lexists(path) or not re.search(r"[*?[]", pattern):
+            matches = [path]
+        else:
+            found = glob.glob(str(path), recursive=True)  # noqa: PTH207 - it may be absolute
+            matches = sorted(map(Path, found), key=_natural_order)
+            if not matches:
+                raise BattleshipError(f"No map file matches {path}.")
+        for match in matches:
+            for file in _files_in(match):
+                files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
+        return [path]
+    files = [file for file in path.glob("[!.]*.[jJ][sS][oO][nN]") if file.is_file()]
+    if not files:
+        raise BattleshipError(f"The folder {path} holds no .json map files.")
+    return sorted(files, key=_natural_order)
+
+
+def _natural_order(path: Path) -> str:
+    """Puts run2 before run10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.as_posix())
+
+
+def roll_die(sides: int, seed: int) -> int:
+    """The contest's draw: a number from 1 to `sides` that depends on the seed alone."""
+    return derive_seed("draw", seed) % sides + 1

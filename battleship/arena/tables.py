@@ -1,0 +1,181 @@
+"""Evaluations and duels as text. Names are never read as markup or as terminal codes."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
+from rich.table import Table
+from rich.text import Text
+
+from battleship.arena.duel import Tournament
+from battleship.arena.referee import NOT_PLAYED
+from battleship.arena.results import Interval, PlayerResults, Results
+from battleship.arena.schedule import Progress
+from battleship.arena.stats import Estimate, rate_interval
+
+SHOWN_FAULTS = 3
+
+
+def _plain(text: str) -> str:
+    """Escape what a terminal would obey, and what its encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if not "±".encode(encoding, "ignore"):
+        text = text.replace("±", "+-")
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(line: str) -> None:
+    """Print one line that may hold users' text."""
+    print(_plain(line))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
+    """Print a table whose first `names` columns are names. Only those are ever folded."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for index, header in enumerate(headers):
+        if index < names:
+            table.add_column(Text(_plain(header)), overflow="fold")
+        else:
+            table.add_column(Text(_plain(header)), justify="right", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(_plain(cell)) for cell in row))
+    console = Console()
+    # Below this width rich would cut figures short; a wrapped line loses nothing.
+    console.width = max(console.width, 100) if console.is_terminal else 1000
+    console.print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on stderr, if that is a terminal."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda name, done, total: bar.update(
+            task, description=f"{_plain(name)} {done:,}/{total:,}", completed=done, total=total
+        )
+
+
+def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
+    return format(Estimate(mean, interval[1] - mean if interval else None), spec)
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _row(player: PlayerResults, results: Results) -> dict[str, str]:
+    row = {
+        "player": player.name,
+        "mean": _with_margin(player.mean, player.ci95),
+        "median": _number(player.median, "g"),
+        "min": str(player.min),
+        "max": str(player.max),
+        "SD": _number(player.std, ".2f"),
+        "skew": _number(player.skewness, ".2f"),
+    }
+    if gap := player.difference:
+        itself = player.name == results.reference
+        row[f"vs {results.reference}"] = "-" if itself else _with_margin(gap.mean, gap.ci95, "+.2f")
+    row["ms/move"] = f"{player.ms_per_move:.3f}"
+    if any(other.unfinished for other in results.players):
+        row["unfinished"] = f"{player.unfinished:,}"
+    return row
+
+
+def print_results(results: Results) -> None:
+    """The table, best player first, and then whatever went wrong."""
+    files = results.maps[0].path if len(results.maps) == 1 else f"{len(results.maps)} files"
+    maps = _count(results.players[0].games, "map")
+    say(f"Turns to win on {maps} ({files}), seed {results.seed}; ± gives the 95% interval.")
+    ranked = sorted(results.players, key=lambda player: player.mean)
+    rows = [_row(player, results) for player in ranked]
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    _print_explanations(ranked)
+    _print_faults(results.players, f"counted at {results.max_turns:,} turns")
+
+
+def _print_explanations(players: Sequence[PlayerResults]) -> None:
+    rows = [
+        [player.name, f"{e.hunting_turns:.2f}", f"{e.finishing_turns:.2f}"]
+        + [f"{lost:.2%}" for lost in (e.chance_given_up, e.given_up_hunting, e.given_up_finishing)]
+        for player in players
+        if (e := player.explanation)
+    ]
+    if rows:
+        print("\nTurns a game, and hit chance given up a shot against the posterior's likeliest")
+        print("cell. The posterior here is the fast estimate, not the exact count.")
+        turns = ["hunting turns", "finishing turns"]
+        print_table(["player", *turns, "given up", "in hunting", "in finishing"], rows)
+
+
+def _print_faults(players: Sequence[PlayerResults], consequence: str) -> None:
+    for player in players:
+        if player.unfinished:
+            print()
+            games = _count(player.games, "game")
+            say(f"{player.name}: {player.unfinished:,} of {games} unfinished, {consequence}.")
+            played = [fault for fault in player.faults if not fault.what.startswith(NOT_PLAYED)]
+            for fault in played[:SHOWN_FAULTS]:
+                say(f"  {fault.maps}, map {fault.game}, {fault.what}")
+            if player.not_played:
+                say(f"  {_count(player.not_played, 'game')} {player.not_played_reason}")
+        if output := player.first_output:
+            print()
+            say(f"{player.name} printed text, which is not shown in full. The first was:")
+            say(f"  {output.maps}, map {output.game}, {output.what}")
+
+
+def print_verdict(results: Results) -> None:
+    """Name the winner, and say whether its lead is more than noise."""
+    print()
+    verdict = results.verdict
+    if all(player.unfinished == player.games for player in results.players):
+        say("No winner: nobody finished a game.")
+    elif verdict is None:
+        say(f"Winner: {results.players[0].name}, the only player.")
+    elif verdict.lead.mean == 0:
+        best = min(player.mean for player in results.players)
+        say(f"A tie between {' and '.join(p.name for p in results.players if p.mean == best)}.")
+    else:
+        lead = _with_margin(verdict.lead.mean, verdict.lead.ci95)
+        noise = "more than noise" if verdict.clear else "within noise: other maps could reverse it"
+        say(f"Winner: {verdict.winner}, {lead} turns ahead of {verdict.runner_up}.")
+        say(f"The lead is {noise}.")
+
+
+def print_tournament(tournament: Tournament) -> None:
+    """Each pairing's win rate, and the standings if there are several."""
+    games = tournament.players[0].games
+    rows = []
+    for match in tournament.matches:
+        wins, losses = int(match.wins(match.one).sum()), int(match.wins(match.other).sum())
+        low, high = rate_interval(wins, games)
+        counts = [f"{count:,}" for count in (wins, losses, games - wins - losses)]
+        rates = f"{wins / games:.1%}", f"{low:.1%} to {high:.1%}"
+        first = f"{match.first_mover_wins / games:.1%}"
+        rows.append([match.one, match.other, *counts, *rates, first])
+    say(f"{_count(games, 'game')} for each pair; the first move alternates.")
+    headers = ["player", "opponent", "won", "lost", "drawn", "win rate", "95% interval"]
+    print_table([*headers, "first mover won"], rows, names=2)
+    if len(rows) > 1:
+        ranked = sorted(tournament.players, key=lambda p: -tournament.win_rate(p.name).mean)
+        print()
+        print_table(
+            ["player", "win rate against all", "mean turns"],
+            [
+                [p.name, f"{tournament.win_rate(p.name):.1%}", _with_margin(p.mean, p.ci95)]
+                for p in ranked
+            ],
+        )
+    _print_faults(tournament.players, "so never won")

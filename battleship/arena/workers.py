@@ -1,0 +1,101 @@
+"""Running a function over many tasks, in order: on this machine's cores or on a Ray cluster."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from joblib import Parallel, delayed, parallel_config
+
+from battleship.game.errors import BattleshipError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) -> Iterator[R]:
+    """Use `workers` processes of one thread each, or this process if that is 1."""
+    if workers == 1:
+        yield from map(function, tasks)
+        return
+    with parallel_config(backend="loky", inner_max_num_threads=1):
+        pool = Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="n_jobs")
+    try:
+        yield from pool(delayed(_in_worker)(function, task) for task in tasks)
+    except BrokenExecutor:
+        raise BattleshipError("A worker was killed, perhaps for memory. Try workers=1.") from None
+
+
+def _in_worker(function: Callable[[T], R], task: T) -> R:
+    _follow_parent()
+    return function(task)
+
+
+@cache
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit if it is killed."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # Inside another pool's worker, joblib may run the tasks in threads.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, lambda *_: None)
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    """Use every CPU of the cluster at RAY_ADDRESS, or of the one that this process has joined."""
+    try:
+        import ray
+    except ImportError:
+        raise BattleshipError("backend=ray needs Ray: pip install 'battleship-rl[ray]'") from None
+    joined_here = not ray.is_initialized()
+    try:
+        if joined_here:
+            ray.init(_cluster_address(), logging_level=logging.ERROR, log_to_driver=False)
+        remote = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(function)
+        window = 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        pending: deque[Any] = deque()
+        for task in tasks:
+            pending.append(remote.remote(task))
+            if len(pending) >= window:
+                yield ray.get(pending.popleft())
+        while pending:
+            yield ray.get(pending.popleft())
+    except (ray.exceptions.RayError, ConnectionError) as error:
+        cause = str(getattr(error, "cause", None) or error).strip().partition("\n")[0]
+        raise BattleshipError(
+            f"Ray failed: {cause}\nEach node needs this package, and the players' files at the "
+            "same paths."
+        ) from None
+    finally:
+        if joined_here:
+            ray.shutdown()
+
+
+def _cluster_address() -> str:
+    """RAY_ADDRESS, once something answers there: Ray itself would retry for minutes."""
+    address = os.environ.get("RAY_ADDRESS", "")
+    if not address:
+        raise BattleshipError(
+            "backend=ray needs a running cluster. Set RAY_ADDRESS to its HOST:PORT, or to auto."
+        )
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.port:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except (OSError, ValueError) as error:
+        raise BattleshipError(f"No Ray cluster answers at {address} ({error}).") from None
+    return address

@@ -1,0 +1,65 @@
+"""Mean turns of any players on fresh maps, and their paired differences from the first.
+
+python benchmarks/strength.py density posterior pretrained/ppo --games 20000
+python benchmarks/strength.py posterior champion --set env=named --csv strength.csv
+"""
+
+import argparse
+import csv
+import sys
+from pathlib import Path
+
+from battleship import BattleshipError, Rules
+from battleship.arena import tables
+from battleship.arena.mapsets import MapSet
+from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.stats import Estimate, paired_difference
+from battleship.cli.config import compose_data
+from battleship.game.schema import parse
+from battleship.players import line_up
+
+COLUMNS = "player,games,mean,margin,difference,difference_margin,cpu_ms_per_game,unfinished"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("players", nargs="+", help="names or checkpoints")
+    parser.add_argument("--games", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--set", nargs="+", default=[], help="rules: env=named, env.width=8")
+    parser.add_argument("--symmetry", action=argparse.BooleanOptionalAction)
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--csv", type=Path, help="also write the table to this file")
+    options = parser.parse_args()
+
+    rules = parse(Rules, compose_data("evaluate", options.set)["env"])
+    maps = [MapSet.generate(options.games, options.seed, rules, "benchmark")]
+    players = line_up(options.players, rules, symmetry=options.symmetry)
+    entries = [Entry(name, make, maps) for name, make in players.items()]
+    with tables.progress_bar() as progress:
+        records = play_entries(entries, Settings(options.seed, workers=options.workers), progress)
+
+    shown, stored = [], []
+    for record in records:
+        mean, gap = Estimate.of(record.turns), paired_difference(record.turns, records[0].turns)
+        cpu = 1000 * record.cpu_seconds / options.games
+        lost = sum(not game.finished for game in record.games)
+        shown.append([record.name, f"{mean:.3f}", f"{gap:+.3f}", f"{cpu:.2f}", str(lost)])
+        figures = [round(x or 0, 4) for x in (mean.mean, mean.margin, gap.mean, gap.margin, cpu)]
+        stored.append([record.name, options.games, *figures, lost])
+    tables.say(f"{options.games:,} fresh maps, seed {options.seed}; ± gives the 95% interval.")
+    print(rules)
+    headers = ["player", "mean", f"vs {records[0].name}", "CPU ms a game", "unfinished"]
+    tables.print_table(headers, shown)
+    if options.csv:
+        with options.csv.open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([COLUMNS.split(","), *stored])
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BattleshipError as error:
+        sys.exit(f"error: {error}")

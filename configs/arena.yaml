@@ -1,0 +1,9 @@
+# The keys that evaluate and duel share.
+ckpt: []
+players: null
+seed: 0
+symmetry: null   # null keeps each checkpoint's own setting
+max_turns: null  # null is ten times the cells
+timeout: 5       # seconds for a move of a user's strategy
+workers: null    # null uses all cores
+backend: local   # or ray
