@@ -1,0 +1,1 @@
+"""Networks, the learning methods, checkpoints and the training run. Only this needs torch."""

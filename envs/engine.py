@@ -16,7 +16,7 @@ from battleship.game.errors import BattleshipError
 from battleship.game.jit import kernel
 from battleship.game.mapfile import load_maps
 from battleship.game.placement import WATER, deal_grids, to_grids
-from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Result, Rules, Shot, is_whole
+from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules, is_whole
 from battleship.game.seeds import random_state
 
 MapsLike = str | os.PathLike[str] | Sequence[Board] | None
@@ -131,9 +131,10 @@ class Engine:
         self._settings = np.array([rules.width, cap, *sinks, *options], dtype=np.int64)
 
     @property
-    def state(self) -> tuple[NDArray[Any], ...]:
+    def state(self) -> dict[str, NDArray[Any]]:
         """The live arrays that make up the games, for saving and restoring in place."""
-        return (*self._state, self.random)
+        names = ("results", "times", "names", "counters", "ships", "life", "status", "terms")
+        return dict(zip(names, self._state, strict=True), random=self.random)
 
     @property
     def turns(self) -> NDArray[np.int64]:
@@ -174,11 +175,7 @@ class Engine:
         """One game as text (`ansi`) or as a picture (`rgb_array`)."""
         if mode is None:
             return None
-        shots = [
-            Shot(cell % self.rules.width, cell // self.rules.width, Result(result))
-            for cell, result in enumerate(self.histories.results[game].tolist())
-            if result != UNKNOWN
-        ]
+        shots = self.histories.shots(game)
         owners = enumerate(self.ships[game].tolist())
         shown = {cell: ship for cell, ship in owners if reveal and ship != WATER}
         if mode == "ansi":

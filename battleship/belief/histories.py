@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.game.jit import kernel
-from battleship.game.rules import SINK, UNKNOWN, Rules, Shot
+from battleship.game.rules import SINK, UNKNOWN, Result, Rules, Shot
 
 TURNS, LAST_CELL, REVISION = range(3)  # the columns of `Histories.counters`
 
@@ -82,6 +82,17 @@ class Histories:
         """Note one shot in each of `games`. `sunk` is -1 where no ship was named."""
         shots = np.stack([games, cells, results, sunk], axis=1, dtype=np.int64)
         _record_many(*self.arrays, shots)
+
+    def shots(self, game: int) -> list[Shot]:
+        """One game's shots in order, without the repeats."""
+        cells = np.flatnonzero(self.results[game])
+        cells = cells[self.times[game, cells].argsort()]
+        width, kinds = self.rules.width, tuple(Result)
+        rows = cells.tolist(), self.results[game, cells].tolist(), self.names[game, cells].tolist()
+        return [
+            Shot(cell % width, cell // width, kinds[result], None if name < 0 else name)
+            for cell, result, name in zip(*rows, strict=True)
+        ]
 
     def clear(self, games: NDArray[np.int64] | slice | int) -> None:
         """Start these games afresh."""

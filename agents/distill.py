@@ -1,0 +1,30 @@
+"""Distillation: imitate a teacher's scores, on the states that the student reaches itself."""
+
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+from torch import Tensor
+
+from battleship.agents.config import DistillConfig
+from battleship.agents.network import MASKED, Outputs
+from battleship.agents.ppo import PPO
+
+
+def wanted_policy(scores: Tensor, unfired: Tensor, sharpness: float) -> Tensor:
+    """Chances in proportion to `scores ** sharpness`, over the unfired cells."""
+    logits = sharpness * scores.clamp(min=1e-30).log()
+    return logits.masked_fill(~unfired, MASKED).softmax(1)
+
+
+class Distill(PPO):
+    """PPO's rollouts and value head, with the teacher's cross-entropy as the policy's loss."""
+
+    config: DistillConfig
+
+    def policy_losses(
+        self, outputs: Outputs, batch: MaskableRolloutBufferSamples
+    ) -> dict[str, tuple[float, Tensor]]:
+        unfired = batch.action_masks.bool()
+        wanted = wanted_policy(batch.observations[:, -2].flatten(1), unfired, self.config.sharpness)
+        logs = outputs.scores.masked_fill(~unfired, MASKED).log_softmax(1)
+        divergence = (torch.xlogy(wanted, wanted) - wanted * logs).sum(1).mean()
+        return {"teacher": (1.0, divergence)}

@@ -1,0 +1,56 @@
+"""Gradient steps, on one schedule for every method."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor
+
+from battleship.agents.config import Learning
+from battleship.agents.network import Network
+
+WARM_UP = 0.02  # the share of the run over which the learning rate rises
+
+
+class Diverged(ArithmeticError):
+    """An output, a weight or a gradient is no longer a number."""
+
+
+def require_finite(*tensors: Tensor) -> None:
+    """Raise `Diverged` on any NaN or infinity."""
+    if not all(tensor.isfinite().all() for tensor in tensors):
+        raise Diverged
+
+
+class Optimiser:
+    """Adam with a rate that rises briefly, then falls in a line to 0 at `steps`.
+
+    It outlives the SB3 models, of which a curriculum has one for each stage.
+    """
+
+    def __init__(self, network: Network, config: Learning, steps: int) -> None:
+        self.network, self.config, self.steps = network, config, steps
+        self.adam = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+        self._logged: dict[str, list[float]] = defaultdict(list)
+
+    def rate(self, done: int) -> float:
+        """The learning rate after `done` steps. SB3 overshoots `steps`, hence the clamp."""
+        progress = done / self.steps
+        return self.config.learning_rate * max(min(progress / WARM_UP, 1 - progress), 0.0)
+
+    def step(self, done: int, losses: dict[str, tuple[float, Tensor]]) -> None:
+        """Descend the sum of the named (weight, loss) pairs."""
+        total = torch.stack([weight * loss for weight, loss in losses.values() if weight]).sum()
+        self.adam.zero_grad()
+        total.backward()
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
+        require_finite(norm)
+        self.adam.param_groups[0]["lr"] = self.rate(done)
+        self.adam.step()
+        for name, (_, loss) in losses.items():
+            self._logged[name].append(loss.item())
+
+    def take_losses(self) -> dict[str, float]:
+        """Each loss's mean since the last call."""
+        means = {name: sum(values) / len(values) for name, values in self._logged.items()}
+        self._logged.clear()
+        return means

@@ -1,0 +1,78 @@
+"""A run's folder: one writer at a time, and never on top of an earlier run."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from battleship.agents.config import TrainConfig
+from battleship.game.errors import BattleshipError
+from battleship.game.files import user_path, write_atomically
+from battleship.game.schema import parse
+
+CONFIG, LOCK = "config.json", ".lock"
+
+
+def _new_name(config: TrainConfig) -> Path:
+    stem = f"{config.agent.name}-{datetime.now():%Y%m%d-%H%M%S}"
+    for number in count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def _refuse_used(folder: Path) -> None:
+    if any(entry.name != LOCK for entry in folder.iterdir()):
+        cure = "resume it with resume=" if (folder / CONFIG).exists() else "empty it"
+        raise BattleshipError(f"{folder} is not empty. Choose another out=, or {cure}.")
+
+
+@contextmanager
+def claim(config: TrainConfig, resume: bool) -> Iterator[Path]:
+    """Lock the run's folder and write its config. The system frees the lock if the process dies."""
+    try:
+        folder = user_path(config.out) if config.out else _new_name(config)
+        if not resume:
+            folder.mkdir(parents=True, exist_ok=True)
+            _refuse_used(folder)
+        lock = FileLock(folder / LOCK, timeout=0)
+        lock.acquire()
+    except Timeout:
+        raise BattleshipError(f"Another run is writing to {folder}. Stop it first.") from None
+    except OSError as error:
+        raise BattleshipError(f"Cannot use {error.filename} for a run: {error.strerror}.") from None
+    try:
+        if not resume:
+            _refuse_used(folder)  # another run may have come and gone since the first look
+        for leftover in folder.glob(".*.tmp"):
+            leftover.unlink()
+        text = json.dumps(asdict(replace(config, out=str(folder))), indent=2)
+        write_atomically(folder / CONFIG, f"{text}\n".encode())
+        yield folder
+    finally:
+        lock.release()
+
+
+def read_config(name: str | os.PathLike[str]) -> TrainConfig:
+    """The config of the run in this folder, or of the run that this checkpoint belongs to."""
+    folder = user_path(name)
+    if folder.suffix == ".safetensors":
+        folder = folder.parent
+    try:
+        return replace(
+            parse(TrainConfig, json.loads((folder / CONFIG).read_bytes())), out=str(folder)
+        )
+    except OSError:
+        raise BattleshipError(f"{folder} is not a run folder: it has no {CONFIG}.") from None
+    except (ValueError, RecursionError) as error:
+        raise BattleshipError(f"{folder / CONFIG} is damaged: {error}") from None

@@ -1,0 +1,3 @@
+name: mlp     # dense layers; fits one board size only
+channels: 128
+layers: 2
