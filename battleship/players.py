@@ -148,8 +148,8 @@ def line_up(
         if close := getattr(recipe.check(rules), "close", None):
             close()
     paths = [
-        Path(recipe.words[0].removesuffix(".safetensors")).parts
-        for recipe in recipes
+        user_path(name.removesuffix(".safetensors")).parts
+        for name, recipe in zip(typed, recipes, strict=True)
         if recipe.kind == "checkpoint"
     ]
     endings = iter([_ending(path, paths) for path in paths])
@@ -168,4 +168,5 @@ def _ending(path: tuple[str, ...], paths: Sequence[tuple[str, ...]]) -> str:
     size = 2
     while any(other != path and other[-size:] == path[-size:] for other in paths):
         size += 1
-    return Path(*path[-size:]).as_posix()
+    ending = Path(*path[-size:]).as_posix()
+    return f"./{ending}" if ending in _BUILT_IN else ending

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads submodules on use; scipy.stats takes a second, so evaluate avoids it
 from numpy.typing import ArrayLike
-from scipy import stats
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Estimate:
         data = np.asarray(values, dtype=np.float64)
         if len(data) < 2:
             return cls(float(data.mean()), None)
-        return cls(float(data.mean()), float(stats.t.ppf(0.975, len(data) - 1) * stats.sem(data)))
+        error = data.std(ddof=1) / np.sqrt(len(data))
+        return cls(float(data.mean()), float(scipy.special.stdtrit(len(data) - 1, 0.975) * error))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -43,11 +44,15 @@ def paired_difference(turns: ArrayLike, reference: ArrayLike) -> Estimate:
 def spread(values: ArrayLike) -> tuple[float | None, float | None]:
     """The sample SD and the bias-corrected skewness, or None where one is not defined."""
     data = np.asarray(values, dtype=np.float64)
-    deviation = float(data.std(ddof=1)) if len(data) > 1 else None
-    return deviation, float(stats.skew(data, bias=False)) if deviation and len(data) > 2 else None
+    n = len(data)
+    deviation = float(data.std(ddof=1)) if n > 1 else None
+    if not deviation or n < 3:
+        return deviation, None
+    cubes = (((data - data.mean()) / deviation) ** 3).sum()
+    return deviation, float(cubes * n / ((n - 1) * (n - 2)))
 
 
 def rate_interval(wins: int, games: int) -> tuple[float, float]:
     """Wilson's interval, which stays honest at 0% and 100%."""
-    low, high = stats.binomtest(wins, games).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(wins, games).proportion_ci(method="wilson")
     return float(low), float(high)

@@ -36,17 +36,21 @@ def say(line: str) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
     """Print a table whose first `names` columns are names. Only those are ever folded."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for index, header in enumerate(headers):
-        if index < names:
-            table.add_column(Text(_plain(header)), overflow="fold")
-        else:
-            table.add_column(Text(_plain(header)), justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(_plain(cell)) for cell in row))
+    lines = [[Text(_plain(cell)) for cell in row] for row in (headers, *rows)]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
     console = Console()
-    # Below this width rich would cut figures short; a wrapped line loses nothing.
-    console.width = max(console.width, 100) if console.is_terminal else 1000
+    roomy = sum(widths) + 2 * len(widths)
+    tight = sum(min(width, 12) for width in widths[:names]) + sum(widths[names:]) + len(widths)
+    # Below `tight` rich would cut figures short, whereas a line that wraps loses nothing.
+    console.width = max(console.width, tight) if console.is_terminal else roomy
+    gap = int(console.width >= roomy)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap))
+    for header in lines[0][:names]:
+        table.add_column(header, overflow="fold")
+    for header in lines[0][names:]:
+        table.add_column(header, justify="right", no_wrap=True)
+    for line in lines[1:]:
+        table.add_row(*line)
     console.print(table)
 
 

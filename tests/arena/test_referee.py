@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from battleship import Board, Result, Rules, generate_maps
+from battleship.arena.referee import play_games
+from battleship.arena.stats import Estimate, rate_interval, spread
+from battleship.baselines.random_fire import RandomFire
+from battleship.baselines.scan import Scan
+
+RULES = Rules(4, 4, (3, 2), sinks="named")
+MAPS = generate_maps(130, 0, RULES)
+
+
+class Fixed:
+    def __init__(self, move):
+        self.move = move
+
+    def next_move(self, result):
+        return self.move
+
+
+class BatchedScan:
+    """Scans, and notes what it is told. In game `astray` it fires off the board."""
+
+    def __init__(self, astray=None):
+        self.told, self.astray = {}, astray
+
+    def next_move(self, result):
+        raise AssertionError("A batched player is asked in batches.")
+
+    def start_games(self, seeds):
+        self.logs = [self.told.setdefault(seed, []) for seed in seeds]
+
+    def next_moves(self, games, results, sunk):
+        for game, result, ship in zip(games, results, sunk, strict=True):
+            self.logs[game].append((result, ship))
+        cells = np.array([-1 if g == self.astray else len(self.logs[g]) - 1 for g in games])
+        return np.stack([cells % 4, cells // 4], axis=1)
+
+
+def test_scan_needs_as_many_turns_as_the_last_ship_cell():
+    expected = [max(x + 4 * y for s in board.ships for x, y in s.cells) + 1 for board in MAPS]
+    assert [game.turns for game in play_games(Scan, MAPS)] == expected
+    assert all(board.turns == 0 for board in MAPS)
+
+
+def test_batched_play_gives_the_same_games_and_tells_the_same_results():
+    player = BatchedScan()
+    games = play_games(player, MAPS)
+    assert games == play_games(Scan, MAPS)
+    for hidden, game, told in zip(MAPS, games, player.told.values(), strict=True):
+        board = hidden.fresh()
+        for cell in game.cells[:-1]:
+            board.fire(cell % 4, cell // 4)
+        answers = [(shot.result, -1 if shot.sunk is None else shot.sunk) for shot in board.history]
+        assert told == [(Result.NONE, -1), *answers]
+
+
+def test_one_bad_shot_in_a_batch_costs_one_game():
+    games = play_games(BatchedScan(astray=1), MAPS[:3])
+    assert [game.finished for game in games] == [True, False, True]
+
+
+def test_a_game_depends_on_its_number_and_the_seed_alone():
+    games = play_games(RandomFire, MAPS, seed=3)
+    assert play_games(RandomFire, MAPS[50:], seed=3, first=50) == games[50:]
+    assert play_games(RandomFire, MAPS, seed=4) != games
+    assert len({game.cells[0] for game in games}) == RULES.cells
+
+
+def test_a_player_stuck_on_one_cell_is_counted_at_the_cap():
+    (game,) = play_games(Fixed((0, 0)), MAPS[:1])
+    assert (game.turns, game.finished) == (RULES.turn_cap, False)
+    assert "159 repeats" in game.fault
+
+
+def test_a_win_on_the_last_allowed_turn_counts():
+    board = Board.from_text("..\nAA")
+    assert [play_games(Scan, [board], max_turns=cap)[0].finished for cap in (1, 2)] == [False, True]
+
+
+@pytest.mark.parametrize("move", [(4, 0), (-1, 0), (0.5, 0), (True, 0), None, (1, 2, 3), "a1"])
+def test_an_illegal_move_ends_the_game(move):
+    (game,) = play_games(Fixed(move), generate_maps(1, 0, replace(RULES, sinks="anonymous")))
+    assert (game.turns, game.finished, len(game.cells)) == (RULES.turn_cap, False, 0)
+    assert game.fault.startswith("turn 1: ")
+
+
+def test_statistics_agree_with_scipy():
+    turns = np.random.default_rng(0).poisson(40, 25)
+    expected = stats.ttest_1samp(turns, 0).confidence_interval()
+    assert Estimate.of(turns).interval == pytest.approx(tuple(expected))
+    assert spread(turns) == pytest.approx((stats.tstd(turns), stats.skew(turns, bias=False)))
+
+
+def test_statistics_that_are_not_defined_are_none():
+    assert Estimate.of([5]).interval is None
+    assert [spread([5]), spread([5, 5, 5])] == [(None, None), (0, None)]
+
+
+def test_a_clean_sweep_still_has_an_interval():
+    assert rate_interval(10, 10) == pytest.approx((10 / (10 + 1.96**2), 1), abs=1e-4)
