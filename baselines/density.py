@@ -1,55 +1,90 @@
 """The classic placement counter."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from battleship.belief.deduction import Deductions
+from battleship.belief.explanations import explain
 from battleship.belief.histories import Histories
-from battleship.belief.placements import Floats, Placements
-from battleship.belief.player import ScoringPlayer
+from battleship.belief.placements import Bits, Floats, Placements, Position, admissible
+from battleship.belief.player import ScoringPlayer, position_of
 from battleship.game.jit import kernel
-from battleship.game.rules import CONTEST, HIT, UNKNOWN, Rules
+from battleship.game.rules import HIT, SINK, UNKNOWN
 
 HIT_BONUS = 20.0  # a placement counts this many times over for each open hit that it covers
+WRECK_BONUS = 8.0  # so does a reading of the sinks, for each hit that it accounts for
+READINGS = 500
 
 
 @kernel
-def _count(
-    table: Placements,
-    results: NDArray[np.int8],
-    sunk: NDArray[np.float32],
-    afloat: NDArray[np.float32],
-) -> Floats:
+def _read_sinks(table: Placements, position: Position, allowed: Bits) -> tuple[Floats, Floats]:
+    """Each cell's share in a wreck, and the ships of each kind afloat.
+
+    Both are averages over the ways to give each sink a wreck. A way that strands a hit, with no
+    ship afloat that could cover it, is ruled out.
+    """
+    _, _, lengths, counts, _, words, kinds, cells, through, conflicts = table
+    results, times, names = position
+    sinks = results.copy()
+    for cell in range(len(results)):
+        sinks[cell] = SINK if results[cell] == SINK else UNKNOWN
+    readings = explain(table, (sinks, times, names), allowed, np.int64(READINGS), np.bool_(0))[0]
+    sunk, afloat, total = np.zeros(len(results)), np.zeros(len(counts)), 1e-9
+    for reading in readings:
+        wrecked, lost = np.zeros(len(results)), np.zeros(len(counts))
+        free, weight = allowed.copy(), 1.0
+        for spot in reading:
+            if spot >= 0:
+                lost[kinds[spot]] += 1
+                for step in range(lengths[kinds[spot]]):
+                    wrecked[cells[spot, step]] = 1
+                for word in range(len(free)):
+                    free[word] &= ~conflicts[spot, word]
+        for cell in range(len(results)):
+            if results[cell] == HIT and not wrecked[cell]:
+                covers = np.uint64(0)
+                for kind in range(len(counts)):
+                    if lost[kind] < counts[kind]:
+                        for word in range(words[kind], words[kind + 1]):
+                            covers |= free[word] & through[cell, word]
+                weight *= covers != 0
+            elif wrecked[cell]:
+                weight *= WRECK_BONUS
+        total += weight
+        for cell in range(len(results)):
+            sunk[cell] += weight * wrecked[cell]
+        for kind in range(len(counts)):
+            afloat[kind] += weight * lost[kind]
+    for cell in range(len(results)):
+        sunk[cell] /= total
+    for kind in range(len(counts)):
+        afloat[kind] = counts[kind] - afloat[kind] / total
+    return sunk, afloat
+
+
+@kernel
+def _count(table: Placements, position: Position) -> Floats:
     """For each unfired cell, the weighted number of ways that a ship afloat could cover it."""
-    ships = np.zeros(len(table.counts))
-    for ship, kind in enumerate(table.ship_kinds):
-        ships[kind] += afloat[ship]
-    factors = np.zeros(len(results))
-    for cell, result in enumerate(results):
-        if result == UNKNOWN:
+    results, lengths, cells = position[0], table.lengths, table.cells
+    sunk, afloat = _read_sinks(table, position, admissible(table, position))
+    factors, scores = np.zeros(len(results)), np.zeros(len(results))
+    for cell in range(len(results)):
+        if results[cell] == UNKNOWN:
             factors[cell] = 1
-        elif result == HIT:
-            factors[cell] = HIT_BONUS * (1 - sunk[cell]) ** 2
-    scores = np.zeros(len(results))
+        elif results[cell] == HIT:
+            factors[cell] = HIT_BONUS * max(1 - sunk[cell], 0.0)
     for spot, kind in enumerate(table.kinds):
-        if table.cells[spot, 0] >= 0 and ships[kind] > 0:
-            weight = ships[kind]
-            for step in range(table.lengths[kind]):
-                weight *= factors[table.cells[spot, step]]
-            for step in range(table.lengths[kind]):
-                if results[table.cells[spot, step]] == UNKNOWN:
-                    scores[table.cells[spot, step]] += weight
+        if cells[spot, 0] >= 0 and afloat[kind] > 0:
+            weight = afloat[kind]
+            for step in range(lengths[kind]):
+                weight *= factors[cells[spot, step]]
+            for step in range(lengths[kind]):
+                scores[cells[spot, step]] += weight
+    for cell in range(len(results)):
+        scores[cell] *= results[cell] == UNKNOWN
     return scores
 
 
 class Density(ScoringPlayer):
     """Counts each ship's placements on its own, after deducing from the sinks what has sunk."""
 
-    def __init__(self, rules: Rules = CONTEST, seed: int = 0) -> None:
-        super().__init__(rules, seed)
-        self._deductions = Deductions(self._game)
-
     def _scores(self, game: Histories) -> Floats:
-        deductions = self._deductions if game is self._game else Deductions(game)
-        deductions.refresh()
-        return _count(self._table, game.results[0], deductions.sunk[0], deductions.afloat[0])
+        return _count(self._table, position_of(game))

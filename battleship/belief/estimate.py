@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battleship.belief.explanations import explain, remainder
+from battleship.belief.explanations import explain, untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -24,43 +24,52 @@ HIT_ODDS = 30.0  # in the last resort, how much likelier each hit makes a placem
 
 @kernel
 def _weigh(
-    table: Placements, untouched: Bits, found: Ints, ways: Floats, chances: Floats
+    table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: Floats
 ) -> float:
     """Add up the layouts that use each placement, and return the number of layouts.
 
     A hidden ship can lie on nearly every untouched placement, so an explanation credits them
     all at once, through `shared`, and then debits the few that it blocks.
     """
-    words, kinds = table.words, len(table.counts)
-    free = np.zeros(len(untouched), dtype=np.uint64)
-    left, room = np.zeros(kinds, dtype=np.int64), np.zeros(kinds, dtype=np.int64)
-    shared, total = np.zeros(kinds), 0.0
+    _, _, _, counts, _, words, kinds, _, _, conflicts = table
+    blocked = np.zeros(len(hidden), dtype=np.uint64)
+    left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts), dtype=np.int64)
+    shared, total = np.zeros(len(counts)), 0.0
     for index in range(len(found)):
-        remainder(table, untouched, found[index], free, left)
+        for kind in range(len(counts)):
+            left[kind] = counts[kind]
+        placed = 0
+        while placed < found.shape[1] and found[index, placed] >= 0:
+            left[kinds[found[index, placed]]] -= 1
+            placed += 1
         layouts = ways[index]
-        for kind in range(kinds):
-            room[kind] = 0
-            for word in range(words[kind], words[kind + 1]):
-                room[kind] += popcount(free[word])
-            for ship in range(left[kind]):
-                layouts *= max(room[kind] - ship, 0) / (ship + 1)
+        for kind in range(len(counts)):
+            if left[kind]:
+                room[kind] = 0
+                for word in range(words[kind], words[kind + 1]):
+                    taken = np.uint64(0)
+                    for ship in range(placed):
+                        taken |= conflicts[found[index, ship], word]
+                    blocked[word] = hidden[word] & taken
+                    room[kind] += popcount(hidden[word] & ~taken)
+                for ship in range(left[kind]):
+                    layouts *= max(room[kind] - ship, 0) / (ship + 1)
         if layouts == 0:
             continue
         total += layouts
-        for ship in range(found.shape[1]):
-            if found[index, ship] >= 0:
-                chances[found[index, ship]] += layouts
-        for kind in range(kinds):
+        for ship in range(placed):
+            chances[found[index, ship]] += layouts
+        for kind in range(len(counts)):
             if left[kind]:
                 each = layouts * left[kind] / room[kind]
                 shared[kind] += each
                 for word in range(words[kind], words[kind + 1]):
-                    blocked = untouched[word] & ~free[word]
-                    while blocked:
-                        chances[64 * word + lowest(blocked)] -= each
-                        blocked = without_lowest(blocked)
-    for word in range(len(untouched)):
-        rest, credit = untouched[word], shared[table.kinds[64 * word]]
+                    rest = blocked[word]
+                    while rest:
+                        chances[64 * word + lowest(rest)] -= each
+                        rest = without_lowest(rest)
+    for word in range(len(hidden)):
+        rest, credit = hidden[word], shared[kinds[64 * word]]
         while rest:
             spot = 64 * word + lowest(rest)
             rest = without_lowest(rest)
@@ -96,18 +105,12 @@ def estimate(table: Placements, position: Position) -> tuple[Floats, float]:
     Ships of equal length count as interchangeable. The work is bounded for any rules and history.
     """
     allowed = admissible(table, position)
-    untouched = np.zeros(len(allowed), dtype=np.uint64)
-    for word in range(len(allowed)):
-        untouched[word] = allowed[word]
-    for cell in range(len(position[0])):
-        if position[0][cell] >= HIT:
-            for word in range(len(allowed)):
-                untouched[word] &= ~table.through[cell, word]
+    hidden = untouched(table, position, allowed)
     chances, total = np.zeros(len(table.kinds)), 0.0
     for sample in (False, True):
         found, ways, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), sample)
         if complete or sample:
-            total = _weigh(table, untouched, found, ways, chances)
+            total = _weigh(table, hidden, found, ways, chances)
             break
     if total == 0:
         _judge_alone(table, position, allowed, chances)

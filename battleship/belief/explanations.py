@@ -49,7 +49,7 @@ def explain(
     them estimate sums over the complete list (Knuth's method).
     """
     targets = _targets(position)
-    through, conflicts, cells = table.through, table.conflicts, table.cells
+    _, _, lengths, counts, _, first_words, kinds, cells, through, conflicts = table
     fleet, words = len(table.ship_kinds), len(allowed)
     found, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
     # Each of these has one entry for each depth, which is the number of ships placed.
@@ -58,7 +58,7 @@ def explain(
     chosen, target = np.zeros(fleet + 1, dtype=np.int64), np.zeros(fleet + 1, dtype=np.int64)
     weight = np.empty(fleet + 1)
     covered = np.zeros(through.shape[0], dtype=np.int64)
-    used = np.zeros(len(table.counts), dtype=np.int64)
+    used = np.zeros(len(counts), dtype=np.int64)
     state = np.zeros(1, dtype=np.uint64)  # fixed, so that a belief depends on its history alone
     for word in range(words):
         free[0, word] = allowed[word]
@@ -86,7 +86,9 @@ def explain(
         for word in range(words):
             choices += popcount(options[depth, word])
         if choices:
-            skip, word = random_below(state, choices) if sample else 0, 0
+            skip, word = 0, 0
+            if sample:
+                skip = random_below(state, choices)
             while skip or not options[depth, word]:
                 if options[depth, word]:
                     options[depth, word] = without_lowest(options[depth, word])
@@ -110,12 +112,12 @@ def explain(
             return found[:count], weights[:count], True
 
         depth += change
-        kind = table.kinds[spot]
+        kind = kinds[spot]
         used[kind] += change
-        for step in range(table.lengths[kind]):
+        for step in range(lengths[kind]):
             covered[cells[spot, step]] += change
-        if used[kind] == table.counts[kind]:
-            for word in range(table.words[kind], table.words[kind + 1]):
+        if used[kind] == counts[kind]:
+            for word in range(first_words[kind], first_words[kind + 1]):
                 free[depth, word] = 0
     for index in range(count):
         weights[index] /= descents
@@ -123,14 +125,14 @@ def explain(
 
 
 @kernel
-def remainder(table: Placements, allowed: Bits, placed: Ints, free: Bits, left: Ints) -> None:
-    """Fill in the placements still `free` beside an explanation, and the ships `left` to place."""
-    for word in range(len(free)):
-        free[word] = allowed[word]
-    for kind in range(len(left)):
-        left[kind] = table.counts[kind]
-    for spot in placed:
-        if spot >= 0:
-            left[table.kinds[spot]] -= 1
-            for word in range(len(free)):
-                free[word] &= ~table.conflicts[spot, word]
+def untouched(table: Placements, position: Position, allowed: Bits) -> Bits:
+    """The allowed placements that hold no hit: where a hidden ship could lie."""
+    results, through = position[0], table.through
+    spots = np.zeros(len(allowed), dtype=np.uint64)
+    for word in range(len(allowed)):
+        spots[word] = allowed[word]
+    for cell in range(len(results)):
+        if results[cell] >= HIT:
+            for word in range(len(allowed)):
+                spots[word] &= ~through[cell, word]
+    return spots
