@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,16 +29,16 @@ def _exists(text: str) -> bool:
     return os.path.lexists(user_path(text))
 
 
-def _unquote(text: str) -> str:
+def unquote(text: str) -> str:
     """Drop the quotes that a Hydra user would put around a path."""
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
     return text[1:-1] if quoted and not _exists(text) else text
 
 
-def _split_list(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """`[a,b]` is a list, unless a file has that very name. Quotes protect commas in an item."""
     if not (text.startswith("[") and text.endswith("]")) or _exists(text):
-        return [_unquote(text)]
+        return [unquote(text)]
     items = ("".join(match) for match in _LIST_ITEM.findall(text[1:-1]))
     return [item for item in items if item]
 
@@ -63,28 +64,20 @@ def protect(
             )
         name = key.lstrip("+")
         if value != "null" and name in texts:
-            override = f"{key}={_quote(_unquote(value))}"
+            override = f"{key}={_quote(unquote(value))}"
         elif name in lists:
-            items = [] if value == "null" else _split_list(value)
+            items = [] if value == "null" else split_list(value)
             override = f"{key}=[{','.join(map(_quote, items))}]"
         protected.append(override)
     return protected
 
 
-def compose_data(name: str, overrides: Sequence[str]) -> dict[str, Any]:
-    """Compose `configs/<name>.yaml` into plain dicts and lists."""
-    groups = {folder.name for folder in CONFIG_FOLDER.iterdir() if folder.is_dir()}
-    # `++` lets a typo through, so that the schema can name the nearest real key.
-    forced = [
-        override
-        if override.partition("=")[0] in groups or override.startswith(("+", "~", "hydra"))
-        else f"++{override}"
-        for override in overrides
-    ]
+@contextmanager
+def hydra_session(overrides: Sequence[str]) -> Iterator[None]:
+    """Point Hydra at configs/, and word its complaints about `overrides` for the user."""
     try:
         with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-            config = compose(name, forced)
-        return OmegaConf.to_container(config, resolve=True)  # type: ignore[return-value]
+            yield
     except MissingConfigException as error:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         raise unknown(group or "config", option, error.options or ()) from None
@@ -96,6 +89,22 @@ def compose_data(name: str, overrides: Sequence[str]) -> dict[str, Any]:
     except (ValueError, AssertionError):  # how Hydra meets env=1, or a list of options
         typed = " ".join(overrides)
         raise BattleshipError(f"Cannot compose '{typed}': a group takes one name.") from None
+
+
+def compose_data(name: str, overrides: Sequence[str]) -> dict[str, Any]:
+    """Compose `configs/<name>.yaml` into plain dicts and lists."""
+    groups = {folder.name for folder in CONFIG_FOLDER.iterdir() if folder.is_dir()}
+    # `++` lets a typo through, so that the schema can name the nearest real key.
+    forced = [
+        override
+        if override.partition("=")[0] in groups or override.startswith(("+", "~", "hydra"))
+        else f"++{override}"
+        for override in overrides
+        if override != "experiment=null"  # the default, which Hydra has no way to choose
+    ]
+    with hydra_session(overrides):
+        config = compose(name, forced)
+        return OmegaConf.to_container(config, resolve=True)  # type: ignore[return-value]
 
 
 def load_config(

@@ -1,0 +1,171 @@
+"""A sweep's figures, as a table, as Markdown and as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from battleship.arena.folder import _as_text
+from battleship.arena.stats import Estimate
+from battleship.study import stats
+from battleship.study.curves import draw_curves
+from battleship.study.runs import Group
+from battleship.study.scores import Games
+
+HEADERS = (
+    *("group", "runs", "mean", "IQM", "95% over seeds", "seed SD", "± over maps"),
+    *("vs reference", "P(better)", "unfinished"),
+)
+LEGEND = """\
+- **IQM** is the mean of the middle half of the runs.
+- **95% over seeds** is a bootstrap interval of the mean, on these maps. With fewer than about ten
+  runs it is too narrow.
+- **seed SD** is the spread of the runs, less the luck of single games.
+- **± over maps** is the 95% margin of the mean from the choice of maps, for these runs.
+- **vs reference** has a 95% margin that covers both seeds and maps. Judge differences by it.
+- **P(better)** is the chance that a run of the group beats a run of the reference.
+- **unfinished** games count at the turn cap.
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A group's figures. The fields are the columns of groups.csv."""
+
+    group: str
+    runs: int
+    games: int  # for each run
+    mean: float
+    iqm: float
+    seeds_low: float | None
+    seeds_high: float | None
+    seed_sd: float | None
+    maps_margin: float | None
+    difference: float | None
+    difference_margin: float | None
+    probability_of_improvement: float | None
+    unfinished: int
+
+    def cells(self) -> list[str]:
+        """The figures under `HEADERS`."""
+        gap = None if self.difference is None else Estimate(self.difference, self.difference_margin)
+        return [
+            self.group,
+            str(self.runs),
+            _shown(self.mean),
+            _shown(self.iqm),
+            "-" if self.seeds_low is None else f"{self.seeds_low:.2f} to {self.seeds_high:.2f}",
+            _shown(self.seed_sd),
+            _shown(self.maps_margin),
+            _shown(gap, "+.2f"),
+            _shown(self.probability_of_improvement),
+            str(self.unfinished),
+        ]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Groups, the games of each run by its folder, and the runs that could not be used."""
+
+    groups: Sequence[Group]
+    reference: Group
+    games: Mapping[Path, Games]
+    left_out: Mapping[str, str]
+
+    def rows(self) -> list[Row]:
+        """One for each group, the best first."""
+        return sorted(map(self._row, self.groups), key=lambda row: row.mean)
+
+    def _played(self, group: Group) -> Games:
+        return np.stack([self.games[run.folder] for run in group.runs])
+
+    def _row(self, group: Group) -> Row:
+        played = self._played(group)
+        turns, base = played["turns"], self._played(self.reference)["turns"]
+        scores = turns.mean(axis=1)
+        low, high = stats.bootstrap_interval(scores) or (None, None)
+        gap = chance = None
+        if group is not self.reference and group.runs[0].rules == self.reference.runs[0].rules:
+            gap = stats.difference(turns, base)
+            chance = stats.probability_of_improvement(scores, base.mean(axis=1))
+        return Row(
+            group=group.label,
+            runs=len(scores),
+            games=turns.shape[1],
+            mean=float(scores.mean()),
+            iqm=stats.interquartile_mean(scores),
+            seeds_low=low,
+            seeds_high=high,
+            seed_sd=stats.seed_deviation(turns),
+            maps_margin=Estimate.of(turns.mean(axis=0)).margin,
+            difference=gap.mean if gap else None,
+            difference_margin=gap.margin if gap else None,
+            probability_of_improvement=chance,
+            unfinished=int((~played["finished"]).sum()),
+        )
+
+    def _run_rows(self) -> Iterator[Sequence[object]]:
+        yield "group", "run", "seed", "steps", "seconds", "games", "mean", "margin", "unfinished"
+        for group in self.groups:
+            for run in group.runs:
+                games = self.games[run.folder]
+                score, lost = Estimate.of(games["turns"]), int((~games["finished"]).sum())
+                which = group.label, run.folder.name, run.seed
+                yield *which, *run.curve[-1][:2], len(games), score.mean, score.margin, lost
+
+    def _curve_rows(self) -> Iterator[Sequence[object]]:
+        yield "group", "run", "seed", "steps", "seconds", "validation_turns"
+        for group in self.groups:
+            for run in group.runs:
+                yield from ((group.label, run.folder.name, run.seed, *at) for at in run.curve)
+
+    def _markdown(self, rows: Sequence[Row]) -> str:
+        table = [HEADERS, ["---", *["--:"] * (len(HEADERS) - 1)]]
+        table += [[_code(row.group).replace("|", "\\|"), *row.cells()[1:]] for row in rows]
+        parts = [
+            "# Sweep report\n",
+            f"Turns to win, for each run's best checkpoint on the same {rows[0].games:,} fresh "
+            f"maps. Lower is better. The reference is {_code(self.reference.label)}; a group under "
+            "other rules is not compared with it.\n",
+            "".join(f"| {' | '.join(cells)} |\n" for cells in table),
+            LEGEND,
+            "![Learning curves](curves.png)\n",
+        ]
+        if self.left_out:
+            notes = (f"- {_code(name)}: {_code(why)}\n" for name, why in self.left_out.items())
+            parts += ["## Left out\n", "".join(notes)]
+        return "\n".join(parts)
+
+    def files(self) -> dict[str, bytes]:
+        """The content of each of the report's files."""
+        rows = self.rows()
+        return {
+            "report.md": self._markdown(rows).encode(errors="replace"),
+            "groups.csv": _csv([[field.name for field in fields(Row)], *map(astuple, rows)]),
+            "runs.csv": _csv(self._run_rows()),
+            "curves.csv": _csv(self._curve_rows()),
+            "curves.png": draw_curves(self.groups, self.reference),
+        }
+
+
+def _shown(value: float | Estimate | None, spec: str = ".2f") -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _code(text: str) -> str:
+    """A Markdown code span, in which nothing is markup."""
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+    def cell(value: object) -> object:
+        if isinstance(value, str):
+            return _as_text(value)
+        return round(value, 4) if isinstance(value, float) else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue().encode(errors="replace")

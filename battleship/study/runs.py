@@ -1,0 +1,159 @@
+"""The runs in a folder, and the groups of them that differ only by seed."""
+
+import csv
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from battleship.game.errors import BattleshipError, unknown
+from battleship.game.files import write_atomically
+from battleship.game.rules import Rules
+from battleship.game.schema import parse
+
+JOBS = "jobs"  # in a sweep folder: each run's overrides and log
+DEFAULT = "default"
+# These say where and how fast a run trains, not what it learns.
+INCIDENTAL = ("out", "resume", "threads", "device", "save_seconds")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder. `overrides` is None unless a sweep made it."""
+
+    folder: Path
+    seed: int
+    steps: int  # as planned
+    rules: Rules
+    settings: Mapping[str, str]  # the config without the seed, by dotted key
+    curve: Sequence[tuple[int, float, float]]  # steps, seconds, validation turns
+    overrides: Sequence[str] | None
+    planned: float  # when, so that groups keep the order they were typed in
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.curve) and self.curve[-1][0] >= self.steps
+
+
+@dataclass(frozen=True)
+class Group:
+    """One config, trained from several seeds."""
+
+    label: str
+    runs: Sequence[Run]
+
+
+def job_file(folder: Path, suffix: str) -> Path:
+    """Where a sweep keeps a file about the run in `folder`."""
+    return folder.parent / JOBS / f"{folder.name}{suffix}"
+
+
+def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
+    """Remember what was typed to get this run. The first sweep to ask for a run names it."""
+    if not (file := job_file(folder, ".json")).exists():
+        note = {"overrides": overrides, "planned": time.time()}
+        write_atomically(file, json.dumps(note).encode())
+
+
+def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in config.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif prefix + key not in ("seed", *INCIDENTAL):
+            yield prefix + key, json.dumps(value, separators=(",", ":")).strip('"')
+
+
+def read_run(folder: Path) -> Run:
+    """Read a run's config and curve. The config may come from another version."""
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        progress, notes = folder / "progress.csv", job_file(folder, ".json")
+        rows = csv.DictReader(progress.read_text().splitlines() if progress.exists() else [])
+        curve = [(int(r["steps"]), float(r["seconds"]), float(r["validation_turns"])) for r in rows]
+        note = json.loads(notes.read_bytes()) if notes.exists() else {}
+        return Run(
+            folder=folder,
+            seed=int(config["seed"]),
+            steps=int(config["steps"]),
+            rules=parse(Rules, config["env"]),
+            settings=dict(_flatten(config)),
+            curve=curve,
+            overrides=note.get("overrides"),
+            planned=note.get("planned", 0.0),
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise BattleshipError(f"its config.json or progress.csv is damaged ({cause})") from None
+
+
+def find_runs(folder: Path) -> tuple[list[Run], dict[str, str]]:
+    """The finished runs directly inside `folder`, and why each of the others is left out."""
+    names = {file.parent.name for file in folder.glob("*/config.json")}
+    names |= {file.stem for file in folder.glob(f"{JOBS}/*.json")}
+    if not names:
+        raise BattleshipError(f"{folder} holds no runs. Give the folder that has the run folders.")
+    runs, left_out = [], {}
+    for name in sorted(names):
+        try:
+            run = read_run(folder / name) if (folder / name).exists() else None
+        except BattleshipError as error:
+            left_out[name] = str(error)
+            continue
+        if run and run.finished:
+            runs.append(run)
+        else:
+            left_out[name] = "it has not finished"
+    return runs, left_out
+
+
+def group_runs(runs: Sequence[Run]) -> list[Group]:
+    """Group by config, and label by the overrides that not all share, or else by the settings."""
+    by_settings: dict[frozenset[tuple[str, str]], list[Run]] = {}
+    for run in sorted(runs, key=lambda run: run.planned):
+        by_settings.setdefault(frozenset(run.settings.items()), []).append(run)
+    firsts = [members[0] for members in by_settings.values()]
+    labels = _typed_labels(firsts)
+    if len(set(labels)) < len(firsts):
+        labels = _setting_labels(firsts)
+    return [
+        Group(label, sorted(members, key=lambda run: run.seed))
+        for label, members in zip(labels, by_settings.values(), strict=True)
+    ]
+
+
+def _typed_labels(runs: Sequence[Run]) -> list[str]:
+    if any(run.overrides is None for run in runs):
+        return []
+    typed = [
+        [item for item in run.overrides or () if item.split("=")[0] not in ("seed", *INCIDENTAL)]
+        for run in runs
+    ]
+    return [
+        " ".join(item for item in own if not all(item in other for other in typed)) or DEFAULT
+        for own in typed
+    ]
+
+
+def _setting_labels(runs: Sequence[Run]) -> list[str]:
+    """Name each config by where it departs from the commonest value of a setting."""
+    keys = dict.fromkeys(key for run in runs for key in run.settings)
+    usual = {k: Counter(run.settings.get(k) for run in runs).most_common(1)[0][0] for k in keys}
+    return [
+        " ".join(f"{k}={run.settings.get(k)}" for k in keys if run.settings.get(k) != usual[k])
+        or DEFAULT
+        for run in runs
+    ]
+
+
+def choose_reference(groups: Sequence[Group], name: str | None) -> Group:
+    """The group with this label or this value. Unnamed, the default or else the first."""
+    by_label = {group.label: group for group in groups}
+    if name is None:
+        return by_label.get(DEFAULT, groups[0])
+    matches = [label for label in by_label if name in (label, label.partition("=")[2])]
+    if len(matches) != 1:
+        raise unknown("reference", name, by_label)
+    return by_label[matches[0]]
