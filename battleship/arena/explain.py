@@ -27,7 +27,7 @@ def explain_games(maps: Sequence[Board], games: Sequence[Game]) -> list[NDArray[
     damage = np.zeros((len(games), len(rules.fleet)), dtype=np.int64)
     for turn in range(lengths.max()):
         live = np.flatnonzero(lengths > turn)
-        cells = [games[game].cells[turn] for game in live]
+        cells = [games[game].cells[turn] for game in live.tolist()]
         fresh = histories.results[live] == UNKNOWN
         chances = np.clip(estimate_batch(histories, live).sum(axis=1), 0, 1) * fresh
         shots["chance"][live, turn] = chances[np.arange(len(live)), cells]

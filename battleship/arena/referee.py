@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -67,9 +67,9 @@ def play_games(
     return [_play(make(rules, s), board, cap) for s, board in zip(seeds, maps, strict=True)]
 
 
-def _fire(board: Board, move: object) -> None:
+def _fire(board: Board, move: Any) -> None:
     try:
-        x, y = move  # type: ignore[misc]
+        x, y = move
     except (TypeError, ValueError):
         raise StrategyError(f"returned {move!r:.60}, not (x, y)") from None
     try:

@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -113,7 +112,7 @@ class Replay:
     turns: int
     finished: bool
     _map: Board = field(repr=False, compare=False)
-    _cells: Sequence[int] = field(repr=False, compare=False)
+    _cells: np.ndarray = field(repr=False, compare=False)
 
     def board(self) -> Board:
         """The map with the game's shots fired. An unfinished game may have fewer than `turns`."""
