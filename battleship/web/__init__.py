@@ -1,0 +1,1 @@
+"""Games for people: the local page, the terminal game and animated replays."""

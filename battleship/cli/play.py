@@ -1,0 +1,108 @@
+"""`battleship play`: the local page, a game in the terminal, or a game as a GIF."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from battleship.arena.results import load_replays
+from battleship.cli.config import load_config
+from battleship.game.errors import BattleshipError
+from battleship.game.files import user_path, write_atomically
+from battleship.game.placement import generate_maps
+from battleship.game.rules import Rules
+from battleship.web.api import Api
+from battleship.web.evaluation import Evaluation
+from battleship.web.gif import render_gif
+from battleship.web.match import Match
+from battleship.web.roster import Roster
+from battleship.web.server import HOST, listen, make_server
+from battleship.web.terminal import play_in_terminal
+
+HELP = """
+usage: battleship play [key=value ...]
+
+Serve a page on 127.0.0.1 where you can play, watch two players, replay an evaluation, or get
+advice for a game on a real table.
+
+  port=8000       0 takes any free port
+  ckpt=PATH       also offer a checkpoint, a run folder, or a list of them
+  players=[...]   also offer these, such as my_bot.py:MyBot; the first one named is the default
+  replay=FOLDER   the games that evaluate saved with out=FOLDER; its rules apply
+  env=contest     the rules; change single ones with env.width=8, env.fleet=[4,3,2] and so on
+  seed=N          deal the same hidden maps every time
+  terminal=true   play one game in the terminal instead
+  gif=FILE        write one game as a GIF instead; an existing file is kept unless overwrite=true
+  game=N          the GIF's game: the map's number in Watch (1), or in the evaluation (the worst)
+
+examples:
+  battleship play
+  battleship play ckpt=runs/my-run players=[my_bot.py:MyBot]
+  battleship play replay=scores
+  battleship play terminal=true players=[natural] env=natural
+  battleship play gif=game.gif players=[champion] game=7
+"""
+
+
+@dataclass(frozen=True)
+class PlayConfig:
+    env: Rules
+    port: Annotated[int, Field(ge=0, le=65535)]
+    ckpt: list[str]
+    players: list[str]
+    replay: str | None
+    seed: int | None
+    terminal: bool
+    gif: str | None
+    game: Annotated[int, Field(ge=0)] | None
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        if self.terminal and (self.gif or self.replay):
+            raise BattleshipError("terminal=true plays a new game. Drop it, or gif= and replay=.")
+        if self.game is not None and not self.gif:
+            raise BattleshipError("game= picks the game for gif=FILE. In the page, pick it there.")
+
+
+def _serve(config: PlayConfig, roster: Roster, evaluation: Evaluation | None) -> None:
+    with listen(config.port) as listener:
+        api = Api(roster, evaluation, config.seed)
+        print("Warming up. The first start compiles for a while; later ones are quick.", flush=True)
+        api.warm_up()
+        print(f"Open http://{HOST}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
+        with suppress(KeyboardInterrupt):
+            make_server(api).run([listener])
+
+
+def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: Evaluation | None) -> None:
+    path = user_path(name)
+    if path.exists() and not config.overwrite:
+        raise BattleshipError(f"{path} exists. Choose another name, or pass overwrite=true.")
+    if saved:
+        player = roster.names[0] if config.ckpt or config.players else saved.players[0]
+        game = saved.recording(player, game=config.game)
+    else:
+        game = roster.watch(roster.names[0], 1 if config.game is None else config.game)
+    write_atomically(path, render_gif(roster, game))
+    print(f"Wrote {game.board.turns} turns of {game.player} to {path}")
+
+
+def run(overrides: list[str]) -> None:
+    config = load_config("play", PlayConfig, overrides, ["replay", "gif"], ["ckpt", "players"])
+    evaluation = Evaluation(load_replays(user_path(config.replay))) if config.replay else None
+    rules = evaluation.rules if evaluation else config.env
+    if rules != config.env and any(override.startswith("env") for override in overrides):
+        raise BattleshipError(
+            f"{config.replay} was played under other rules. Drop env to use them."
+        )
+    roster = Roster(rules, config.players, config.ckpt)
+    if config.gif:
+        _write_gif(config, config.gif, roster, evaluation)
+    elif config.terminal:
+        seed = secrets.randbits(128) if config.seed is None else config.seed
+        [fleet] = generate_maps(1, seed, rules, stream="fleet")
+        play_in_terminal(Match(roster, roster.names[0], fleet, seed))
+    else:
+        _serve(config, roster, evaluation)

@@ -1,0 +1,125 @@
+"""A game as an animated GIF: the player's heatmap beside the posterior, as on the page."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from battleship.belief import posterior
+from battleship.game.board import Board
+from battleship.game.rules import Result, Shot
+from battleship.web.notation import cell_name, describe_shot
+from battleship.web.roster import Recording, Roster
+
+SCALE = 2  # drawn this much larger and then reduced, which smooths the edges
+CELL, MARGIN, HEADER, FOOTER, MIN_PANEL = (SCALE * size for size in (32, 32, 56, 58, 300))
+PAPER, INK, FAINT, HULL, FIRE = "#ffffff", "#14293c", "#566778", "#5b6e80", "#cf3419"
+WATER, FIRED, AMBER, BLUE = (227, 239, 247), (243, 247, 251), (247, 168, 35), (63, 159, 227)
+TURN_MS, LAST_MS = 450, 3000
+SMALL, MEDIUM, LARGE = (ImageFont.load_default(SCALE * size) for size in (11, 14, 19))
+
+
+class _Panel:
+    """One board within a frame."""
+
+    def __init__(self, pen: ImageDraw.ImageDraw, board: Board, middle: float) -> None:
+        self.pen, self.board, self.middle = pen, board, middle
+
+    def centre(self, x: float, y: float) -> tuple[float, float]:
+        rules = self.board.rules
+        left = self.middle - rules.width * CELL / 2
+        return left + (x + 0.5) * CELL, HEADER + (rules.height - y - 0.5) * CELL
+
+    def box(self, x: int, y: int, size: float) -> tuple[float, float, float, float]:
+        (u, v), reach = self.centre(x, y), size * CELL / 2
+        return u - reach, v - reach, u + reach, v + reach
+
+    def heat(self, shares: NDArray[np.float64], warm: Sequence[int], shots: Sequence[Shot]) -> None:
+        fired = {(shot.x, shot.y) for shot in shots}
+        hottest = max([1e-9, *(s for cell, s in np.ndenumerate(shares) if cell not in fired)])
+        for (x, y), share in np.ndenumerate(shares):
+            # Sixteen steps of each colour leave room in a GIF's palette.
+            heat = round(16 * (share / hottest) ** 1.5) / 16
+            mix = tuple(round(a + heat * (b - a)) for a, b in zip(WATER, warm, strict=True))
+            fill = FIRED if (x, y) in fired else mix
+            self.pen.rounded_rectangle(self.box(x, y, 0.93), 3 * SCALE, fill)
+            if (x, y) not in fired and share >= 0.005:
+                self.pen.text(self.centre(x, y), f"{100 * share:.0f}", INK, SMALL, "mm")
+            if x == 0:
+                self.pen.text(self.centre(-0.85, y), str(y + 1), FAINT, SMALL, "mm")
+            if y == 0:
+                self.pen.text(self.centre(x, -0.85), cell_name(x, 0)[0], FAINT, SMALL, "mm")
+
+    def ships(self) -> None:
+        for ship in self.board.ships:
+            left, _, _, bottom = self.box(*ship.cells[0], 0.93)
+            _, top, right, _ = self.box(*ship.cells[-1], 0.93)
+            self.pen.rounded_rectangle((left, top, right, bottom), CELL // 3, None, HULL, 2 * SCALE)
+
+    def marks(self, shots: Sequence[Shot], aim: Shot | None) -> None:
+        for x, y, result, _ in shots:
+            if result == Result.MISS:
+                self.pen.ellipse(self.box(x, y, 0.22), FAINT)
+                continue
+            if result == Result.SINK:
+                self.pen.regular_polygon((*self.centre(x, y), 0.46 * CELL), 4, 45, FIRE)
+            left, top, right, bottom = self.box(x, y, 0.26 if result == Result.SINK else 0.4)
+            for line in ((left, top, right, bottom), (left, bottom, right, top)):
+                self.pen.line(line, PAPER if result == Result.SINK else FIRE, 3 * SCALE)
+        if aim:
+            self.pen.rounded_rectangle(
+                self.box(aim.x, aim.y, 1.08), 5 * SCALE, None, FIRE, 3 * SCALE
+            )
+
+    def caption(self, text: str) -> None:
+        self.pen.text((self.middle, self.centre(0, -1.6)[1]), text, INK, MEDIUM, "mm")
+
+
+def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | None) -> Image.Image:
+    """The position after `shots`, which hold no repeats."""
+    rules, history = game.board.rules, game.board.history
+    panel = max(rules.width * CELL + MARGIN, MIN_PANEL)
+    image = Image.new("RGB", (2 * panel + MARGIN, HEADER + rules.height * CELL + FOOTER), PAPER)
+    pen = ImageDraw.Draw(image)
+    own, odds = (_Panel(pen, game.board, 0.7 * MARGIN + panel * place) for place in (0.5, 1.5))
+
+    shown = not roster.why_no_heatmap(game.player)
+    blank = np.zeros((rules.width, rules.height))
+    own.heat(roster.heatmap(game.player, shots) if shown and aim else blank, AMBER, shots)
+    own.ships()
+    own.caption("Its heatmap, and the hidden ships" if shown else "The hidden ships")
+    belief = posterior(shots, rules)
+    odds.heat(belief.probability, BLUE, shots)
+    odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %")
+    for each in (own, odds):
+        each.marks(shots, aim)
+
+    if not aim:
+        status = f"{'Won in' if game.board.won else 'Unfinished after'} {len(history)} turns"
+    elif shots:
+        status = f"Turn {history.index(shots[-1]) + 1}: {describe_shot(shots[-1], rules)}"
+    else:
+        status = "Ready"
+    name = game.player if len(game.player) <= 30 else f"...{game.player[-27:]}"
+    pen.text((1.2 * MARGIN, HEADER / 2), name, INK, LARGE, "lm")
+    pen.text((image.width - 0.8 * MARGIN, HEADER / 2), status, FAINT, LARGE, "rm")
+    return image.reduce(SCALE)
+
+
+def render_gif(roster: Roster, game: Recording) -> bytes:
+    """One frame before the first shot and one after each. Repeated shots are left out."""
+    first: dict[tuple[int, int], Shot] = {}
+    for shot in game.board.history:
+        first.setdefault((shot.x, shot.y), shot)
+    shots = list(first.values())
+    frames = [_frame(roster, game, shots[:turn], aim) for turn, aim in enumerate([*shots, None])]
+    # With one palette for all frames, colours don't flicker and only the changes are stored.
+    samples = np.vstack([np.asarray(frame) for frame in frames[:: -max(len(frames) // 6, 1)]])
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
+    opening, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    file = io.BytesIO()
+    durations = [TURN_MS] * len(rest) + [LAST_MS]
+    opening.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return file.getvalue()

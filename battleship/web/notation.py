@@ -1,0 +1,53 @@
+"""What people call cells and ships. D5 is (3, 4): letters are x, and rows count from 1."""
+
+import re
+from string import ascii_uppercase
+
+from battleship.game.errors import BattleshipError
+from battleship.game.rules import CONTEST_FLEET, Rules, Shot
+
+_CLASSIC_SHIPS = ("carrier", "battleship", "cruiser", "submarine", "destroyer")
+_LETTERED = re.compile(r"([a-z])\s*,?\s*(\d{1,4})", re.ASCII | re.IGNORECASE)
+_NUMBERED = re.compile(r"\(?\s*(-?\d{1,4})(?:\s*,\s*|\s+)(-?\d{1,4})\s*\)?", re.ASCII)
+
+
+def cell_name(x: int, y: int) -> str:
+    """The name that a person would call out, such as D5."""
+    return f"{ascii_uppercase[x]}{y + 1}"
+
+
+def parse_cell(text: str, rules: Rules) -> tuple[int, int]:
+    """Read `d5`, `D5`, `3,4` or `3 4`, which are all the same cell."""
+    text = text.strip()
+    if match := _LETTERED.fullmatch(text):
+        x, y = ascii_uppercase.index(match[1].upper()), int(match[2]) - 1
+    elif match := _NUMBERED.fullmatch(text):
+        x, y = int(match[1]), int(match[2])
+    else:
+        raise BattleshipError(f"{text[:30]!r} is not a cell. Type d5, or 3,4 or 3 4 for (x, y).")
+    right, top = rules.width - 1, rules.height - 1
+    if not (0 <= x <= right and 0 <= y <= top):
+        raise BattleshipError(
+            f"{text[:30]!r} is off the board, which runs from A1 to {cell_name(right, top)}, "
+            f"or 0,0 to {right},{top}."
+        )
+    return x, y
+
+
+def name_cells(message: str) -> str:
+    """Turn each (x, y) in a message about cells on the board into the cell's name."""
+    return re.sub(r"\((1?\d), (1?\d)\)", lambda m: cell_name(int(m[1]), int(m[2])), message)
+
+
+def ship_names(rules: Rules) -> list[str]:
+    """A name for each ship of the fleet, fit for the middle of a sentence."""
+    if rules.fleet == CONTEST_FLEET:
+        return [f"the {name}" for name in _CLASSIC_SHIPS]
+    return [f"ship {s} ({n})" for s, n in zip(rules.symbols, rules.fleet, strict=True)]
+
+
+def describe_shot(shot: Shot, rules: Rules) -> str:
+    """Such as `D5, hit` or `D6, sank a ship`."""
+    ship = "a ship" if shot.sunk is None else ship_names(rules)[shot.sunk]
+    result = shot.result.name.lower().replace("sink", f"sank {ship}")
+    return f"{cell_name(shot.x, shot.y)}, {result}"

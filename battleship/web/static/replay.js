@@ -1,0 +1,55 @@
+// Any game of the evaluation that the command line named.
+
+import { api } from "./api.js";
+import { banner, button, field, h, inOrder, plural, remembered, select } from "./ui.js";
+import { viewer } from "./viewer.js";
+
+function howTo() {
+  const { element: status, say } = banner();
+  say("Replay an evaluation", "Save an evaluation, then name its folder when you start this page.");
+  const commands = "python evaluate.py players=[champion,density] out=scores\npython play.py replay=scores";
+  const element = h("div", { class: "narrow" }, h("div", { class: "row" }, status), h("pre", { class: "card" }, commands));
+  return { element, help: "", keys: {} };
+}
+
+export function replay(setup) {
+  if (!setup.evaluation) return howTo();
+  const { players, maps: files, id } = setup.evaluation;
+  const defaults = { player: players[0].name, ...players[0].worst, turn: 0, reveal: true };
+  const [state, save] = remembered(`replay ${id}`, setup, defaults);
+  const { element: status, say } = banner();
+  const screen = viewer(setup, state, save);
+  const player = select(players.map((each) => each.name), state.player, () => load(0));
+  const maps = select(files, state.maps, () => load(0));
+  const game = h("input", { type: "number", min: 1, value: state.game, onchange: () => load(0) });
+  const shortcuts = ["Worst", "Median", "Best"].map((label) =>
+    button(label, () => {
+      ({ maps: maps.value, game: game.value } = players[player.selectedIndex][label.toLowerCase()]);
+      load(0);
+    }),
+  );
+  const choices = [field("Player", player), field("Maps", maps), field("Game", game)];
+  choices[1].hidden = files.length === 1;
+  const controls = h("div", { class: "row choices" }, ...choices, h("div", { class: "row" }, ...shortcuts));
+  const top = h("div", { class: "row spread" }, status, controls);
+  const element = h("div", { class: "narrow" }, top, screen.element);
+  const run = inOrder(element);
+
+  function load(turn) {
+    run(async () => {
+      const choice = { player: player.value, maps: maps.value, game: Number(game.value) };
+      const { mean, games } = players[player.selectedIndex];
+      const answer = await api("replay", choice);
+      const { shots, failure } = answer.games[0];
+      save(choice);
+      say(
+        `Game ${choice.game}: ${failure ? "unfinished" : plural(shots.length, "turn")}`,
+        `Its mean is ${mean.toFixed(2)} over ${plural(games, "game")}.`,
+      );
+      screen.load(answer, turn);
+    });
+  }
+
+  load(state.turn);
+  return { element, ...screen.mode };
+}

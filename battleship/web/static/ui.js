@@ -1,0 +1,120 @@
+// Small pieces that every mode shares. Text only ever enters the page as text nodes.
+
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...children);
+  return element;
+}
+
+export function button(label, onclick, attributes = {}) {
+  const act = () => element.ariaDisabled === "true" || onclick();
+  const element = h("button", { type: "button", onclick: act, ...attributes }, label);
+  return element;
+}
+
+/** Unlike `disabled`, this leaves the keyboard's focus where it is. */
+export function enable(element, enabled) {
+  element.ariaDisabled = String(!enabled);
+}
+
+export function field(label, control) {
+  control.ariaLabel = label;
+  return h("label", { class: "field" }, h("span", {}, label), control);
+}
+
+export function checkbox(label, checked, onchange) {
+  const input = h("input", { type: "checkbox", onchange: () => onchange(input.checked) });
+  input.checked = checked;
+  return h("label", { class: "check" }, input, label);
+}
+
+export function select(names, chosen, onchange) {
+  const options = names.map((name) => h("option", { value: name }, name));
+  const element = h("select", { onchange: () => onchange(element.value) }, ...options);
+  if (names.includes(chosen)) element.value = chosen;
+  return element;
+}
+
+export function card(title, detail, ...children) {
+  const header = h("header", {}, h("h3", {}, title), h("p", {}, detail));
+  return h("section", { class: "card" }, header, ...children);
+}
+
+/** A heading and a line below it, which screen readers announce when they change. */
+export function banner() {
+  const [title, detail] = [h("h2"), h("p")];
+  const element = h("div", { class: "banner", role: "status" }, title, detail);
+  const say = (headline, text) => {
+    title.textContent = headline;
+    detail.textContent = text;
+  };
+  return { element, say };
+}
+
+export const cellName = ({ x, y }) => `${String.fromCharCode(65 + x)}${y + 1}`;
+export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const sameCell = (one, other) => one?.x === other?.x && one?.y === other?.y;
+
+export function describeShot(shot, setup) {
+  const ship = setup.ships[shot.sunk] ?? "a ship";
+  return `${cellName(shot)}, ${shot.result === "sink" ? `sank ${ship}` : shot.result}`;
+}
+
+/** State that survives a reload. sessionStorage belongs to one tab, which keeps tabs apart. */
+export function remembered(name, setup, defaults) {
+  const key = `${name} ${JSON.stringify(setup.rules)}`;
+  const state = { ...defaults };
+  // With storage blocked or damaged the page still works; it only forgets.
+  try {
+    Object.assign(state, JSON.parse(sessionStorage.getItem(key)));
+  } catch {}
+  const save = (changes) => {
+    Object.assign(state, changes);
+    try {
+      sessionStorage.setItem(key, JSON.stringify(state));
+    } catch {}
+  };
+  return [state, save];
+}
+
+export function report(error) {
+  const problem = document.querySelector("#problem");
+  problem.hidden = !error;
+  problem.querySelector("p").textContent = error?.message ?? "";
+}
+
+/** Returns a function that runs actions one after another, so that fast input is never lost. */
+export function inOrder(element) {
+  let last = Promise.resolve();
+  let waiting = 0;
+  return (action) => {
+    waiting += 1;
+    element.ariaBusy = "true";
+    last = last
+      .then(() => report(null))
+      .then(action)
+      .catch(report)
+      .finally(() => (element.ariaBusy = String(--waiting > 0)));
+  };
+}
+
+/** Returns a function that runs one job at a time and drops all waiting jobs but the newest. */
+export function newestOnly() {
+  let next = null;
+  let running = false;
+  return async (job) => {
+    next = job;
+    if (running) return;
+    running = true;
+    while (next) {
+      const current = next;
+      next = null;
+      await current(() => next === null).catch(report);
+    }
+    running = false;
+  };
+}

@@ -1,0 +1,122 @@
+// Stepping through finished games: each player's heatmap beside the posterior.
+
+import { api, describeOdds, oddsFeed } from "./api.js";
+import { Board, withoutRepeats } from "./board.js";
+import { button, card, checkbox, describeShot, enable, h, newestOnly, plural } from "./ui.js";
+
+const PACE = 450; // milliseconds a turn
+
+function track(setup, game, ships) {
+  const own = new Board(setup.rules, `${game.player}: heatmap`, { tone: "scores" });
+  const odds = new Board(setup.rules, `${game.player}: posterior`);
+  const [progress, oddsNote] = [h("span"), h("small")];
+  const figure = (board, title, note) =>
+    h("figure", {}, board.element, h("figcaption", {}, h("b", {}, title), note));
+  const element = card(
+    game.player,
+    progress,
+    h(
+      "div",
+      { class: "pair" },
+      figure(own, "Its heatmap", h("small", {}, game.no_heatmap ?? "Scaled to its best cell")),
+      figure(odds, "Chance of a ship, %", oddsNote),
+    ),
+  );
+  const showOdds = oddsFeed((answer) => {
+    odds.draw({ heat: answer.percent });
+    oddsNote.textContent = describeOdds(answer);
+  });
+  const latest = newestOnly();
+
+  function describe(shots) {
+    const turns = plural(shots.length, "turn");
+    if (shots.length < game.shots.length) {
+      return shots.length ? describeShot(shots.at(-1), setup) : "Ready";
+    }
+    return game.failure ? `Unfinished after ${turns}. ${game.failure}` : `Finished in ${turns}`;
+  }
+
+  function show(turn, reveal, playing) {
+    const shots = game.shots.slice(0, turn);
+    const history = withoutRepeats(shots);
+    const aim = game.shots[turn];
+    own.draw({ shots, aim, ships: reveal ? ships.map((ship) => ({ ...ship, look: "outline" })) : [] });
+    odds.draw({ shots, aim });
+    progress.textContent = describe(shots);
+    odds.awaitHeat();
+    showOdds(history, !playing);
+    if (game.no_heatmap) return;
+    own.awaitHeat();
+    latest(async (stillWanted) => {
+      const { percent } = aim ? await api("heatmap", { player: game.player, history }) : {};
+      if (stillWanted()) own.draw({ heat: percent });
+    });
+  }
+
+  return { element, show };
+}
+
+/** `state.turn` and `state.reveal` are saved, so that a reload comes back to the same picture. */
+export function viewer(setup, state, save) {
+  let tracks = [];
+  let length = 0;
+  let timer = null;
+
+  const stage = h("div", { class: "tracks" });
+  const counter = h("output", { "aria-live": "off" });
+  const slider = h("input", { type: "range", min: 0, "aria-label": "Turn" });
+  slider.oninput = () => seek(slider.valueAsNumber);
+  const step = (symbol, label, target) =>
+    button(symbol, () => seek(target()), { "aria-label": label, title: label, class: "step" });
+  const first = step("«", "First turn", () => 0);
+  const back = step("‹", "Back", () => state.turn - 1);
+  const forward = step("›", "Forward", () => state.turn + 1);
+  const last = step("»", "Last turn", () => length);
+  const toggle = button("Play", () => (timer ? seek(state.turn) : start()), { class: "primary" });
+  const reveal = checkbox("Show ships", state.reveal, (reveal) => {
+    save({ reveal });
+    show(state.turn);
+  });
+  const buttons = h("div", { class: "row" }, first, back, toggle, forward, last);
+  const transport = h("div", { class: "card transport" }, buttons, slider, counter, reveal);
+  const element = h("div", { class: "stack", hidden: "" }, stage, transport);
+
+  function start() {
+    timer = setInterval(() => (state.turn + 1 < length ? show(state.turn + 1) : seek(length)), PACE);
+    show(state.turn < length ? state.turn : 0);
+  }
+
+  function seek(turn) {
+    clearInterval(timer);
+    timer = null;
+    show(turn);
+  }
+
+  function show(wanted) {
+    const turn = Math.max(0, Math.min(wanted, length));
+    save({ turn });
+    slider.value = turn;
+    counter.textContent = `Turn ${turn} of ${length}`;
+    toggle.textContent = timer ? "Pause" : "Play";
+    for (const control of [first, back]) enable(control, turn > 0);
+    for (const control of [forward, last]) enable(control, turn < length);
+    for (const each of tracks) each.show(turn, state.reveal, Boolean(timer));
+  }
+
+  function load({ games, ships }, turn) {
+    tracks = games.map((game) => track(setup, game, ships));
+    slider.max = length = Math.max(...games.map((game) => game.shots.length));
+    stage.replaceChildren(...tracks.map((each) => each.element));
+    element.hidden = false;
+    seek(turn);
+  }
+
+  const controls = { arrowleft: back, arrowright: forward, home: first, end: last, p: toggle };
+  const presses = Object.entries(controls).map(([key, control]) => [key, () => control.click()]);
+  const mode = {
+    help: "← → step · Home and End jump · P plays or pauses",
+    keys: Object.fromEntries(presses),
+    leave: () => timer && seek(state.turn),
+  };
+  return { element, load, mode };
+}

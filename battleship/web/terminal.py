@@ -1,0 +1,91 @@
+"""A game against a player in the terminal."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from rich.columns import Columns
+from rich.console import Console
+from rich.text import Text
+
+from battleship.game.board import Board
+from battleship.game.drawing import MARKS
+from battleship.game.errors import BattleshipError
+from battleship.game.rules import Result, Shot
+from battleship.web.match import Match
+from battleship.web.notation import describe_shot, parse_cell
+
+STYLES = {Result.MISS: "blue", Result.HIT: "bold red", Result.SINK: "bold reverse red"}
+INTRODUCTION = (
+    "Type a cell as d5, or as 3,4 or 3 4 for (x, y) counted from 0 at the bottom left. "
+    "q gives up.\nMarks: o miss, x hit, # sinking shot."
+)
+
+
+def _draw(title: str, board: Board, shots: Sequence[Shot], reveal: bool) -> Text:
+    """A board with both notations: d5 on the left and below, (x, y) on the right and above."""
+    rules = board.rules
+    pad = 2 if rules.width <= 10 else 3
+    results = {(shot.x, shot.y): shot.result for shot in reversed(shots)}
+    text = Text(no_wrap=True).append(f"{title}\n", "bold")
+    text.append(" x" + "".join(f"{x:>{pad}}" for x in range(rules.width)) + "  y\n", "dim")
+    for y in reversed(range(rules.height)):
+        text.append(f"{y + 1:>2}")
+        for x in range(rules.width):
+            text.append(" " * (pad - 1))
+            if result := results.get((x, y)):
+                text.append(MARKS[result], STYLES[result])
+            elif reveal and (ship := board.ship_at(x, y)) is not None:
+                text.append(rules.symbols[ship], "bold")
+            else:
+                text.append(".", "dim")
+        text.append(f"{y:>3}\n", "dim")
+    return text.append("  " + "".join(f"{c:>{pad}}" for c in ascii_uppercase[: rules.width]))
+
+
+def _show(console: Console, match: Match) -> None:
+    theirs = _draw("Enemy waters", match.target, match.target.history, bool(match.winner))
+    yours = _draw("Your waters", match.fleet, match.their_shots, True)
+    console.print("", Columns([theirs, yours], padding=(1, 6)), "")
+
+
+def _take_turn(console: Console, match: Match) -> None:
+    """Ask until the person fires or gives up."""
+    while True:
+        try:
+            typed = input(f"Turn {match.target.turns + 1}, your shot: ")
+        except EOFError:
+            typed = "q"
+        except UnicodeDecodeError as error:
+            typed = error.object.decode(errors="replace")
+        if typed.strip().lower() in ("q", "quit", "exit"):
+            return match.resign()
+        try:
+            return match.fire(*parse_cell(typed, match.target.rules))
+        except BattleshipError as error:
+            console.print(str(error))
+
+
+def _verdict(match: Match) -> str:
+    if match.resigned:
+        return "You gave up."
+    if match.failure:
+        return f"You win by forfeit. {match.opponent} stopped at {match.failure}"
+    winner = "You win" if match.winner == "you" else f"{match.opponent} wins"
+    return f"{winner} on turn {match.target.turns}."
+
+
+def play_in_terminal(match: Match) -> None:
+    """Play a match over stdin and stdout."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    rules = match.target.rules
+    console.print(f"You against {match.opponent}. Ships: {' '.join(map(str, rules.fleet))}.")
+    console.print(INTRODUCTION)
+    _show(console, match)
+    while not match.winner:
+        turn = match.target.turns
+        _take_turn(console, match)
+        _show(console, match)
+        for name, shots in (("You", match.target.history), (match.opponent, match.their_shots)):
+            for shot in shots[turn:]:
+                console.print(f"{name}: {describe_shot(shot, rules)}.")
+    console.print(_verdict(match), style="bold")
