@@ -23,9 +23,7 @@ HIT_ODDS = 30.0  # in the last resort, how much likelier each hit makes a placem
 
 
 @kernel
-def _weigh(
-    table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: Floats
-) -> float:
+def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: Floats) -> float:
     """Add up the layouts that use each placement, and return the number of layouts.
 
     A hidden ship can lie on nearly every untouched placement, so an explanation credits them

@@ -1,71 +1,57 @@
-"""Small sets of cells that between them would catch a hidden ship wherever it lies."""
+"""Small sets of cells that between them would catch a hidden ship wherever it lies.
+
+On an open board these are lattices, such as one colour of a checkerboard for a ship of length 2.
+Misses and wrecks bend them, and belief propagation follows the bends.
+"""
 
 import numpy as np
 
-from battleship.belief.placements import Floats, Ints
+from battleship.belief.placements import Floats, Placements, Position
 from battleship.game.jit import kernel
-
-NEVER, EITHER, ALWAYS = 0.0, 0.5, 1.0
-
-
-@kernel
-def diagonals(width: int, cells: int, length: int) -> Ints:
-    """For each cell, the two lattices that it lies on, out of the 2 * `length` diagonal ones.
-
-    A ship of that length has exactly one cell on each lattice.
-    """
-    lattices = np.zeros((cells, 2), dtype=np.int64)
-    for y in range(cells // width):
-        rising, falling = y % length, -y % length
-        for cell in range(width * y, width * (y + 1)):
-            lattices[cell, 0], lattices[cell, 1] = rising, length + falling
-            rising = rising + 1 if rising + 1 < length else 0
-            falling = falling + 1 if falling + 1 < length else 0
-    return lattices
+from battleship.game.rules import UNKNOWN
 
 
 @kernel
-def smallest_covers(pairs: Ints, cells: int) -> Floats:
-    """Whether each cell is in all smallest sets that touch every pair, in some, or in none.
+def lattice(
+    table: Placements,
+    position: Position,
+    chances: Floats,
+    kind: int,
+    price: float,
+    escape: float,
+    sweeps: int,
+) -> Floats:
+    """Each cell's chance of being in a random set that is small and catches most placements.
 
-    Pairs of neighbours form a bipartite graph, so a maximum matching tells (König's theorem). A
-    search for an augmenting path that fails has found cells that are NEVER needed, at even
-    distances, and cells that ALWAYS are, at odd ones. The rest pair off: EITHER colour will do.
+    A set's weight has a factor `price` for each of its cells, and a factor `escape` for each
+    hidden placement of this kind that it fails to touch. `messages[placement, step]` is the
+    inverse of the factor by which a placement raises the odds of one of its cells.
     """
-    neighbours, degree = np.zeros((cells, 4), dtype=np.int64), np.zeros(cells, dtype=np.int64)
-    mate, parent = np.zeros(cells, dtype=np.int64), np.zeros(cells, dtype=np.int64)
-    seen, queue = np.zeros(cells, dtype=np.int64), np.zeros(cells, dtype=np.int64)
-    need = np.zeros(cells)
-    for cell in range(cells):
-        mate[cell] = seen[cell] = -1
-    for index in range(len(pairs)):
-        a, b = pairs[index, 0], pairs[index, 1]
-        neighbours[a, degree[a]], neighbours[b, degree[b]] = b, a
-        degree[a], degree[b] = degree[a] + 1, degree[b] + 1
-        need[a] = need[b] = EITHER
-        if mate[a] < 0 and mate[b] < 0:
-            mate[a], mate[b] = b, a
-    for root in range(cells):
-        if mate[root] >= 0 or not degree[root]:
-            continue
-        queue[0], head, tail, end = root, 0, 1, -1
-        while head < tail and end < 0:
-            for index in range(degree[queue[head]]):
-                other = neighbours[queue[head], index]
-                if seen[other] != root and need[other] == EITHER:
-                    seen[other], parent[other] = root, queue[head]
-                    if mate[other] < 0:
-                        end = other
-                        break
-                    queue[tail] = mate[other]
-                    tail += 1
-            head += 1
-        if end < 0:
-            need[root] = NEVER
-            for index in range(1, tail):
-                need[queue[index]], need[mate[queue[index]]] = NEVER, ALWAYS
-        while end >= 0:
-            cell, previous = parent[end], mate[parent[end]]
-            mate[end], mate[cell] = cell, end
-            end = previous
-    return need
+    results, cells, length = position[0], table.cells, table.lengths[kind]
+    first, last = 64 * table.words[kind], 64 * table.words[kind + 1]
+    spots, count = np.zeros((last - first, length), dtype=np.uint32), 0
+    odds, messages = np.zeros(len(results)), np.zeros((last - first, length))
+    for spot in range(first, last):
+        hidden = chances[spot] > 0
+        for step in range(length):
+            hidden &= results[cells[spot, step]] == UNKNOWN
+        if hidden:
+            for step in range(length):
+                spots[count, step] = cells[spot, step]
+                odds[cells[spot, step]], messages[count, step] = price, 1
+            count += 1
+    without = np.zeros(length)
+    # Every third placement in turn: neighbours would wait for each other's divisions.
+    for sweep in range(3 * sweeps):
+        for index in range(sweep % 3, count, 3):
+            spared = 1.0
+            for step in range(length):
+                without[step] = odds[spots[index, step]] * messages[index, step]
+                spared *= 1 + without[step]
+            lost = (1 - escape) / spared
+            for step in range(length):
+                messages[index, step] = 1 - lost * (1 + without[step])
+                odds[spots[index, step]] = without[step] / messages[index, step]
+    for cell in range(len(odds)):
+        odds[cell] /= 1 + odds[cell]
+    return odds

@@ -1,0 +1,171 @@
+"""Exact counts of layouts, within a budget of work."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from battleship.belief.explanations import explain, untouched
+from battleship.belief.placements import (
+    Bits,
+    Floats,
+    Ints,
+    Placements,
+    Position,
+    admissible,
+    lowest,
+    placements,
+    popcount,
+    without_lowest,
+)
+from battleship.game.jit import kernel
+from battleship.game.rules import HIT, Rules
+
+EXPLANATION_COST = 500  # of the budget's units, each of which is about one operation on a word
+MAX_EXPLANATIONS = 500_000  # which bounds the memory
+
+
+@kernel
+def _pair_up(
+    conflicts: Bits, words: Ints, free: Bits, kind: int, partner: int, times: int, uses: Ints
+) -> tuple[int, int]:
+    """Credit each free placement of `kind` with the `partner` placements that fit beside it.
+
+    Returns the pairs and the work. A partner of -1 stands for no second ship.
+    """
+    pairs, work, none = 0, 0, np.uint64(0)
+    first, last = (words[partner], words[partner + 1]) if partner >= 0 else (0, 1)
+    # Three words at a time stay in registers, and hold any kind on the contest's board.
+    for start in range(first, last, 3):
+        i, j, k = np.uint64(start), np.uint64((start + 1) % last), np.uint64((start + 2) % last)
+        a = free[i] if partner >= 0 else none
+        b = free[j] if start + 1 < last else none
+        c = free[k] if start + 2 < last else none
+        for word in range(words[kind], words[kind + 1]):
+            rest = free[word]
+            work += 4 * popcount(rest)
+            while rest:
+                spot = np.uint64(64 * word + lowest(rest))
+                rest = without_lowest(rest)
+                fits = popcount(a & ~conflicts[spot, i]) + popcount(b & ~conflicts[spot, j])
+                fits += popcount(c & ~conflicts[spot, k]) + (partner < 0)
+                uses[spot] += fits * times
+                pairs += fits
+    return pairs, work
+
+
+@kernel
+def _count(
+    table: Placements,
+    hidden: Bits,
+    found: Ints,
+    order: Ints,
+    orbits: Ints,
+    budget: int,
+    stop_at_first: bool,
+) -> tuple[Ints, int]:
+    """How many layouts use each placement, and how many there are (-1 if over the budget).
+
+    For each explanation it tries every spot for all hidden ships but the last two, which it
+    counts by popcounts. Ships of one kind go down in rising order, so each layout counts once.
+    The first hidden ship's placement stands for `orbits[placement]` symmetric ones.
+    """
+    counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
+    fleet = found.shape[1]
+    uses = np.zeros(len(kinds), dtype=np.int64)
+    free = np.zeros((fleet + 1, len(hidden)), dtype=np.uint64)
+    wanted, chosen = np.zeros(fleet, dtype=np.int64), np.zeros(fleet, dtype=np.int64)
+    total = 0
+    for placed in found:
+        left, base = counts.copy(), 0
+        for word in range(len(hidden)):
+            free[0, word] = hidden[word]
+        while base < fleet and placed[base] >= 0:
+            chosen[base] = placed[base]
+            left[kinds[placed[base]]] -= 1
+            for word in range(len(hidden)):
+                free[base + 1, word] = free[base, word] & ~conflicts[placed[base], word]
+            base += 1
+        ship = base
+        for kind in order:
+            for _ in range(left[kind]):
+                wanted[ship] = kind
+                ship += 1
+        depth = base
+        while depth >= base:
+            budget -= len(hidden) + 10
+            if budget < 0:
+                return uses, -1
+            if depth >= fleet - 2:
+                times, layouts = orbits[chosen[base]] if depth > base else 1, 1
+                if depth < fleet:
+                    one, two = wanted[fleet - 1], wanted[depth] if depth == fleet - 2 else -1
+                    layouts, work = _pair_up(conflicts, words, free[depth], one, two, times, uses)
+                    if one == two:
+                        layouts //= 2
+                    elif two >= 0:
+                        work += _pair_up(conflicts, words, free[depth], two, one, times, uses)[1]
+                    budget -= work
+                for ship in range(depth):
+                    uses[chosen[ship]] += layouts * times
+                total += layouts * times
+                if total and stop_at_first:
+                    return uses, total
+                depth -= 1
+                continue
+            word, end = words[wanted[depth]], words[wanted[depth] + 1]
+            while word < end and not free[depth, word]:
+                word += 1
+            if word == end:
+                depth -= 1
+                continue
+            spot = chosen[depth] = 64 * word + lowest(free[depth, word])
+            free[depth, word] = without_lowest(free[depth, word])
+            if depth > base or orbits[spot]:
+                for word in range(len(hidden)):
+                    free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
+                depth += 1
+    return uses, total
+
+
+@lru_cache(maxsize=16)
+def symmetries(rules: Rules) -> tuple[Ints, Ints]:
+    """Where each flip and turn of the board takes each cell, and each placement."""
+    grid = np.arange(rules.cells).reshape(rules.height, rules.width)
+    grids = [grid, grid[::-1], grid[:, ::-1], grid[::-1, ::-1]]
+    if rules.width == rules.height:
+        grids += [flipped.T for flipped in grids]
+    moves = np.array([flipped.ravel() for flipped in grids], dtype=np.int64)
+    table = placements(rules)
+    spots = np.flatnonzero(table.cells[:, 0] >= 0)
+    heads, tails = table.cells[spots, 0], table.cells[spots].max(axis=1)
+    by_ends = np.zeros((rules.cells, rules.cells), dtype=np.int64)
+    by_ends[heads, tails] = by_ends[tails, heads] = spots
+    images = np.tile(np.arange(len(table.kinds)), (len(moves), 1))
+    images[:, spots] = by_ends[moves[:, heads], moves[:, tails]]
+    return moves, images
+
+
+def count_exactly(
+    rules: Rules, position: Position, budget: int, stop_at_first: bool = False
+) -> tuple[Floats, int] | None:
+    """Like `estimate`, but exact; or None if that would take more work than `budget`.
+
+    With `stop_at_first`, the count only tells whether any layout fits.
+    """
+    table, results = placements(rules), position[0]
+    allowed = admissible(table, position)
+    limit = min(budget // EXPLANATION_COST, MAX_EXPLANATIONS) + 1
+    found, _, complete = explain(table, position, allowed, limit, False)
+    if not complete:
+        return None
+    # Two ships of one kind are the cheapest pair to close with, so they go last.
+    order = table.counts.argsort(kind="stable")
+    moves, images = symmetries(rules)
+    # Only a ship without a twin can stand for its mirror images, and only before the first hit.
+    symmetric = table.counts[order[0]] == 1 and results.max() < HIT
+    images = images[(results[moves] == results).all(axis=1)] if symmetric else images[:1]
+    orbits = np.bincount(images.min(axis=0), minlength=images.shape[1])
+    uses, total = _count(
+        table, untouched(table, position, allowed), found, order, orbits, budget, stop_at_first
+    )
+    return None if total < 0 else (uses[images].mean(axis=0) / max(total, 1), total)

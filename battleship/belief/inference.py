@@ -1,0 +1,150 @@
+"""Where the ships may be, given the shots so far."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import factorial, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from battleship.belief.counting import count_exactly
+from battleship.belief.estimate import by_ship, estimate
+from battleship.belief.histories import Histories
+from battleship.belief.placements import Floats, Position, placements
+from battleship.belief.player import check_name, position_of
+from battleship.game.errors import BattleshipError
+from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot, is_whole
+
+BUDGET = 2_000_000_000  # a few seconds at most, and enough for any position of the contest's game
+CHECK_BUDGET = 5_000_000  # for ruling a history out, whatever the caller's budget
+
+
+class ImpossibleHistory(BattleshipError):
+    """No layout fits. `turn` counts from 1, and is the first shot after which none does."""
+
+    def __init__(self, message: str, turn: int = 0) -> None:
+        super().__init__(message)
+        self.turn = turn
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """The posterior under a prior that is uniform over layouts."""
+
+    count: int  # the layouts that fit; ships of equal length count as different
+    probability: NDArray[np.float64]  # [x, y] the chance that a ship covers the cell
+    ship_probability: NDArray[np.float64]  # [ship, x, y] the same for each ship of the fleet
+    exact: bool  # False when all three are estimates
+
+
+def posterior(
+    history: Iterable[Sequence[Any]], rules: Rules = CONTEST, budget: int = BUDGET
+) -> Belief:
+    """The belief after these shots, each `(x, y, result)` or `(x, y, result, sunk)`, in order.
+
+    It counts exactly if that takes at most `budget` steps, and estimates otherwise; 0 always
+    estimates. Raises `ImpossibleHistory` if it finds that no layout fits.
+    """
+    if not is_whole(budget) or budget < 0:
+        raise BattleshipError(f"budget must be a whole number of 0 or more, not {budget!r}.")
+    budget = min(int(budget), 2**56)  # so that counts stay within 64 bits
+    shots = [_read(shot, turn, rules) for turn, shot in enumerate(history, start=1)]
+    _refuse_contradictions(shots, rules)
+    table, position = placements(rules), _position(shots, rules)
+    counted = count_exactly(rules, position, budget) if budget else None
+    if counted is None and _ruled_out(shots, rules, CHECK_BUDGET):
+        raise _first_impossible(shots, rules, CHECK_BUDGET)
+    if counted is not None and counted[1] == 0:
+        raise _first_impossible(shots, rules, max(budget, CHECK_BUDGET))
+    chances, layouts = counted or estimate(table, position)
+
+    covers = by_ship(table, position, chances).clip(0, 1)
+    results = position[0]
+    overall = np.where(results == UNKNOWN, covers.sum(axis=0).clip(0, 1), results >= Result.HIT)
+    named = {shot.sunk for shot in shots}
+    twins = Counter(length for ship, length in enumerate(rules.fleet) if ship not in named)
+    return Belief(
+        count=max(round(layouts * prod(map(factorial, twins.values()))), 1),
+        probability=_as_grid(overall, rules),
+        ship_probability=_as_grid(covers, rules),
+        exact=counted is not None,
+    )
+
+
+def _as_grid(values: Floats, rules: Rules) -> Floats:
+    return values.reshape(*values.shape[:-1], rules.height, rules.width).swapaxes(-1, -2).copy()
+
+
+def _read(shot: Sequence[Any], turn: int, rules: Rules) -> Shot:
+    try:
+        x, y, result, sunk = Shot(*shot)
+    except TypeError:
+        raise BattleshipError(f"Shot {turn} must be (x, y, result), not {shot!r}.") from None
+    try:
+        rules.cell(x, y)
+        check_name(rules, sunk)
+    except BattleshipError as error:
+        raise BattleshipError(f"Shot {turn}: {error}") from None
+    if not is_whole(result) or result not in (Result.MISS, Result.HIT, Result.SINK):
+        raise BattleshipError(f"Shot {turn} must answer Result.MISS, HIT or SINK, not {result!r}.")
+    if sunk is not None and (rules.sinks != "named" or result != Result.SINK):
+        raise BattleshipError(f"Shot {turn} names a ship. Only a sink does, under sinks=named.")
+    return Shot(int(x), int(y), Result(result), None if sunk is None else int(sunk))
+
+
+def _position(shots: Sequence[Shot], rules: Rules) -> Position:
+    firsts = {(shot.x, shot.y): turn for turn, shot in reversed(list(enumerate(shots)))}
+    return position_of(Histories.of([shots[turn] for turn in sorted(firsts.values())], rules))
+
+
+def _error(shots: Sequence[Shot], turn: int, reason: str) -> ImpossibleHistory:
+    x, y, result, _ = shots[turn - 1]
+    what = f"Shot {turn}, a {result.name.lower()} at ({x}, {y}),"
+    return ImpossibleHistory(f"{what} is impossible: {reason}.", turn)
+
+
+def _refuse_contradictions(shots: Sequence[Shot], rules: Rules) -> None:
+    """Catch what a position cannot show, such as a repeat that changes its answer."""
+    answers: dict[tuple[int, int], Result] = {}
+    gone, struck, sinks = set(), 0, 0
+    for turn, (x, y, result, sunk) in enumerate(shots, start=1):
+        reason = None
+        if (x, y) in answers:
+            if result != answers[x, y]:
+                reason = f"that cell was fired at before, and must say {answers[x, y].name.lower()}"
+        else:
+            answers[x, y] = min(result, Result.HIT)
+            struck, sinks = struck + (result >= Result.HIT), sinks + (result == Result.SINK)
+            if result == Result.SINK and rules.sinks == "silent":
+                reason = "under sinks=silent a sink answers hit"
+            elif sunk is not None and sunk in gone:
+                reason = f"ship {sunk} has already sunk"
+            elif struck > sum(rules.fleet) or sinks > len(rules.fleet):
+                reason = "the whole fleet has already sunk"
+            gone.add(sunk)
+        if reason is None:
+            continue
+        if _ruled_out(shots[: turn - 1], rules, CHECK_BUDGET):
+            raise _first_impossible(shots[: turn - 1], rules, CHECK_BUDGET)
+        raise _error(shots, turn, reason)
+
+
+def _ruled_out(shots: Sequence[Shot], rules: Rules, budget: int) -> bool:
+    """Whether no layout fits, as far as `budget` can tell."""
+    counted = count_exactly(rules, _position(shots, rules), budget, stop_at_first=True)
+    return counted is not None and counted[1] == 0
+
+
+def _first_impossible(shots: Sequence[Shot], rules: Rules, budget: int) -> ImpossibleHistory:
+    turn = bisect_left(range(len(shots)), True, key=lambda n: _ruled_out(shots[:n], rules, budget))
+    reasons = {
+        Result.MISS: "every layout that fits the earlier shots has a ship there",
+        Result.HIT: "in every layout that fits the earlier shots, that cell is water"
+        + ("" if rules.sinks == "silent" else " or sinks a ship"),
+        Result.SINK: "in no layout that fits the earlier shots would that cell sink "
+        + ("a ship" if shots[turn - 1].sunk is None else f"ship {shots[turn - 1].sunk}"),
+    }
+    return _error(shots, turn, reasons[shots[turn - 1].result])
