@@ -1,0 +1,109 @@
+import csv
+import io
+import signal
+import subprocess
+import sys
+
+import httpx
+import pytest
+from PIL import Image
+
+from battleship import BattleshipError, Rules, generate_maps
+from battleship.cli import main
+from battleship.web.notation import cell_name, parse_cell
+from battleship.web.server import listen
+
+
+@pytest.mark.parametrize("text", ["3,4", "3 4", " 3 , 4 ", "(3, 4)", "d5", "D5", "d 5"])
+def test_every_spelling_is_the_same_cell(text):
+    assert parse_cell(text, Rules()) == (3, 4)
+
+
+@pytest.mark.parametrize("text", ["", "34", "d0", "d11", "k1", "10,0", "-1 0", "1,2,3", "é5", "d²"])
+def test_other_text_is_no_cell(text):
+    with pytest.raises(BattleshipError, match=r"not a cell|off the board"):
+        parse_cell(text, Rules())
+
+
+def terminal(monkeypatch, capsys, lines, *options):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+    assert main(["play", "terminal=true", "seed=4", *options]) == 0
+    return capsys.readouterr().out
+
+
+def test_perfect_play_wins_in_the_terminal_and_slips_cost_nothing(monkeypatch, capsys):
+    [hidden] = generate_maps(1, 4, stream="hidden")
+    cells = [cell for ship in hidden.ships for cell in ship.cells]
+    spellings = ["{0},{1}", "{0} {1}", "{2}"]
+    lines = [spellings[i % 3].format(*c, cell_name(*c).lower()) for i, c in enumerate(cells)]
+    slips = ["[/bold]", "z99", lines[0]]
+    out = terminal(monkeypatch, capsys, [lines[0], *slips, *lines[1:]], "players=[scan]")
+    for expected in ("'[/bold]' is not a cell", "off the board", "already fired"):
+        assert expected in out
+    assert out.count("sank a ship") >= 5
+    assert out.endswith("You win on turn 17.\n")
+
+
+def test_the_terminal_shows_the_hidden_fleet_only_after_giving_up(monkeypatch, capsys):
+    before, after = terminal(monkeypatch, capsys, [], "players=[scan]").split("your shot:")
+    assert [text.split().count("c") for text in (before, after)] == [3, 6]  # the cruisers' cells
+    assert after.endswith("You gave up.\n")
+
+
+def test_a_gif_has_a_frame_for_each_turn_of_the_worst_game(scores, tmp_path, capsys):
+    path = tmp_path / "my game (1).gif"
+    command = ["play", f"gif={path}", f"replay={scores}", "players=[density]"]
+    assert main(command) == 0
+    with (scores / "games.csv").open(newline="") as file:
+        turns = [int(row["turns"]) for row in csv.DictReader(file) if row["player"] == "density"]
+    with Image.open(path) as gif:
+        assert gif.n_frames == max(turns) + 1
+    written = path.read_bytes()
+    assert main([*command, "game=1"]) == 2
+    assert "overwrite=true" in capsys.readouterr().err
+    assert path.read_bytes() == written
+
+
+def test_a_player_without_a_heatmap_makes_a_gif_too(tmp_path):
+    rules = ["env.width=3", "env.height=1", "env.fleet=[3]"]
+    assert main(["play", f"gif={tmp_path / 'a.gif'}", "players=[scan]", *rules]) == 0
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 4
+
+
+def test_a_busy_port_is_named(capsys):
+    with listen(0) as taken:
+        port = taken.getsockname()[1]
+        assert main(["play", f"port={port}"]) == 2
+    assert f"Port {port} is in use" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["port=70000"], "port"),
+        (["players=[champoin]"], "Did you mean champion"),
+        (["replay=no-such-folder"], "no-such-folder"),
+        (["replay={scores}", "env=contest"], "other rules"),
+        (["game=3"], "gif=FILE"),
+        (["terminal=true", "gif=a.gif"], "terminal=true"),
+    ],
+)
+def test_mistakes_are_refused_before_serving(options, cause, scores, capsys):
+    assert main(["play", *(option.format(scores=scores) for option in options)]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_command_serves_the_page_until_interrupted():
+    command = [sys.executable, "-m", "battleship", "play", "port=0", "env=small"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        try:
+            url = next(line for line in server.stdout if line.startswith("Open")).split()[1]
+            assert url.startswith("http://127.0.0.1:")
+            assert "<title>Battleship" in httpx.get(url, timeout=60, trust_env=False).text
+            server.send_signal(signal.SIGINT)
+            assert server.communicate(timeout=60) == ("", "")
+            assert server.returncode == 0
+        finally:
+            server.kill()
