@@ -5,9 +5,10 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -45,6 +46,7 @@ class Recipe:
     folder: Path = Path()
     symmetry: bool | None = None
     timeout: float | None = None
+    weights: bytes | None = field(default=None, compare=False, repr=False)  # see `snapshot`
 
     def __call__(self, rules: Rules, seed: int) -> Strategy:
         if self.kind == "baseline":
@@ -54,7 +56,12 @@ class Recipe:
         if self.kind == "checkpoint":
             from battleship.agents.player import load_player
 
-            return load_player(self.words[0], rules, seed, self.symmetry)
+            if self.weights is None:
+                return load_player(self.words[0], rules, seed, self.symmetry)
+            with tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, Path(self.words[0]).name)
+                copy.write_bytes(self.weights)
+                return load_player(copy, rules, seed, self.symmetry)
 
         from battleship.arena.program import TIMEOUT, Program
 
@@ -78,6 +85,14 @@ class Recipe:
                 raise BattleshipError(f"{self.words[0]} {str(error).rstrip('.')}.") from None
         return player
 
+    def snapshot(self) -> "Recipe":
+        """Carry a checkpoint's bytes: training may replace the file, and a Ray node may lack it."""
+        if self.kind != "checkpoint":
+            return self
+        from battleship.agents.catalog import find_checkpoint
+
+        return replace(self, weights=find_checkpoint(self.words[0]).read_bytes())
+
 
 # The package's parent goes last on the path, for a checkout that is not installed.
 _HOST = (
@@ -86,8 +101,10 @@ _HOST = (
 )
 
 
-def find_checkpoint(name: str, symmetry: bool | None = None) -> Recipe:
+def _checkpoint(name: str, symmetry: bool | None = None) -> Recipe:
     """The recipe for a checkpoint file, a run folder or `pretrained/<name>`."""
+    if not name:
+        raise BattleshipError("ckpt= is empty. Give a checkpoint or a run folder.")
     path = user_path(name)
     target = path.absolute() if os.path.lexists(path) else path
     return Recipe("checkpoint", (target.as_posix(),), symmetry=symmetry)
@@ -108,7 +125,7 @@ def find_player(name: str, symmetry: bool | None = None, timeout: float | None =
     if path.suffix in (".js", ".mjs", ".rb", ".sh", ".jar", ".exe"):
         raise BattleshipError(f"Give {name} as a command, such as 'cmd:node bot.js'.")
     if name and (len(path.parts) > 1 or path.suffix == ".safetensors" or os.path.lexists(path)):
-        return find_checkpoint(name, symmetry)
+        return _checkpoint(name, symmetry)
     choices = [*BASELINES, "pretrained/<name>", "a checkpoint", "FILE.py:CLASS", "cmd:COMMAND"]
     raise unknown("player", name, choices)
 
@@ -142,7 +159,7 @@ def line_up(
 ) -> dict[str, Recipe]:
     """Check that every player can be made, and give each a short name of its own."""
     typed = [*checkpoints, *players]
-    recipes = [find_checkpoint(name, symmetry) for name in checkpoints]
+    recipes = [_checkpoint(name, symmetry) for name in checkpoints]
     recipes += [find_player(name, symmetry, timeout) for name in players]
     for recipe in dict.fromkeys(recipes):
         if close := getattr(recipe.check(rules), "close", None):
@@ -159,7 +176,7 @@ def line_up(
         if recipe.kind == "checkpoint":
             name = next(endings)
         seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = recipe
+        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = recipe.snapshot()
     return named
 
 

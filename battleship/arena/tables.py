@@ -158,6 +158,13 @@ def print_verdict(results: Results) -> None:
         say(f"The lead is {noise}.")
 
 
+def _rate(rate: Estimate, games: int) -> tuple[str, str]:
+    # With no spread, as after a clean sweep, the t interval would claim certainty.
+    usable = rate.interval if rate.margin else None
+    low, high = usable or rate_interval(round(rate.mean * games), games)
+    return f"{rate.mean:.1%}", f"{max(low, 0):.1%} to {min(high, 1):.1%}"
+
+
 def print_tournament(tournament: Tournament) -> None:
     """Each pairing's win rate, and the standings if there are several."""
     games = tournament.players[0].games
@@ -176,9 +183,9 @@ def print_tournament(tournament: Tournament) -> None:
         ranked = sorted(tournament.players, key=lambda p: -tournament.win_rate(p.name).mean)
         print()
         print_table(
-            ["player", "win rate against all", "mean turns"],
+            ["player", "win rate against all", "95% interval", "mean turns"],
             [
-                [p.name, f"{tournament.win_rate(p.name):.1%}", _with_margin(p.mean, p.ci95)]
+                [p.name, *_rate(tournament.win_rate(p.name), games), _with_margin(p.mean, p.ci95)]
                 for p in ranked
             ],
         )

@@ -77,7 +77,7 @@ def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
     except (ray.exceptions.RayError, ConnectionError) as error:
         cause = str(getattr(error, "cause", None) or error).strip().partition("\n")[0]
         raise BattleshipError(
-            f"Ray failed: {cause}\nEach node needs this package, and the players' files at the "
+            f"Ray failed: {cause}\nEach node needs this package, and any strategy's files at the "
             "same paths."
         ) from None
     finally:

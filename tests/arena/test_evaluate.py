@@ -25,17 +25,6 @@ FIXTURE = ROOT / "tests/fixtures/results-format-1"
 CONTEST_MAPS = ROOT.parent / "shared/contest-maps"
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def no_plots(monkeypatch):
-    for name in ("histogram", "win_curve"):
-        monkeypatch.setattr(plots, name, lambda *_: None)
-
-
 def evaluate(*overrides):
     return main(["evaluate", "workers=1", "reference=null", *overrides])
 
@@ -144,6 +133,7 @@ def test_map_files_come_from_folders_patterns_and_lists(monkeypatch):
     ("overrides", "message"),
     [
         (["players=[densty]"], "Did you mean density?"),
+        (["ckpt="], "ckpt= is empty"),
         (["players=[]"], "nobody to score"),
         (["players=nowhere.py:Bot"], "no strategy file nowhere.py"),
         (["players=bot.js"], "cmd:node"),

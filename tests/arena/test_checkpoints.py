@@ -1,0 +1,67 @@
+"""Networks in the arena."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from battleship import Rules, generate_maps
+from battleship.arena.referee import play_games
+from battleship.arena.results import load_replays
+from battleship.cli import main
+from battleship.players import line_up
+
+SMALL = Rules(6, 6, (4, 3, 2))
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arena") / "run"
+    tiny = ["env=small", "network=mlp", "obs=raw", "steps=2048", "validation.games=10"]
+    assert main(["train", *tiny, f"out={folder}"]) == 0
+    return folder / "best.safetensors"
+
+
+@pytest.fixture(autouse=True)
+def _runs(trained, tmp_path):
+    for folder in ("a/run", "b/run", "density"):
+        (tmp_path / folder).mkdir(parents=True)
+        shutil.copy(trained, tmp_path / folder)
+
+
+def test_checkpoints_get_names_of_their_own():
+    typed = ["a/run/best.safetensors", "b/run/best.safetensors", "density", "a/run", "a/run"]
+    names = ["a/run/best", "b/run/best", "./density", "a/run", "a/run #2", "density"]
+    assert list(line_up(["density"], SMALL, typed)) == names
+
+
+def test_a_checkpoint_that_changes_midway_does_not_change_the_player():
+    (recipe,) = line_up([], SMALL, ["a/run"]).values()
+    maps = generate_maps(5, 0, SMALL)
+    before = play_games(recipe, maps)
+    Path("a/run/best.safetensors").write_bytes(b"")
+    assert play_games(recipe, maps) == before
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_symmetry_changes_a_networks_games_and_the_workers_do_not():
+    def boards(out, *overrides):
+        common = ["ckpt=a/run", "players=[]", "reference=null", "env=small", "games=110"]
+        assert main(["evaluate", *common, *overrides, f"out={out}"]) == 0
+        return [replay.board() for replay in load_replays(out)]
+
+    plain = boards("plain", "workers=1", "symmetry=false")
+    assert all(board.won for board in plain)
+    assert boards("parallel", "workers=2", "symmetry=false") == plain
+    assert boards("symmetric", "workers=1", "symmetry=true") != plain
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("nowhere", "no checkpoint at"), ("cut.safetensors", "cut short"), ("a/run", "other rules")],
+)
+def test_a_bad_checkpoint_is_refused_before_anything_is_written(name, message, trained, capsys):
+    Path("cut.safetensors").write_bytes(trained.read_bytes()[:-10])
+    assert main(["evaluate", f"ckpt={name}", "games=1", "out=out"]) == 2
+    assert message in capsys.readouterr().err
+    assert not Path("out").exists()
