@@ -13,7 +13,7 @@ class Mix(nn.Linear):
     """A 1×1 layer on [channel, game, ...] features: one matrix product for the whole batch."""
 
     def forward(self, features: Tensor) -> Tensor:
-        mixed = torch.addmm(self.bias[:, None], self.weight, features.flatten(1))
+        mixed = (self.weight @ features.flatten(1)).add_(self.bias[:, None])
         return mixed.view(-1, *features.shape[1:])
 
 
@@ -49,17 +49,18 @@ class SpanLayer(nn.Module):
         super().__init__()
         self.lengths = lengths
         self.score = Mix(channels, len(lengths))
-        self.read = Mix(channels + 2 * len(lengths), channels)
+        self.read = nn.Linear(channels + 2 * len(lengths), channels, bias=False)
         self.board = Mix(channels + len(lengths), channels)
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
         spans, fixed = _spans(self.lengths, height, width, features.device)
         # Bounded scores keep the softmax clear of denormal numbers, which are very slow.
         scores = 6 * torch.tanh(self.score(features) * 0.5)
-        shares = torch.bmm(torch.baddbmm(fixed, scores, spans.mT).softmax(2), spans)
+        shares = (scores @ spans.mT).add_(fixed).softmax(2) @ spans
         seen = torch.cat([features, shares * 4, torch.log(shares + 1e-3) * 0.5 + 2])
         board = self.board(torch.cat([features.mean(2), shares.sum(2) * 0.3]))
-        return features + self.read(seen).add_(board[:, :, None]).relu_()
+        update = (self.read.weight @ seen.flatten(1)).view_as(features) + board[:, :, None]
+        return features + update.relu_()
 
 
 class SpanBody(nn.Module):

@@ -38,6 +38,7 @@ class Learning:
 
     envs: Count
     minibatch: Annotated[int, Field(ge=2)]
+    optimiser: Literal["soap", "adam"]
     learning_rate: Rate
     max_grad_norm: Rate
     gamma: Share
@@ -48,7 +49,7 @@ class Learning:
 @dataclass(frozen=True, kw_only=True)
 class OnPolicy(Learning):
     rollout: Count
-    epochs: Count
+    epochs: Rate
     gae_lambda: Share
     value_weight: Weight
 

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from battleship.agents.config import Learning
 from battleship.agents.network import Network
+from battleship.agents.soap import Soap
 
 WARM_UP = 0.02  # the share of the run over which the learning rate rises
 
@@ -22,14 +23,16 @@ def require_finite(*tensors: Tensor) -> None:
 
 
 class Optimiser:
-    """Adam with a rate that rises briefly, then falls in a line to 0 at `steps`.
+    """SOAP or Adam, with a rate that rises briefly, then falls in a line to 0 at `steps`.
 
     It outlives the SB3 models, of which a curriculum has one for each stage.
     """
 
     def __init__(self, network: Network, config: Learning, steps: int) -> None:
         self.network, self.config, self.steps = network, config, steps
-        self.adam = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+        self.method: torch.optim.Optimizer = Soap(network.parameters())
+        if config.optimiser == "adam":
+            self.method = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
         self._logged: dict[str, list[float]] = defaultdict(list)
 
     def rate(self, done: int) -> float:
@@ -40,12 +43,12 @@ class Optimiser:
     def step(self, done: int, losses: dict[str, tuple[float, Tensor]]) -> None:
         """Descend the sum of the named (weight, loss) pairs."""
         total = torch.stack([weight * loss for weight, loss in losses.values() if weight]).sum()
-        self.adam.zero_grad()
+        self.method.zero_grad()
         total.backward()
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
         require_finite(norm)
-        self.adam.param_groups[0]["lr"] = self.rate(done)
-        self.adam.step()
+        self.method.param_groups[0]["lr"] = self.rate(done)
+        self.method.step()
         for name, (_, loss) in losses.items():
             self._logged[name].append(loss.item())
 

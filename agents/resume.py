@@ -28,8 +28,8 @@ class Progress:
 def save_state(path: Path, progress: Progress, optimiser: Optimiser, env: TrainingEnv) -> None:
     """Write one file that is a checkpoint and a resume state, so the two cannot disagree."""
     state = {
-        f"adam/{index}/{name}": tensor
-        for index, moments in optimiser.adam.state_dict()["state"].items()
+        f"optimiser/{index}/{name}": tensor
+        for index, moments in optimiser.method.state_dict()["state"].items()
         for name, tensor in moments.items()
     }
     for name, array in env.engine.state.items():
@@ -44,16 +44,16 @@ def save_state(path: Path, progress: Progress, optimiser: Optimiser, env: Traini
 
 
 def restore_learner(saved: Checkpoint, optimiser: Optimiser) -> Progress:
-    """Put back the weights and Adam's moments."""
+    """Put back the weights and the optimiser's moments."""
     if saved.network.blueprint != optimiser.network.blueprint or "progress" not in saved.metadata:
         raise BattleshipError(f"{saved.path} is not the resume state of this run's config.json.")
     optimiser.network.load_state_dict(saved.network.state_dict())
-    adam = optimiser.adam.state_dict()
+    stored = optimiser.method.state_dict()
     for key, tensor in saved.state.items():
-        if key.startswith("adam/"):
+        if key.startswith("optimiser/"):
             _, index, name = key.split("/")
-            adam["state"].setdefault(int(index), {})[name] = tensor
-    optimiser.adam.load_state_dict(adam)
+            stored["state"].setdefault(int(index), {})[name] = tensor
+    optimiser.method.load_state_dict(stored)
     return parse(Progress, saved.metadata["progress"])
 
 

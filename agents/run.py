@@ -27,9 +27,10 @@ from battleship.agents.optimiser import Diverged, Optimiser, require_finite
 from battleship.agents.player import torch_threads
 from battleship.agents.resume import Progress, restore_games, restore_learner, save_state
 from battleship.agents.run_folder import claim
-from battleship.agents.training_env import TrainingEnv
+from battleship.agents.training_env import TrainingEnv, frozen_map
 from battleship.game.errors import BattleshipError
 from battleship.game.files import write_atomically
+from battleship.game.mapfile import save_maps
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap, Strategy
 
@@ -227,6 +228,8 @@ def train(
     teachers = [_teacher(config, rules, make_player) for rules, _ in config.stages()]
     threads = config.threads or min(joblib.cpu_count(only_physical_cores=True), 4)
     with _signals_noted() as signals, claim(config, resume) as folder, torch_threads(threads):
+        if config.frozen_map:
+            save_maps(folder / "frozen_map.json", frozen_map(config, config.env))
         try:
             run = _Run(config, folder, optimiser, signals, watch)
             with closing(run.logbook):

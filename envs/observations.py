@@ -75,9 +75,12 @@ class Ships(Observer):
 
 
 class Deduced(Observer):
-    """`deduced`: raw, the share in which each cell has sunk, and the ships afloat by length."""
+    """`deduced`: raw, the share in which each cell has sunk, and the ships afloat by length.
 
-    planes = 5 + LENGTHS
+    Both come twice: over all ways to explain the sinks, then over the plainest ways.
+    """
+
+    planes = 4 + 2 * (1 + LENGTHS)
 
     def __init__(self, histories: Histories) -> None:
         super().__init__(histories)
@@ -88,8 +91,10 @@ class Deduced(Observer):
     def _draw(self, planes: Planes) -> None:
         super()._draw(planes)
         known = self._deductions.refresh()
-        planes[:, 4] = known.sunk
-        planes[:, 5:10] = np.minimum(known.afloat @ self._groups, self.high)[:, :, None]
+        planes[:, 4], planes[:, 10] = known.sunk, known.plain_sunk
+        for first, afloat in ((5, known.afloat), (11, known.plain_afloat)):
+            by_length = np.minimum(afloat @ self._groups, self.high)
+            planes[:, first : first + LENGTHS] = by_length[:, :, None]
 
 
 class Belief(Deduced):
@@ -115,11 +120,12 @@ class Belief(Deduced):
         self._by_ship[changed] = estimate_batch(self.histories, changed)
         by_ship = self._by_ship * planes[:, :1]
         chance = by_ship.sum(axis=1)
-        planes[:, 10] = chance
-        planes[:, 11] = chance / np.maximum(chance.max(axis=1, keepdims=True), 1e-9)
-        planes[:, 12:17] = self._groups.T @ by_ship
-        planes[:, 17] = np.add(*np.divmod(np.arange(self.rules.cells), self.rules.width)) % 2
-        np.clip(planes[:, 10:17], 0, 1, out=planes[:, 10:17])
+        added = planes[:, Deduced.planes :]
+        added[:, 0] = chance
+        added[:, 1] = chance / np.maximum(chance.max(axis=1, keepdims=True), 1e-9)
+        added[:, 2:-1] = self._groups.T @ by_ship
+        added[:, -1] = np.add(*np.divmod(np.arange(self.rules.cells), self.rules.width)) % 2
+        np.clip(added, 0, 1, out=added)
 
 
 OBSERVERS = {"raw": Observer, "grid": Grid, "ships": Ships, "deduced": Deduced, "belief": Belief}

@@ -57,6 +57,7 @@ def _deduce(
 ) -> None:
     """Walk every way to give each sink a wreck of its own, and average over them.
 
+    Row 0 of `sunk` and `afloat` averages all ways, and row 1 those that account for the most hits.
     An unnamed sink takes the first unused ship of a length, so twins don't count a way twice.
     """
     sunk[:] = 0
@@ -68,16 +69,23 @@ def _deduce(
     taken = np.zeros(len(results), np.int64)  # 1 + the depth of the wreck on each cell
     used = np.zeros(len(fleet), np.int64)
     choice = np.full(len(sinks) + 1, -1, np.int64)
-    depth = ways = steps = 0
+    ways = np.zeros(2, np.int64)
+    depth = steps = most = 0
     afloat[:] = 0
     while depth >= 0 and steps < STEPS:
         steps += 1
         if depth == len(sinks):
-            ways += 1
-            for cell in range(len(results)):
-                sunk[cell] += taken[cell] > 0
+            covered = 0
             for ship in range(len(fleet)):
-                afloat[ship] += 1 - used[ship]
+                covered += used[ship] * fleet[ship]
+            if covered > most:
+                most, ways[1], sunk[1], afloat[1] = covered, 0, 0, 0
+            for row in range(2 if covered == most else 1):
+                ways[row] += 1
+                for cell in range(len(results)):
+                    sunk[row, cell] += taken[cell] > 0
+                for ship in range(len(fleet)):
+                    afloat[row, ship] += 1 - used[ship]
             depth -= 1
         if choice[depth] >= 0:
             used[choice[depth] // per_ship] = 0
@@ -104,10 +112,12 @@ def _deduce(
             used[ship] = 1
             taken[first : first + fleet[ship] * stride : stride] = depth + 1
             depth += 1
-    for cell in range(len(results)):
-        sunk[cell] = sunk[cell] / ways if ways else results[cell] == SINK
-    for ship in range(len(fleet)):
-        afloat[ship] = afloat[ship] / ways if ways else max(1 - len(sinks) / len(fleet), 0)
+    left = max(1 - len(sinks) / len(fleet), 0)
+    for row in range(2):
+        for cell in range(len(results)):
+            sunk[row, cell] = sunk[row, cell] / ways[row] if ways[row] else results[cell] == SINK
+        for ship in range(len(fleet)):
+            afloat[row, ship] = afloat[row, ship] / ways[row] if ways[row] else left
 
 
 @kernel
@@ -124,28 +134,33 @@ def _refresh(
     sunk: NDArray[np.float32],
     afloat: NDArray[np.float32],
 ) -> None:
-    each = np.empty(len(fleet), np.float32)
+    each = np.empty((2, len(fleet)), np.float32)
     for game in range(len(results)):
         if seen[game] != counters[game, REVISION]:
             seen[game] = counters[game, REVISION]
             _deduce(results[game], times[game], names[game], fleet, width, apart, sunk[game], each)
-            for ship in range(len(fleet)):
-                afloat[game, ship] = 0
-                for other in range(len(fleet)):
-                    afloat[game, ship] += twins[ship, other] * each[other]
+            for row in range(2):
+                for ship in range(len(fleet)):
+                    afloat[game, row, ship] = 0
+                    for other in range(len(fleet)):
+                        afloat[game, row, ship] += twins[ship, other] * each[row, other]
 
 
 class Deductions:
     """Averages over all ways to explain each game's sinks. They change only when a ship sinks.
 
     `sunk[game, cell]` is the share of ways in which the cell belongs to a sunk ship, and
-    `afloat[game, ship]` the share in which the ship is still afloat.
+    `afloat[game, ship]` the share in which the ship is still afloat. `plain_sunk` and
+    `plain_afloat` count only the plainest ways: those that leave the fewest hits unexplained.
     """
 
     def __init__(self, histories: Histories) -> None:
         rules, games = histories.rules, len(histories)
-        self.sunk = np.zeros((games, rules.cells), dtype=np.float32)
-        self.afloat = np.ones((games, len(rules.fleet)), dtype=np.float32)
+        sunk = np.zeros((games, 2, rules.cells), dtype=np.float32)
+        afloat = np.ones((games, 2, len(rules.fleet)), dtype=np.float32)
+        self.sunk, self.plain_sunk = sunk[:, 0], sunk[:, 1]
+        self.afloat, self.plain_afloat = afloat[:, 0], afloat[:, 1]
+        self._outputs = (sunk, afloat)
         fleet = np.array(rules.fleet)
         alike = np.eye(len(fleet)) if rules.sinks == "named" else fleet[:, None] == fleet
         twins = (alike / alike.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -154,5 +169,5 @@ class Deductions:
 
     def refresh(self) -> "Deductions":
         """Catch up with the histories."""
-        _refresh(*self._inputs, self.sunk, self.afloat)
+        _refresh(*self._inputs, *self._outputs)
         return self

@@ -1,11 +1,12 @@
 name: distill
 teacher: champion-fast # any player with a heatmap: posterior, champion, a checkpoint...
 sharpness: 20.0        # the student imitates chances in proportion to score ** sharpness
-envs: 256              # games played side by side, by the student
-rollout: 4             # steps of each game between updates
-epochs: 1
-minibatch: 128
-learning_rate: 0.01    # the peak; it falls in a line to 0
+envs: 128              # games played side by side, by the student
+rollout: 8             # steps of each game between updates
+epochs: 0.5
+minibatch: 64
+optimiser: soap        # or adam
+learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # the value head learns too, so that PPO can continue from here
 gae_lambda: 0.5

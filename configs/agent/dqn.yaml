@@ -1,10 +1,11 @@
 name: dqn
-envs: 256              # games played side by side
-buffer: 50_000         # steps kept for replay
+envs: 128              # games played side by side
+buffer: 20_000         # steps kept for replay
 warmup: 2048           # steps in the buffer before learning; random ones at the start of a run
-replay_ratio: 1.0      # samples replayed for each new step
-minibatch: 128
-learning_rate: 0.01    # the peak; it falls in a line to 0
+replay_ratio: 0.25     # samples replayed for each new step
+minibatch: 64
+optimiser: soap        # or adam
+learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.3             # a short horizon: the next hit matters most
 n_step: 2              # real rewards before the target network takes over
@@ -14,5 +15,5 @@ target_every: 50       # updates between copies to the target network
 epsilon_start: 0.3     # the chance of a random shot, drawn for each env
 epsilon_end: 0.02
 epsilon_share: 0.3     # the share of the run over which epsilon falls
-occupancy_weight: 20.0 # the loss for guessing the hidden ships; 0 turns that head off
+occupancy_weight: 100  # the loss for guessing the hidden ships; 0 turns that head off
 occupancy_gain: 1.0    # how much of that guess's probability is added to Q

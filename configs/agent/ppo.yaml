@@ -1,14 +1,15 @@
 name: ppo
-envs: 256              # games played side by side
-rollout: 4             # steps of each game between updates
-epochs: 1              # fresh games are nearly free, so no sample is reused
-minibatch: 128
-learning_rate: 0.01    # the peak; it falls in a line to 0
+envs: 128              # games played side by side
+rollout: 8             # steps of each game between updates
+epochs: 0.25           # passes over a rollout; a game's steps are alike, and playing is cheap
+minibatch: 64
+optimiser: soap        # or adam
+learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # a short horizon: the next hit matters most
 gae_lambda: 0.5
 clip: 0.2              # how far an update may move an action's probability
 entropy: 0.005         # the bonus for keeping options open
 value_weight: 0.5
-occupancy_weight: 20.0 # the loss for guessing the hidden ships; 0 turns that head off
-occupancy_gain: 4.0    # how much of that guess's logit is added to the policy's
+occupancy_weight: 100  # the loss for guessing the hidden ships; 0 turns that head off
+occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's

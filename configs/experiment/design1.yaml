@@ -1,0 +1,16 @@
+# @package _global_
+# Classic design 1: x and y chosen apart, a -1/0/1 grid, an MLP, no mask, the classic reward.
+defaults:
+  - override /network: mlp
+  - override /obs: grid
+  - override /reward: classic
+
+actions: xy
+mask: false
+agent:
+  epochs: 1
+  optimiser: adam
+  learning_rate: 0.001
+  gamma: 0.99
+  gae_lambda: 0.95
+  occupancy_weight: 0

@@ -1,0 +1,8 @@
+# @package _global_
+# The recipe of pretrained/ppo-raw: the raw planes alone.
+defaults:
+  - pretrained-ppo
+  - override /obs: raw
+  - _self_
+
+steps: 2_000_000

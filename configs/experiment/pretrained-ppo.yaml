@@ -1,0 +1,11 @@
+# @package _global_
+# The recipe of pretrained/ppo: deduced planes, no posterior input, no teacher.
+steps: 3_000_000
+network:
+  layers: 3
+agent:
+  envs: 256
+  minibatch: 128
+  learning_rate: 0.015
+validation:
+  times: 10
