@@ -19,7 +19,9 @@ def seconds_for(checkpoint: str, games: int) -> float:
         save_maps(file, generate_maps(games, stream="benchmark"))
         command = ["-m", "battleship", "evaluate", f"ckpt={checkpoint}", f"maps={file}"]
         start = time.perf_counter()
-        subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run([sys.executable, *command], stdout=subprocess.DEVNULL)
+        if done.returncode:  # it has said why
+            sys.exit(done.returncode)
         return time.perf_counter() - start
 
 
