@@ -78,6 +78,8 @@ def hydra_session(overrides: Sequence[str]) -> Iterator[None]:
     try:
         with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
             yield
+    except BattleshipError:
+        raise
     except MissingConfigException as error:
         group, _, option = str(error.missing_cfg_file).rpartition("/")
         raise unknown(group or "config", option, error.options or ()) from None

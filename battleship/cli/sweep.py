@@ -19,7 +19,6 @@ from pathlib import Path
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.types import RunMode
 from joblib import cpu_count
 
 from battleship.agents.config import TrainConfig
@@ -48,6 +47,8 @@ def _choices(override: str) -> list[str]:
         parsed = parser.parse_overrides([override])[0]
         if not parsed.is_sweep_override():
             return [override]
+        if not parsed.is_discrete_sweep():
+            raise BattleshipError(f"Give {key} a list of values, such as 0.1,0.5 or range(3).")
         values = list(islice(parsed.sweep_string_iterator(), MAX_JOBS + 1))
     return [f"{key}={each}" for each in values]
 
@@ -137,7 +138,6 @@ def _launch(task: Task, overrides: Sequence[str]) -> list[str | None]:
     with hydra_session(overrides):
         hydra = GlobalHydra.instance().hydra
         assert hydra is not None
-        hydra.compose_config("sweep", arguments, RunMode.MULTIRUN)  # so that a typo is named
         try:
             batches = hydra.multirun("sweep", task, [*arguments, f"job=range({len(task.jobs)})"])
         except Exception as error:  # each launcher has its own errors for a lost node
@@ -161,6 +161,7 @@ def run_sweep(overrides: Sequence[str]) -> int:
         else:
             for_jobs.append(override)
     folder = user_path(out)
+    compose_data("sweep", [*_launcher_defaults(for_hydra, 1), *for_hydra])  # typos fail now
     jobs, failures = _plan(folder.absolute(), for_jobs)
     for name, cause in failures.items():
         say(f"Skipping {name}: {cause}")

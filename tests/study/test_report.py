@@ -1,0 +1,133 @@
+"""The report's grouping and statistics, on made-up runs whose truth is known."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import stats as scipy_stats
+
+from battleship.cli import main
+from battleship.study import stats
+from battleship.study.report import Report
+from battleship.study.runs import choose_reference, find_runs, group_runs, note_overrides
+from battleship.study.scores import GAME
+
+
+def make_run(folder, overrides=None, reached=100, **settings):
+    folder.mkdir(parents=True)
+    config = {"seed": 0, "steps": 100, "env": {}, "out": str(folder), "agent": {"gamma": 0.5}}
+    (folder / "config.json").write_text(json.dumps(config | settings))
+    curve = f"steps,seconds,validation_turns\n10,1,60\n{reached},2,50\n"
+    (folder / "progress.csv").write_text(curve)
+    if overrides is not None:
+        note_overrides(folder, overrides)
+
+
+def labels(folder):
+    return {group.label: len(group.runs) for group in group_runs(find_runs(folder)[0])}
+
+
+def test_labels_are_the_overrides_that_tell_groups_apart(tmp_path):
+    make_run(tmp_path / "z", ["steps=100", "seed=0", "experiment=b"], mask=False)
+    make_run(tmp_path / "y", ["steps=100", "seed=1", "experiment=b"], mask=False, seed=1, threads=2)
+    make_run(tmp_path / "x", ["steps=100", "experiment=a"])
+    assert labels(tmp_path) == {"experiment=b": 2, "experiment=a": 1}
+    assert choose_reference(group_runs(find_runs(tmp_path)[0]), None).label == "experiment=b"
+
+
+def test_runs_from_no_sweep_are_labelled_by_their_settings(tmp_path):
+    make_run(tmp_path / "a", agent={"gamma": 0.9})
+    make_run(tmp_path / "b")
+    make_run(tmp_path / "c", env={"width": 8})
+    assert labels(tmp_path) == {"agent.gamma=0.9": 1, "default": 1, "env.width=8": 1}
+
+
+def test_unfinished_and_damaged_runs_are_left_out_by_name(tmp_path):
+    make_run(tmp_path / "good")
+    make_run(tmp_path / "stopped", reached=50)
+    make_run(tmp_path / "damaged", steps=None)
+    note_overrides(tmp_path / "queued", [])
+    runs, left_out = find_runs(tmp_path)
+    assert [run.folder.name for run in runs] == ["good"]
+    assert left_out.keys() == {"stopped", "damaged", "queued"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Say which folder"),
+        (["my", "sweep"], "Give one folder"),
+        (["nowhere"], "holds no runs"),
+        (["a=b", "reference=defualt"], "Did you mean default"),
+        (["a=b", "gmaes=5"], "Did you mean games"),
+        (["a=b"], "no finished run"),  # it has no checkpoint
+    ],
+)
+def test_mistakes(tmp_path, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    make_run(tmp_path / "a=b/run")
+    assert main(["report", *arguments]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_files_of_twenty_groups_with_awkward_labels(tmp_path):
+    games = {}
+    for number in range(20):
+        for seed in range(2):
+            folder = tmp_path / f"{number}-{seed}"
+            env = {"width": 8} if number == 19 else {}
+            make_run(folder, [f"+init=$\\a|{number}$"], seed=seed, init=number, env=env)
+            games[folder] = np.array([(40 + number + seed, True), (50, seed)], dtype=GAME)
+    groups = group_runs(find_runs(tmp_path)[0])
+    files = Report(groups, groups[1], games, {}).files()
+    rows = list(csv.DictReader(files["groups.csv"].decode().splitlines()))
+    assert [float(row["mean"]) for row in rows] == [45.25 + number / 2 for number in range(20)]
+    assert [row["difference"] for row in rows[:3]] == ["-0.5", "", "0.5"]
+    assert [row["probability_of_improvement"] for row in rows[:4]] == ["0.875", "", "0.125", "0.0"]
+    assert (rows[0]["group"], rows[0]["unfinished"]) == ("'+init=$\\a|0$", "1")
+    assert rows[19]["difference"] == ""  # other rules
+    assert "| `+init=$\\a\\|0$` | 2 | 45.25 |" in files["report.md"].decode()
+    assert len(files["curves.csv"].splitlines()) == 1 + 20 * 2 * 2
+    assert Image.open(io.BytesIO(files["curves.png"])).height > 1000
+
+
+@pytest.mark.parametrize("runs", [1, 2, 3, 5, 8])
+def test_the_interquartile_mean_is_scipys_once_the_quartiles_are_whole(runs):
+    scores = np.random.default_rng(runs).exponential(size=runs)
+    expected = scipy_stats.trim_mean(np.repeat(scores, 4), 0.25)
+    assert stats.interquartile_mean(scores) == pytest.approx(expected)
+
+
+def test_the_bootstrap_and_the_chance_of_improvement_agree_with_scipy():
+    random = np.random.default_rng(0)
+    scores, reference = random.integers(40, 50, (2, 30)).astype(float)
+    expected = scipy_stats.bootstrap([scores], np.mean, method="percentile", rng=random)
+    assert stats.bootstrap_interval(scores) == pytest.approx(expected.confidence_interval, abs=0.1)
+    wins = scipy_stats.mannwhitneyu(reference, scores).statistic
+    assert stats.probability_of_improvement(scores, reference) == pytest.approx(wins / 900)
+
+
+def simulate(random, runs, maps, seed_sd, mean=45):
+    return mean + random.normal(0, seed_sd, (runs, 1)) + maps + random.normal(0, 7, (runs, 200))
+
+
+def test_the_seed_deviation_leaves_out_the_maps_and_the_luck():
+    random = np.random.default_rng(0)
+    turns = simulate(random, 4000, random.normal(0, 5, 200), seed_sd=0.3)
+    assert turns.mean(axis=1).std() > 0.55
+    assert stats.seed_deviation(turns) == pytest.approx(0.3, abs=0.03)
+
+
+@pytest.mark.parametrize(("seed_sd", "taste_sd"), [(3, 0), (0, 10)])
+def test_the_difference_covers_the_truth_whether_seeds_or_maps_vary(seed_sd, taste_sd):
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(500):
+        one, other = (
+            simulate(random, 3, random.normal(0, taste_sd, 200), seed_sd, mean) for mean in (47, 45)
+        )
+        low, high = stats.difference(one, other).interval
+        covered += low <= 2 <= high
+    assert 0.93 < covered / 500 < 0.99

@@ -1,0 +1,158 @@
+"""Real sweeps of tiny runs. In this process, n_jobs=1 keeps one trainer for all the tests."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from safetensors.numpy import load_file
+
+from battleship import Rules, generate_maps, make_player
+from battleship.arena.referee import play_games
+from battleship.cli import main
+from battleship.study import scores
+from battleship.study.runs import find_runs
+
+TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
+SHORT, LONGER = [*TINY, "steps=2048"], [*TINY, "steps=15000"]
+OUT = "a=b, José (1)"
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def sweep(*overrides):
+    return main(["train", "-m", "hydra.launcher.n_jobs=1", f"out={OUT}", *overrides])
+
+
+def written(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.glob("*/last.safetensors")}
+
+
+def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkeypatch, capsys):
+    folder = tmp_path / OUT
+    assert sweep(*SHORT, "seed=range(2)", "reward=shaped,sparse") == 0
+    first = written(folder)
+    assert sweep(*SHORT, "seed=0,1", "agent.gamma=0.5,0.9", "agent.gamma=0.9,0.5") == 0
+    runs, left_out = find_runs(folder)
+    assert (len(first), len(runs), left_out) == (4, 6, {})  # gamma=0.5 is the default again
+    assert first.items() <= written(folder).items()
+    assert list(tmp_path.iterdir()) == [folder]
+    assert not [run for run in runs if "=" in run.folder.name]
+    assert json.loads((runs[0].folder / "config.json").read_text())["threads"] == 1
+
+    # The last job of a reused trainer learns exactly what a run of its own does.
+    last = max(runs, key=lambda run: run.planned)
+    assert main(["train", *last.overrides, "threads=1", "out=alone"]) == 0
+    alone = load_file("alone/best.safetensors")
+    swept = load_file(last.folder / "best.safetensors")
+    assert all((swept[name] == alone[name]).all() for name in alone)
+
+    assert main(["report", OUT, "games=30", "workers=1", "reference=sparse"]) == 0
+    assert "The reference is reward=sparse" in capsys.readouterr().out
+    table = (folder / "report/runs.csv").read_text()
+    rows = {row["run"]: row for row in csv.DictReader(table.splitlines())}
+    labels = {row["group"] for row in rows.values()}
+    assert labels == {"reward=shaped", "reward=sparse", "agent.gamma=0.9"}
+    rules = Rules(6, 6, (4, 3, 2))
+    games = play_games(make_player("alone", rules=rules), generate_maps(30, 0, rules, "report"))
+    mean = sum(game.turns for game in games) / 30
+    assert float(rows[last.folder.name]["mean"]) == pytest.approx(mean, abs=1e-4)
+
+    monkeypatch.delattr(scores, "play_games")  # from here on, only the cache can answer
+    (last.folder / "best.safetensors").write_bytes(b"cut")
+    assert main(["report", OUT, "games=30", "workers=1"]) == 0
+    assert f"Left out {last.folder.name}" in capsys.readouterr().out
+    kept = [line for line in table.splitlines() if last.folder.name not in line]
+    assert (folder / "report/runs.csv").read_text().splitlines() == kept
+
+
+def test_failed_jobs_are_all_named_and_the_rest_finish(tmp_path, capsys):
+    assert sweep(*SHORT, "init=missing (1).safetensors,null", "reward=sprase,sparse") == 1
+    errors = capsys.readouterr().err.splitlines()
+    assert sum("Did you mean sparse" in line for line in errors) == 2
+    assert sum("no checkpoint at missing (1).safetensors" in line for line in errors) == 1
+    assert len(find_runs(tmp_path / OUT)[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("sede=0,1", "Did you mean seed"),
+        ("seed=range(100000000)", "10,000 jobs"),
+        ("seed=interval(0,1)", "list of values"),
+        ("reward=glob(none*)", "10,000 jobs"),
+        ("seed=0,,1", "Cannot read"),
+        ("seed", "Expected key=value"),
+        ("resume=runs/a", "repeat its command"),
+        ("hydra/launcher=slurm", "submitit_slurm"),
+        ("hydra.launcher.jobs=1", "hydra.launcher.jobs"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing(tmp_path, capsys, override, cause):
+    assert main(["train", "-m", override]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@contextmanager
+def running_sweep(tmp_path, *overrides):
+    """A sweep in a process group of its own, once a run has begun, and that run's trainer."""
+    command = [sys.executable, "-m", "battleship", "train", "-m", f"out={OUT}", *overrides]
+    process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    try:
+        while not (begun := written(tmp_path / OUT)):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.02)
+        log = f"{next(iter(begun)).parent.name}.log"
+        (trainer,) = [
+            child
+            for child in process.children(recursive=True)
+            if any(file.path.endswith(log) for file in child.open_files())
+        ]
+        yield process, trainer
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_a_killed_job_costs_no_other_and_resumes(tmp_path):
+    overrides = [*LONGER, "seed=0,1,2"]
+    with running_sweep(tmp_path, *overrides, "hydra.launcher.n_jobs=2") as (process, trainer):
+        trainer.kill()
+        assert "ended with status -9" in process.communicate(timeout=300)[1]
+    assert process.returncode == 1
+    finished, left_out = find_runs(tmp_path / OUT)
+    assert (len(finished), len(left_out)) == (2, 1)
+    before = written(tmp_path / OUT)
+    assert sweep(*overrides) == 0
+    changed = before.items() - written(tmp_path / OUT).items()
+    assert [file.parent.name for file, _ in changed] == list(left_out)
+
+
+def test_ctrl_c_saves_the_running_jobs_and_starts_no_more(tmp_path):
+    overrides = [*TINY, "steps=1e9", "save_seconds=1e9", "seed=0,1,2", "hydra.launcher.n_jobs=2"]
+    with running_sweep(tmp_path, *overrides) as (process, trainer):
+        before = written(tmp_path / OUT)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=300)[1] == ""
+    assert process.returncode == 130
+    assert not trainer.is_running()
+    assert not before.items() & written(tmp_path / OUT).items()
+    assert not list((tmp_path / OUT).glob("seed-2*"))
+
+
+def test_submitit_in_local_mode(tmp_path):
+    overrides = [*SHORT, "init=null,missing", "hydra/launcher=submitit_local", f"out={OUT}"]
+    assert main(["train", "-m", *overrides]) == 1
+    finished, left_out = find_runs(tmp_path / OUT)
+    assert (len(finished), len(left_out)) == (1, 1)
+    assert len(list((tmp_path / OUT).glob("jobs/.submitit/*/*_result.pkl"))) == 2
