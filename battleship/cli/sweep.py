@@ -176,9 +176,9 @@ def run_sweep(overrides: Sequence[str]) -> int:
     if signals:
         say(f"Stopped and saved. To go on, repeat the command with {shlex.quote(f'out={folder}')}")
         return 128 + signals[0]
-    for job, cause in zip(pending, causes, strict=True):
+    for job, failure in zip(pending, causes, strict=True):
         if not _finished(job):
-            failures[job.folder.name] = cause or "It did not finish."
+            failures[job.folder.name] = failure or "It did not finish."
     for name, cause in failures.items():
         print(f"error: {name}: {cause}", file=sys.stderr)
     say(f"{total - len(failures)} of {total} runs are finished. Logs are in {folder / JOBS}")

@@ -55,7 +55,7 @@ def _apart(groups: Sequence[Group], reference: Group) -> Figure:
         axes = figure.add_subplot(rows, COLUMNS, index)
         _draw(axes, reference, GREY, "--")
         _draw(axes, group, COLOURS[0], "-")
-        axes.set_title(_caption(group.label, 32), fontsize=10, parse_math=False)
+        axes.set_title(_caption(group.label, 29), fontsize=10, parse_math=False)
     title = f"Dashed in every panel: {reference.label}. The scales differ."
     figure.suptitle(_caption(title, 110), parse_math=False)
     return figure
@@ -69,5 +69,5 @@ def draw_curves(groups: Sequence[Group], reference: Group) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png", dpi=110)
+        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
     return picture.getvalue()
