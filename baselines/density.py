@@ -21,7 +21,7 @@ def _read_sinks(table: Placements, position: Position, allowed: Bits) -> tuple[F
     Both are averages over the ways to give each sink a wreck. A way that strands a hit, with no
     ship afloat that could cover it, is ruled out.
     """
-    _, _, lengths, counts, _, words, kinds, cells, through, conflicts = table
+    _, lengths, counts, _, words, kinds, cells, through, conflicts = table
     results, times, names = position
     sinks = results.copy()
     for cell in range(len(results)):

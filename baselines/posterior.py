@@ -1,5 +1,6 @@
 """Greedy play on the posterior."""
 
+from battleship.belief.estimate import estimate
 from battleship.belief.histories import Histories
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Floats
@@ -10,4 +11,5 @@ class Posterior(ScoringPlayer):
     """Fires at the likeliest cell. Its heatmap is each unfired cell's chance of a hit."""
 
     def _scores(self, game: Histories) -> Floats:
-        return hit_chances(self._table, position_of(game))
+        position = position_of(game)
+        return hit_chances(self._table, position, estimate(self._table, position)[0])

@@ -29,7 +29,7 @@ def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: 
     A hidden ship can lie on nearly every untouched placement, so an explanation credits them
     all at once, through `shared`, and then debits the few that it blocks.
     """
-    _, _, _, counts, _, words, kinds, _, _, conflicts = table
+    _, _, counts, _, words, kinds, _, _, conflicts = table
     blocked = np.zeros(len(hidden), dtype=np.uint64)
     left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts), dtype=np.int64)
     shared, total = np.zeros(len(counts)), 0.0

@@ -12,9 +12,7 @@ from battleship.belief.placements import (
     Ints,
     Placements,
     Position,
-    bit,
     lowest,
-    popcount,
     without_lowest,
 )
 from battleship.game.jit import kernel
@@ -49,19 +47,17 @@ def explain(
     them estimate sums over the complete list (Knuth's method).
     """
     targets = _targets(position)
-    _, _, lengths, counts, _, first_words, kinds, cells, through, conflicts = table
-    fleet, words = len(table.ship_kinds), len(allowed)
+    _, lengths, counts, _, first_words, kinds, cells, through, conflicts = table
+    fleet = len(table.ship_kinds)
     found, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
     # Each of these has one entry for each depth, which is the number of ships placed.
-    free = np.zeros((fleet + 1, words), dtype=np.uint64)
-    options = np.zeros((fleet + 1, words), dtype=np.uint64)
+    options = np.empty((fleet + 1, 2 * lengths[0] * len(counts)), dtype=np.int64)
+    untried = np.zeros(fleet + 1, dtype=np.int64)
     chosen, target = np.zeros(fleet + 1, dtype=np.int64), np.zeros(fleet + 1, dtype=np.int64)
-    weight = np.empty(fleet + 1)
+    weight = np.empty(fleet + 2)
     covered = np.zeros(through.shape[0], dtype=np.int64)
     used = np.zeros(len(counts), dtype=np.int64)
     state = np.zeros(1, dtype=np.uint64)  # fixed, so that a belief depends on its history alone
-    for word in range(words):
-        free[0, word] = allowed[word]
     weight[0] = 1.0
     depth, count, descents, entering = 0, 0, 1, True
     for _ in range(STEPS_PER_EXPLANATION * limit):
@@ -70,10 +66,22 @@ def explain(
             index = target[depth - 1] if depth else 0
             while index < len(targets) and covered[targets[index]]:
                 index += 1
-            target[depth] = index
+            target[depth], choices = index, 0
             if index < len(targets):
-                for word in range(words):
-                    options[depth, word] = free[depth, word] & through[targets[index], word]
+                for kind in range(len(counts)):
+                    if used[kind] == counts[kind]:
+                        continue
+                    for word in range(first_words[kind], first_words[kind + 1]):
+                        rest = allowed[word] & through[targets[index], word]
+                        for ship in range(depth if rest else 0):
+                            rest &= ~conflicts[chosen[ship], word]
+                        while rest:
+                            options[depth, choices] = 64 * word + lowest(rest)
+                            rest, choices = without_lowest(rest), choices + 1
+                weight[depth + 1] = weight[depth]
+                if sample and choices:
+                    options[depth, 0] = options[depth, random_below(state, choices)]
+                    weight[depth + 1], choices = weight[depth] * choices, 1
             elif count == limit:
                 break
             else:
@@ -81,27 +89,11 @@ def explain(
                     found[count, ship] = chosen[ship] if ship < depth else -1
                 weights[count] = weight[depth]
                 count += 1
+            untried[depth] = choices
 
-        choices = 0
-        for word in range(words):
-            choices += popcount(options[depth, word])
-        if choices:
-            skip, word = 0, 0
-            if sample:
-                skip = random_below(state, choices)
-            while skip or not options[depth, word]:
-                if options[depth, word]:
-                    options[depth, word] = without_lowest(options[depth, word])
-                    skip -= 1
-                else:
-                    word += 1
-            spot = chosen[depth] = 64 * word + lowest(options[depth, word])
-            options[depth, word] &= ~bit(spot)
-            for word in range(words):
-                free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
-                if sample:
-                    options[depth, word] = 0
-            weight[depth + 1] = weight[depth] * (choices if sample else 1)
+        if untried[depth]:
+            untried[depth] -= 1
+            spot = chosen[depth] = options[depth, untried[depth]]
             change, entering = 1, True
         elif depth:
             spot, change = chosen[depth - 1], -1
@@ -110,15 +102,10 @@ def explain(
             continue
         else:
             return found[:count], weights[:count], True
-
         depth += change
-        kind = kinds[spot]
-        used[kind] += change
-        for step in range(lengths[kind]):
+        used[kinds[spot]] += change
+        for step in range(lengths[kinds[spot]]):
             covered[cells[spot, step]] += change
-        if used[kind] == counts[kind]:
-            for word in range(first_words[kind], first_words[kind + 1]):
-                free[depth, word] = 0
     for index in range(count):
         weights[index] /= descents
     return found[:count], weights[:count], False

@@ -10,20 +10,15 @@ from battleship.belief.placements import Floats, Placements, Position
 from battleship.game.jit import kernel
 from battleship.game.rules import UNKNOWN
 
+PRICE, ESCAPE = 0.1, 0.02
+SWEEPS, SWEEPS_FOR_PAIRS = 5, 12  # pairs pass news on more slowly
+
 
 @kernel
-def lattice(
-    table: Placements,
-    position: Position,
-    chances: Floats,
-    kind: int,
-    price: float,
-    escape: float,
-    sweeps: int,
-) -> Floats:
+def lattice(table: Placements, position: Position, chances: Floats, kind: int) -> Floats:
     """Each cell's chance of being in a random set that is small and catches most placements.
 
-    A set's weight has a factor `price` for each of its cells, and a factor `escape` for each
+    A set's weight has a factor PRICE for each of its cells, and a factor ESCAPE for each
     hidden placement of this kind that it fails to touch. `messages[placement, step]` is the
     inverse of the factor by which a placement raises the odds of one of its cells.
     """
@@ -38,17 +33,17 @@ def lattice(
         if hidden:
             for step in range(length):
                 spots[count, step] = cells[spot, step]
-                odds[cells[spot, step]], messages[count, step] = price, 1
+                odds[cells[spot, step]], messages[count, step] = PRICE, 1
             count += 1
     without = np.zeros(length)
     # Every third placement in turn: neighbours would wait for each other's divisions.
-    for sweep in range(3 * sweeps):
+    for sweep in range(3 * (SWEEPS_FOR_PAIRS if length == 2 else SWEEPS)):
         for index in range(sweep % 3, count, 3):
             spared = 1.0
             for step in range(length):
                 without[step] = odds[spots[index, step]] * messages[index, step]
                 spared *= 1 + without[step]
-            lost = (1 - escape) / spared
+            lost = (1 - ESCAPE) / spared
             for step in range(length):
                 messages[index, step] = 1 - lost * (1 + without[step])
                 odds[spots[index, step]] = without[step] / messages[index, step]

@@ -18,12 +18,13 @@ Ints = NDArray[np.int64]
 # One game's row of each of `Histories.results`, `.times` and `.names`.
 Position = tuple[NDArray[np.int8], NDArray[np.int16], NDArray[np.int8]]
 
+ANONYMOUS, NAMED, SILENT = range(3)
+
 
 class Placements(NamedTuple):
     """Ships of one length are a *kind*. Each kind's placements start on a fresh word."""
 
-    width: int
-    silent: bool
+    sinks: int  # ANONYMOUS, NAMED or SILENT
     lengths: Ints  # [kind], longest first
     counts: Ints  # [kind] ships in the fleet
     ship_kinds: Ints  # [ship]
@@ -61,8 +62,7 @@ def placements(rules: Rules) -> Placements:
     for step in cells.T[1:]:
         conflicts |= near[step]
     return Placements(
-        width=rules.width,
-        silent=rules.sinks == "silent",
+        sinks=("anonymous", "named", "silent").index(rules.sinks),
         lengths=np.array(lengths, dtype=np.int64),
         counts=np.array(counts, dtype=np.int64),
         ship_kinds=np.array([lengths.index(length) for length in rules.fleet], dtype=np.int64),
@@ -114,8 +114,10 @@ def admissible(table: Placements, position: Position) -> Bits:
             seen[result, word] |= through[cell, word]
     allowed = np.zeros(through.shape[1], dtype=np.uint64)
     for word in range(len(allowed)):
-        afloat = seen[UNKNOWN, word] | seen[HIT, word] if table.silent else seen[UNKNOWN, word]
-        allowed[word] = afloat & ~seen[MISS, word] & ~seen[SINK, word]
+        unsunk = seen[UNKNOWN, word]
+        if table.sinks == SILENT:
+            unsunk |= seen[HIT, word]
+        allowed[word] = unsunk & ~seen[MISS, word] & ~seen[SINK, word]
         sunk = seen[SINK, word] & ~seen[MISS, word] & ~seen[UNKNOWN, word]
         while sunk:
             spot = 64 * word + lowest(sunk)

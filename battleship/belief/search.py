@@ -1,0 +1,62 @@
+"""Endgame search: try several shots, and play each out against every layout that is left."""
+
+import numpy as np
+
+from battleship.belief.hunting import WOUNDED_WEIGHT, hidden_weight, hit_chances, lattice_bonus
+from battleship.belief.lattices import lattice
+from battleship.belief.layouts import Layouts, list_layouts
+from battleship.belief.placements import Floats, Ints, Placements, Position
+from battleship.belief.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
+from battleship.game.jit import kernel
+
+FEWEST_SHOTS, MOST_SHOTS = 4, 16
+PLAUSIBLE = 0.45  # of the top score; a weaker shot hardly ever turns out best
+CERTAIN = 1 - 1e-9  # a certain hit costs nothing, so it needs no search
+UNIT = 256  # rollouts add and subtract scores, so they use integers
+
+
+@kernel
+def rollout_gains(table: Placements, position: Position, chances: Floats, layouts: Layouts) -> Ints:
+    """`lattice_scores` in the form that a rollout takes, with the lattices frozen."""
+    live, _, _, _, _, piece_cells, sizes, kinds, wounded, _ = layouts
+    gains = np.zeros((len(sizes), 3, piece_cells.shape[1]), dtype=np.int64)
+    for kind, length in enumerate(table.lengths):
+        shares = np.zeros(0)
+        for piece in range(1, len(sizes)):
+            if kinds[piece] != kind:
+                continue
+            if not wounded[piece] and len(shares) == 0:
+                shares = lattice(table, position, chances, kind)
+            for step in range(sizes[piece]):
+                share = 0.0 if wounded[piece] else shares[live[piece_cells[piece, step]]]
+                gains[piece, WOUNDED, step] = UNIT * WOUNDED_WEIGHT
+                gains[piece, HIDDEN, step] = UNIT * hidden_weight(length)
+                gains[piece, GUIDED, step] = UNIT * (
+                    hidden_weight(length) + lattice_bonus(length) * share
+                )
+    return gains
+
+
+def best_shot(
+    table: Placements,
+    position: Position,
+    chances: Floats,
+    total: float,
+    scores: Floats,
+    effort: int,
+) -> int | None:
+    """The cell whose rollout misses least, or None if there are still too many layouts.
+
+    `chances` and `total` are the position's `estimate`, and `scores` ranks the candidates.
+    `effort` bounds the candidates times the layouts.
+    """
+    if hit_chances(table, position, chances).max() > CERTAIN:
+        return None
+    layouts = list_layouts(table, position, effort // FEWEST_SHOTS, total)
+    if layouts is None:
+        return None
+    promise, count = scores[layouts.live], len(layouts.weights)
+    shots = np.argsort(-promise, kind="stable")[: min(effort // count, MOST_SHOTS)]
+    shots = shots[promise[shots] >= PLAUSIBLE * promise.max()]
+    gains, memo = rollout_gains(table, position, chances, layouts), new_memo(layouts)
+    return int(layouts.live[min(shots, key=lambda shot: play_out(layouts, gains, shot, memo))])
