@@ -3,6 +3,7 @@
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Thread
 from typing import Annotated
 
 from pydantic import Field
@@ -69,11 +70,15 @@ class PlayConfig:
 def _serve(config: PlayConfig, roster: Roster, evaluation: Evaluation | None) -> None:
     with listen(config.port) as listener:
         api = Api(roster, evaluation, config.seed)
-        print("Warming up. The first start compiles for a while; later ones are quick.", flush=True)
-        api.warm_up()
+        api.prepare()
+        warm_up = Thread(target=api.warm_up, daemon=True)
+        warm_up.start()
         print(f"Open http://{HOST}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
         with suppress(KeyboardInterrupt):
             make_server(api).run([listener])
+    if warm_up.is_alive():  # to exit in the middle of compiling can crash the interpreter
+        print("Finishing the warm-up. Ctrl-C again stops at once.", flush=True)
+        warm_up.join()
 
 
 def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: Evaluation | None) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count
 from threading import Lock
 
-from battleship.belief import posterior
+from battleship.belief import ImpossibleHistory, posterior
 from battleship.game.errors import BattleshipError
 from battleship.game.placement import generate_maps
 from battleship.game.rules import Result, Rules, Shot
@@ -16,13 +16,16 @@ from battleship.web import messages
 from battleship.web.evaluation import Evaluation
 from battleship.web.match import Match, Matches
 from battleship.web.messages import Json, read_history, write_match, write_percent, write_ships
-from battleship.web.notation import ship_names
+from battleship.web.notation import in_words, ship_names
 from battleship.web.roster import Recording, Roster
 
 
 @lru_cache(maxsize=2048)
 def _odds(history: tuple[Shot, ...], rules: Rules, exact: bool) -> Json:
-    belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
+    try:
+        belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
+    except ImpossibleHistory as error:
+        raise ImpossibleHistory(in_words(str(error), rules), error.turn) from None
     # The count is text, because it can be too large for JavaScript's numbers.
     layouts = f"{belief.count:,}" if belief.exact else None
     return {"percent": write_percent(belief.probability), "exact": belief.exact, "count": layouts}
@@ -40,8 +43,13 @@ class Api:
         self._matches = Matches()
         self._lock = Lock()
 
+    def prepare(self) -> None:
+        """Do what the page needs in order to open. Rules too crowded to deal fail here."""
+        generate_maps(1, 0, self._rules)
+        self.setup(messages.Nothing())
+
     def warm_up(self) -> None:
-        """Load or compile the kernels, so that the first move does not wait for them."""
+        """Load or compile the other kernels, while the person is still placing ships."""
         history = self._roster.watch("champion", 1).board.history
         _odds(tuple(history[:-1]), self._rules, True)
         _odds((), self._rules, False)

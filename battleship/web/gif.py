@@ -6,18 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
+from rich.console import Console
+from rich.progress import track
 
 from battleship.belief import posterior
 from battleship.game.board import Board
-from battleship.game.rules import Result, Shot
+from battleship.game.rules import CONTEST, Result, Shot
 from battleship.web.notation import cell_name, describe_shot
 from battleship.web.roster import Recording, Roster
 
 SCALE = 2  # drawn this much larger and then reduced, which smooths the edges
 CELL, MARGIN, HEADER, FOOTER, MIN_PANEL = (SCALE * size for size in (32, 32, 56, 58, 300))
 PAPER, INK, FAINT, HULL, FIRE = "#ffffff", "#14293c", "#566778", "#5b6e80", "#cf3419"
-WATER, FIRED, AMBER, BLUE = (227, 239, 247), (243, 247, 251), (247, 168, 35), (63, 159, 227)
+MISSED, STRUCK = "#f4f6f8", "#f4cfc8"
+Ramp = tuple[tuple[int, int, int], tuple[int, int, int]]  # the coldest colour and the hottest
+AMBER: Ramp = (248, 241, 226), (247, 168, 35)
+BLUE: Ramp = (227, 239, 247), (63, 159, 227)
 TURN_MS, LAST_MS = 450, 3000
+SMALL_BUDGET = 20_000_000
 SMALL, MEDIUM, LARGE = (ImageFont.load_default(SCALE * size) for size in (11, 14, 19))
 
 
@@ -36,15 +42,14 @@ class _Panel:
         (u, v), reach = self.centre(x, y), size * CELL / 2
         return u - reach, v - reach, u + reach, v + reach
 
-    def heat(self, shares: NDArray[np.float64], warm: Sequence[int], shots: Sequence[Shot]) -> None:
-        fired = {(shot.x, shot.y) for shot in shots}
+    def heat(self, shares: NDArray[np.float64], ramp: Ramp, shots: Sequence[Shot]) -> None:
+        fired = {(s.x, s.y): MISSED if s.result == Result.MISS else STRUCK for s in shots}
         hottest = max([1e-9, *(s for cell, s in np.ndenumerate(shares) if cell not in fired)])
         for (x, y), share in np.ndenumerate(shares):
             # Sixteen steps of each colour leave room in a GIF's palette.
             heat = round(16 * (share / hottest) ** 1.5) / 16
-            mix = tuple(round(a + heat * (b - a)) for a, b in zip(WATER, warm, strict=True))
-            fill = FIRED if (x, y) in fired else mix
-            self.pen.rounded_rectangle(self.box(x, y, 0.93), 3 * SCALE, fill)
+            mix = tuple(round(a + heat * (b - a)) for a, b in zip(*ramp, strict=True))
+            self.pen.rounded_rectangle(self.box(x, y, 0.93), 3 * SCALE, fired.get((x, y), mix))
             if (x, y) not in fired and share >= 0.005:
                 self.pen.text(self.centre(x, y), f"{100 * share:.0f}", INK, SMALL, "mm")
             if x == 0:
@@ -90,7 +95,9 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     own.heat(roster.heatmap(game.player, shots) if shown and aim else blank, AMBER, shots)
     own.ships()
     own.caption("Its heatmap, and the hidden ships" if shown else "The hidden ships")
-    belief = posterior(shots, rules)
+    # On a larger board the default budget would be spent in vain, for seconds on every frame.
+    large = rules.cells > CONTEST.cells or len(rules.fleet) > len(CONTEST.fleet)
+    belief = posterior(shots, rules, budget=SMALL_BUDGET) if large else posterior(shots, rules)
     odds.heat(belief.probability, BLUE, shots)
     odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %")
     for each in (own, odds):
@@ -114,11 +121,16 @@ def render_gif(roster: Roster, game: Recording) -> bytes:
     for shot in game.board.history:
         first.setdefault((shot.x, shot.y), shot)
     shots = list(first.values())
-    frames = [_frame(roster, game, shots[:turn], aim) for turn, aim in enumerate([*shots, None])]
+    aims = [*shots, None]
+
+    def frame(turn: int) -> Image.Image:
+        return _frame(roster, game, shots[:turn], aims[turn])
+
     # With one palette for all frames, colours don't flicker and only the changes are stored.
-    samples = np.vstack([np.asarray(frame) for frame in frames[:: -max(len(frames) // 6, 1)]])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
-    opening, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    samples = np.vstack([np.asarray(frame(len(shots) * quarter // 4)) for quarter in range(5)])
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    turns = track(range(len(aims)), "Drawing", console=Console(stderr=True), transient=True)
+    opening, *rest = (frame(t).quantize(palette=palette, dither=Image.Dither.NONE) for t in turns)
     file = io.BytesIO()
     durations = [TURN_MS] * len(rest) + [LAST_MS]
     opening.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

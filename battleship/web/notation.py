@@ -34,11 +34,6 @@ def parse_cell(text: str, rules: Rules) -> tuple[int, int]:
     return x, y
 
 
-def name_cells(message: str) -> str:
-    """Turn each (x, y) in a message about cells on the board into the cell's name."""
-    return re.sub(r"\((1?\d), (1?\d)\)", lambda m: cell_name(int(m[1]), int(m[2])), message)
-
-
 def ship_names(rules: Rules) -> list[str]:
     """A name for each ship of the fleet, fit for the middle of a sentence."""
     if rules.fleet == CONTEST_FLEET:
@@ -51,3 +46,9 @@ def describe_shot(shot: Shot, rules: Rules) -> str:
     ship = "a ship" if shot.sunk is None else ship_names(rules)[shot.sunk]
     result = shot.result.name.lower().replace("sink", f"sank {ship}")
     return f"{cell_name(shot.x, shot.y)}, {result}"
+
+
+def in_words(message: str, rules: Rules) -> str:
+    """Turn each `(x, y)` and `ship <index>` in a message from the posterior into its name."""
+    message = re.sub(r"\((\d+), (\d+)\)", lambda m: cell_name(int(m[1]), int(m[2])), message)
+    return re.sub(r"\bship (\d+)", lambda m: ship_names(rules)[int(m[1])], message)

@@ -25,11 +25,10 @@ from battleship.web.api import Api
 from battleship.web.guard import LocalOnly, read_json, respond
 from battleship.web.match import NoSuchMatch, OutOfTurn
 from battleship.web.messages import Json
-from battleship.web.notation import name_cells
 
 HOST = "127.0.0.1"
 STATIC = Path(__file__).parent / "static"
-STATUS = {NoSuchMatch: 404, OutOfTurn: 409}
+STATUS: dict[type[Exception], int] = {NoSuchMatch: 404, OutOfTurn: 409}
 
 
 def _route(method: str, path: str, handler: Callable[..., Json]) -> Route:
@@ -47,7 +46,7 @@ def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return respond({"error": error.detail}, error.status_code)
     if isinstance(error, ImpossibleHistory):
-        return respond({"error": name_cells(str(error)), "turn": error.turn}, 422)
+        return respond({"error": str(error), "turn": error.turn}, 422)
     return respond({"error": str(error)}, STATUS.get(type(error), 400))
 
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from battleship import Board, Rules, Ship, load_maps
+from battleship.cli import main
 from battleship.web import match
 
 SMALL = Rules(6, 6, (4, 3, 2))
@@ -275,3 +276,22 @@ def test_every_game_of_an_evaluation_replays(connect, scores):
         "/replay", json={"player": "scan", "maps": summary["maps"][0], "game": 99}
     )
     assert "not 99" in missing.json()["error"]
+
+
+def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connect, tmp_path):
+    run, out = tmp_path / "run", tmp_path / "scores"
+    maps = tmp_path / "maps.json"
+    assert main(["train", "env=small", "steps=2048", "threads=1", f"out={run}"]) == 0
+    assert main(["maps", "env=small", "count=2", f"out={maps}"]) == 0
+    options = [f"ckpt={run}", "players=[scan]", f"maps={maps}", f"out={out}"]
+    assert main(["evaluate", "env=small", *options]) == 0
+    named, unnamed = connect(replay=out, checkpoints=[str(run)]), connect(replay=out)
+    setup = named.get("/setup").json()
+    player = setup["players"][0]["name"]
+    choice = {"player": player, "maps": setup["evaluation"]["maps"][0], "game": 1}
+
+    [game] = post(named, "/replay", **choice)["games"]
+    heat = post(named, "/heatmap", player=player, history=game["shots"][:5])["percent"]
+    assert heat[game["shots"][5]["x"]][game["shots"][5]["y"]] == 100
+    assert "ckpt=" in post(unnamed, "/replay", **choice)["games"][0]["no_heatmap"]
+    assert unnamed.post("/heatmap", json={"player": player, "history": []}).status_code == 400

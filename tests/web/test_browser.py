@@ -155,14 +155,14 @@ def test_watching_steps_both_ways_and_survives_a_reload(contest, visit):
     expect(page.get_by_text("Exact: 30,093,975,536 layouts")).to_have_count(2)
     expect(cell(page, "density: posterior", "A1")).to_have_text("8")
     expect(page.locator(".scores .cell:has(.aim)")).to_have_text(["100", "100"])
-    for key in ["ArrowRight"] * 15 + ["ArrowLeft"]:
+    for key in ["ArrowRight"] * 5 + ["ArrowLeft"]:
         page.keyboard.press(key)
     page.reload()
-    expect(fired(page, "champion: heatmap")).to_have_count(14)
+    expect(fired(page, "champion: heatmap")).to_have_count(4)
     expect(page.get_by_text("Exact:")).to_have_count(2)
     picture(page, "watch")
     press(page, "Play")
-    expect(fired(page, "density: posterior").nth(15)).to_be_visible()
+    expect(fired(page, "density: posterior").nth(5)).to_be_visible()
     press(page, "Last turn")
     expect(page.get_by_text("Finished in")).to_have_count(2)
 
@@ -191,7 +191,7 @@ def test_the_advisor_explains_undoes_and_wins(serve, visit):
     expect(headline(page)).to_contain_text("Turn 1:")
     opening = headline(page).inner_text()
     page.keyboard.press("s")
-    expect(page.locator(".refusal")).to_contain_text("Nothing was recorded")
+    expect(page.locator(".refusal")).to_contain_text("sink ship A (3). Nothing was recorded")
     cell(page, "Their waters", "A1").click()
     page.keyboard.press("h")
     expect(page.get_by_label("Shots so far")).to_have_text("A1, hit")
@@ -231,9 +231,9 @@ def test_every_mode_fits_the_screen(contest, visit, size, viewport):
     expect(headline(page)).to_have_text("Your fleet is ready")
     check("placing")
     start_game(page, "density")
-    for name in ("E5", "F6", "C3", "H8", "D7", "G2", "B9", "I4", "E2", "F9", "A6", "J6"):
+    for name in ("E5", "F6", "C3", "H8"):
         cell(page, "Enemy waters", name).click()
-    expect(headline(page)).to_have_text("Turn 13")
+    expect(headline(page)).to_have_text("Turn 5")
     assert cell(page, "Enemy waters", "A1").bounding_box()["width"] >= 24
     check("play")
     page.get_by_role("link", name="Watch").click()

@@ -92,7 +92,11 @@ export function advisor(setup) {
     enable(undo, history.length || cleared.length);
     enable(restart, history.length);
     const turn = `Turn ${history.length + 1}`;
-    if (shot) say(`${turn}: fire at ${cellName(shot)}`, "Enter the result. If you fired elsewhere, pick that cell first.");
+    if (shot)
+      say(
+        `${turn}: fire at ${cellName(shot)}`,
+        "Enter the result. If you fired elsewhere, pick that cell first.",
+      );
     else say(`Won in ${plural(history.length, "turn")}`, "Every ship is sunk.");
     drawCall();
     showOdds(history);

@@ -1,5 +1,7 @@
 import { newestOnly } from "./ui.js";
 
+const PATIENCE = 150; // milliseconds to wait for exact odds
+
 /** GET without a body, POST with one. A refusal throws with the server's reason. */
 export async function api(path, body) {
   const headers = { "Content-Type": "application/json" };
@@ -14,25 +16,24 @@ export async function api(path, body) {
 }
 
 /**
- * Keeps a board's odds up to date: a quick estimate first, then the exact count, which can take
- * a second early in a game. Call the result with a history, or with null to stop.
+ * Keeps a board's odds up to date. An exact count can take a second early in a game, so an
+ * estimate stands in when it is slow. Call the result with a history, or with null to stop.
  */
 export function oddsFeed(show) {
-  const [quickly, slowly] = [newestOnly(), newestOnly()];
-  let newest = 0;
-  return (history, exact = true) => {
-    const mine = ++newest;
+  const [counts, estimates] = [newestOnly(), newestOnly()];
+  let wanted = null;
+  return (history) => {
+    const request = (wanted = history && { history });
     const fetchOdds = async (exact) => {
-      if (mine !== newest) return null;
+      if (wanted !== request) return;
       const odds = await api("posterior", { history, exact });
-      if (mine === newest) show(odds);
-      return odds;
+      if (wanted !== request) return;
+      if (exact) wanted = null;
+      show(odds);
     };
     if (!history) return;
-    quickly(async () => {
-      const odds = await fetchOdds(false);
-      if (exact && odds && !odds.exact) slowly(() => fetchOdds(true));
-    });
+    counts(() => fetchOdds(true));
+    setTimeout(() => estimates(() => fetchOdds(false)), PATIENCE);
   };
 }
 

@@ -51,9 +51,15 @@ export class Board {
     this.element = h(
       "div",
       { class: `board ${tone}` },
-      axis("ranks", rows.map((y) => y + 1)),
+      axis(
+        "ranks",
+        rows.map((y) => y + 1),
+      ),
       h("div", { class: "sea" }, grid, this.#ships),
-      axis("files", columns.map((x) => cellName({ x, y: 0 })[0])),
+      axis(
+        "files",
+        columns.map((x) => cellName({ x, y: 0 })[0]),
+      ),
     );
     this.element.style.setProperty("--columns", rules.width);
     this.element.style.setProperty("--rows", rules.height);
@@ -129,7 +135,11 @@ export class Board {
       element.classList.toggle("hot", value / hottest > 0.8);
       element.classList.toggle("fired", Boolean(result));
       element.classList.toggle("latest", sameCell(cell, shots.at(-1)));
-      const facts = [occupied.has(name) && "ship", SPOKEN[result], value && `${Math.round(value)}%`];
+      const facts = [
+        occupied.has(name) && "ship",
+        SPOKEN[result],
+        value && `${Math.round(value)}%`,
+      ];
       element.ariaLabel = [name, ...facts, aimed && "next shot"].filter(Boolean).join(", ");
     }
     this.#ships.replaceChildren(...ships.map((ship) => this.#hull(ship, results)));

@@ -3,7 +3,17 @@
 import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
 import { placement } from "./placement.js";
-import { banner, button, card, checkbox, describeShot, h, inOrder, plural, remembered } from "./ui.js";
+import {
+  banner,
+  button,
+  card,
+  checkbox,
+  describeShot,
+  h,
+  inOrder,
+  plural,
+  remembered,
+} from "./ui.js";
 
 export function play(setup) {
   const [state, save] = remembered("play", setup, { id: null, fleet: null, odds: false });
@@ -27,7 +37,12 @@ export function play(setup) {
   const battle = h(
     "div",
     { class: "columns battle" },
-    card("Enemy waters", yourScore, target.element, h("div", { class: "row spread" }, hints, oddsNote)),
+    card(
+      "Enemy waters",
+      yourScore,
+      target.element,
+      h("div", { class: "row spread" }, hints, oddsNote),
+    ),
     h(
       "div",
       { class: "stack" },
@@ -41,8 +56,14 @@ export function play(setup) {
   function start(opponent) {
     run(async () => {
       if (game) return;
-      show(await api("games", { opponent, ships: state.fleet }));
-      target.focus();
+      say("Starting the game", `${opponent} is hiding its fleet…`);
+      try {
+        show(await api("games", { opponent, ships: state.fleet }));
+        target.focus();
+      } catch (error) {
+        await harbour.enter();
+        throw error;
+      }
     });
   }
 
@@ -112,7 +133,9 @@ export function play(setup) {
     target.draw({ shots: game.your_shots, ships: game.their_ships ?? [] });
     home.draw({ shots: game.their_shots, ships: game.your_ships });
     const entry = (shot) => h("span", {}, shot ? describeShot(shot, setup) : "");
-    const rounds = game.your_shots.map((shot, i) => h("li", {}, entry(shot), entry(game.their_shots[i])));
+    const rounds = game.your_shots.map((shot, i) =>
+      h("li", {}, entry(shot), entry(game.their_shots[i])),
+    );
     log.replaceChildren(...rounds.reverse());
     yourScore.textContent = score(game.your_shots);
     theirScore.textContent = score(game.their_shots);

@@ -7,8 +7,14 @@ import { viewer } from "./viewer.js";
 function howTo() {
   const { element: status, say } = banner();
   say("Replay an evaluation", "Save an evaluation, then name its folder when you start this page.");
-  const commands = "python evaluate.py players=[champion,density] out=scores\npython play.py replay=scores";
-  const element = h("div", { class: "narrow" }, h("div", { class: "row" }, status), h("pre", { class: "card" }, commands));
+  const commands =
+    "python evaluate.py players=[champion,density] out=scores\npython play.py replay=scores";
+  const element = h(
+    "div",
+    { class: "narrow" },
+    h("div", { class: "row" }, status),
+    h("pre", { class: "card" }, commands),
+  );
   return { element, help: "", keys: {} };
 }
 
@@ -19,7 +25,11 @@ export function replay(setup) {
   const [state, save] = remembered(`replay ${id}`, setup, defaults);
   const { element: status, say } = banner();
   const screen = viewer(setup, state, save);
-  const player = select(players.map((each) => each.name), state.player, () => load(0));
+  const player = select(
+    players.map((each) => each.name),
+    state.player,
+    () => load(0),
+  );
   const maps = select(files, state.maps, () => load(0));
   const game = h("input", { type: "number", min: 1, value: state.game, onchange: () => load(0) });
   const shortcuts = ["Worst", "Median", "Best"].map((label) =>
@@ -30,7 +40,12 @@ export function replay(setup) {
   );
   const choices = [field("Player", player), field("Maps", maps), field("Game", game)];
   choices[1].hidden = files.length === 1;
-  const controls = h("div", { class: "row choices" }, ...choices, h("div", { class: "row" }, ...shortcuts));
+  const controls = h(
+    "div",
+    { class: "row choices" },
+    ...choices,
+    h("div", { class: "row" }, ...shortcuts),
+  );
   const top = h("div", { class: "row spread" }, status, controls);
   const element = h("div", { class: "narrow" }, top, screen.element);
   const run = inOrder(element);

@@ -56,7 +56,8 @@ export function banner() {
 }
 
 export const cellName = ({ x, y }) => `${String.fromCharCode(65 + x)}${y + 1}`;
-export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const sameCell = (one, other) => one?.x === other?.x && one?.y === other?.y;
 
 export function describeShot(shot, setup) {

@@ -36,15 +36,19 @@ function track(setup, game, ships) {
     return game.failure ? `Unfinished after ${turns}. ${game.failure}` : `Finished in ${turns}`;
   }
 
-  function show(turn, reveal, playing) {
+  function show(turn, reveal) {
     const shots = game.shots.slice(0, turn);
     const history = withoutRepeats(shots);
     const aim = game.shots[turn];
-    own.draw({ shots, aim, ships: reveal ? ships.map((ship) => ({ ...ship, look: "outline" })) : [] });
+    own.draw({
+      shots,
+      aim,
+      ships: reveal ? ships.map((ship) => ({ ...ship, look: "outline" })) : [],
+    });
     odds.draw({ shots, aim });
     progress.textContent = describe(shots);
     odds.awaitHeat();
-    showOdds(history, !playing);
+    showOdds(history);
     if (game.no_heatmap) return;
     own.awaitHeat();
     latest(async (stillWanted) => {
@@ -63,6 +67,7 @@ export function viewer(setup, state, save) {
   let timer = null;
 
   const stage = h("div", { class: "tracks" });
+  stage.style.setProperty("--columns", setup.rules.width);
   const counter = h("output", { "aria-live": "off" });
   const slider = h("input", { type: "range", min: 0, "aria-label": "Turn" });
   slider.oninput = () => seek(slider.valueAsNumber);
@@ -82,7 +87,10 @@ export function viewer(setup, state, save) {
   const element = h("div", { class: "stack", hidden: "" }, stage, transport);
 
   function start() {
-    timer = setInterval(() => (state.turn + 1 < length ? show(state.turn + 1) : seek(length)), PACE);
+    timer = setInterval(
+      () => (state.turn + 1 < length ? show(state.turn + 1) : seek(length)),
+      PACE,
+    );
     show(state.turn < length ? state.turn : 0);
   }
 
@@ -100,7 +108,7 @@ export function viewer(setup, state, save) {
     toggle.textContent = timer ? "Pause" : "Play";
     for (const control of [first, back]) enable(control, turn > 0);
     for (const control of [forward, last]) enable(control, turn < length);
-    for (const each of tracks) each.show(turn, state.reveal, Boolean(timer));
+    for (const each of tracks) each.show(turn, state.reveal);
   }
 
   function load({ games, ships }, turn) {

@@ -8,7 +8,8 @@ function verdict([one, other]) {
   const [a, b] = [one, other].map((game) => (game.failure ? Infinity : game.shots.length));
   if (a === b) return a === Infinity ? "Neither finishes this map." : `Both need ${a} turns here.`;
   const winner = a < b ? one : other;
-  const margin = Math.max(a, b) === Infinity ? "by forfeit" : `${Math.min(a, b)} turns to ${Math.max(a, b)}`;
+  const margin =
+    Math.max(a, b) === Infinity ? "by forfeit" : `${Math.min(a, b)} turns to ${Math.max(a, b)}`;
   return `${winner.player} wins this map, ${margin}.`;
 }
 
