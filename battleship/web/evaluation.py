@@ -44,7 +44,7 @@ class Evaluation:
         if game not in games:
             raise BattleshipError(f"{maps} has games {min(games)} to {max(games)}, not {game}.")
         replay = games[game]
-        failure = None if replay.finished else f"It counts as {replay.turns} turns."
+        failure = None if replay.finished else f"scored as {replay.turns}"
         return Recording(player, replay.board(), failure)
 
 

@@ -2,6 +2,7 @@ import csv
 import itertools
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -279,19 +280,19 @@ def test_every_game_of_an_evaluation_replays(connect, scores):
 
 
 def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connect, tmp_path):
-    run, out = tmp_path / "run", tmp_path / "scores"
-    maps = tmp_path / "maps.json"
-    assert main(["train", "env=small", "steps=2048", "threads=1", f"out={run}"]) == 0
-    assert main(["maps", "env=small", "count=2", f"out={maps}"]) == 0
+    run = Path(__file__).parents[1] / "fixtures" / "run-format-1"
+    maps, out = tmp_path / "maps.json", tmp_path / "scores"
+    rules = ["env.width=5", "env.height=5", "env.fleet=[3,2]"]
+    assert main(["maps", *rules, "count=2", f"out={maps}"]) == 0
     options = [f"ckpt={run}", "players=[scan]", f"maps={maps}", f"out={out}"]
-    assert main(["evaluate", "env=small", *options]) == 0
+    assert main(["evaluate", *rules, *options]) == 0
     named, unnamed = connect(replay=out, checkpoints=[str(run)]), connect(replay=out)
     setup = named.get("/setup").json()
     player = setup["players"][0]["name"]
     choice = {"player": player, "maps": setup["evaluation"]["maps"][0], "game": 1}
 
     [game] = post(named, "/replay", **choice)["games"]
-    heat = post(named, "/heatmap", player=player, history=game["shots"][:5])["percent"]
-    assert heat[game["shots"][5]["x"]][game["shots"][5]["y"]] == 100
+    heat = post(named, "/heatmap", player=player, history=game["shots"][:4])["percent"]
+    assert heat[game["shots"][4]["x"]][game["shots"][4]["y"]] == 100
     assert "ckpt=" in post(unnamed, "/replay", **choice)["games"][0]["no_heatmap"]
     assert unnamed.post("/heatmap", json={"player": player, "history": []}).status_code == 400

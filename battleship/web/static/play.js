@@ -107,7 +107,7 @@ export function play(setup) {
 
   function narrate({ opponent, winner, failure, your_shots: yours, their_shots: theirs }) {
     const turns = plural(yours.length, "turn");
-    if (failure) return say("You win by forfeit", `${opponent} stopped. ${failure}`);
+    if (failure) return say("You win by forfeit", `${opponent} stopped at ${failure}`);
     if (winner === "you") {
       return say(`You win in ${turns}`, `${opponent} had not found all of your ships.`);
     }

@@ -33,7 +33,7 @@ function track(setup, game, ships) {
     if (shots.length < game.shots.length) {
       return shots.length ? describeShot(shots.at(-1), setup) : "Ready";
     }
-    return game.failure ? `Unfinished after ${turns}. ${game.failure}` : `Finished in ${turns}`;
+    return game.failure ? `Unfinished after ${turns} (${game.failure})` : `Finished in ${turns}`;
   }
 
   function show(turn, reveal) {
