@@ -4,6 +4,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
+from battleship.belief.batch import estimate_batch
 from battleship.belief.deduction import Deductions
 from battleship.belief.histories import Histories
 from battleship.game.errors import unknown
@@ -98,34 +99,35 @@ class Deduced(Observer):
 
 
 class Belief(Deduced):
-    """`belief`: deduced, then the posterior's hit chance on unfired cells.
+    """`belief`: deduced, then the posterior's hit chance on unfired cells, and fixed lattices.
 
-    It comes overall, relative to the likeliest cell, and by ship length. A last plane holds a
-    checkerboard, which lets a network pick one lattice where two are equally good.
+    The chance comes as it is, then relative to the likeliest cell: overall and by ship length.
+    The lattices are a checkerboard and the six families of every third diagonal. They tell nothing
+    about the game, but let a network keep to one hunting pattern across the board.
     """
 
-    planes = Deduced.planes + 3 + LENGTHS
+    planes = Deduced.planes + 2 + LENGTHS + 7
 
     def __init__(self, histories: Histories) -> None:
         super().__init__(histories)
         self._seen = np.full_like(histories.counters, -2)
-        self._by_ship = np.zeros((len(histories), len(self.rules.fleet), self.rules.cells), "f4")
+        self._added = np.zeros(
+            (len(histories), self.planes - Deduced.planes, self.rules.cells), "f4"
+        )
+        y, x = np.divmod(np.arange(self.rules.cells), self.rules.width)
+        thirds = [line % 3 == rest for line in (x + y, x - y) for rest in range(3)]
+        self._added[:, -7:] = [(x + y) % 2, *thirds]
 
     def _draw(self, planes: Planes) -> None:
-        from battleship.belief.batch import estimate_batch  # the other planes need no inference
-
         super()._draw(planes)
         changed = np.flatnonzero((self._seen != self.histories.counters).any(axis=1))
         self._seen[:] = self.histories.counters
-        self._by_ship[changed] = estimate_batch(self.histories, changed)
-        by_ship = self._by_ship * planes[:, :1]
-        chance = by_ship.sum(axis=1)
-        added = planes[:, Deduced.planes :]
-        added[:, 0] = chance
-        added[:, 1] = chance / np.maximum(chance.max(axis=1, keepdims=True), 1e-9)
-        added[:, 2:-1] = self._groups.T @ by_ship
-        added[:, -1] = np.add(*np.divmod(np.arange(self.rules.cells), self.rules.width)) % 2
-        np.clip(added, 0, 1, out=added)
+        by_ship = estimate_batch(self.histories, changed) * planes[changed, :1]
+        chance = by_ship.sum(axis=1, keepdims=True)
+        top = np.maximum(chance.max(axis=2, keepdims=True), 1e-9)
+        chances = np.concatenate([chance, chance / top, self._groups.T @ by_ship / top], axis=1)
+        self._added[changed, :-7] = chances.clip(0, 1)
+        planes[:, Deduced.planes :] = self._added
 
 
 OBSERVERS = {"raw": Observer, "grid": Grid, "ships": Ships, "deduced": Deduced, "belief": Belief}

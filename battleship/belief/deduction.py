@@ -11,113 +11,114 @@ STEPS = 200_000  # per game; only a huge, tightly packed fleet has more ways to 
 
 
 @kernel
-def _wreck(
-    results: NDArray[np.int8],
-    times: NDArray[np.int16],
-    taken: NDArray[np.int64],
-    width: int,
-    apart: bool,
-    sink: int,
-    length: int,
-    way: int,
-) -> tuple[int, int]:
-    """The (first cell, stride) of way number `way` through a sink, or stride 0 if it can't be.
-
-    Every other cell of a ship that went down there is an earlier hit that no other wreck holds.
-    """
-    lying, back = way < length, way % length
-    along, side = (sink % width, width) if lying else (sink // width, len(results) // width)
-    if along < back or along - back + length > side or (length == 1 and not lying):
-        return 0, 0
-    stride = 1 if lying else width
-    first, last = sink - back * stride, sink + (length - 1 - back) * stride
-    for cell in range(first, last + 1, stride):
-        if cell != sink and (results[cell] != HIT or times[cell] > times[sink] or taken[cell]):
-            return 0, 0
-    if apart:
-        around = 0
-        for y in range(max(first // width - 1, 0), min(last // width + 2, len(results) // width)):
-            for x in range(max(first % width - 1, 0), min(last % width + 2, width)):
-                around += results[x + width * y] >= HIT
-        if around > length:
-            return 0, 0
-    return first, stride
+def _is_alone(results: NDArray[np.int8], width: int, first: int, last: int, length: int) -> bool:
+    """Whether no hit touches the ship that runs from cell `first` to cell `last`."""
+    hits = 0
+    for y in range(max(first // width - 1, 0), min(last // width + 2, len(results) // width)):
+        for x in range(max(first % width - 1, 0), min(last % width + 2, width)):
+            hits += results[x + width * y] >= HIT
+    return hits == length
 
 
 @kernel
-def _deduce(
+def _list_wrecks(
     results: NDArray[np.int8],
     times: NDArray[np.int16],
     names: NDArray[np.int8],
     fleet: NDArray[np.int64],
     width: int,
     apart: bool,
+    wrecks: NDArray[np.int64],
+    starts: NDArray[np.int64],
+) -> int:
+    """List each sink's possible wrecks as (ship, first cell, stride), and count the sinks.
+
+    A wreck's other cells are all earlier hits. Sink i's wrecks begin at row `starts[i]`.
+    """
+    sinks = row = 0
+    for sink in range(len(results)):
+        if results[sink] != SINK:
+            continue
+        for axis in range(2):
+            stride, along = (width, sink // width) if axis else (1, sink % width)
+            side = len(results) // width if axis else width
+            before = after = 0
+            for sign in (-1, 1):
+                run, cell = 0, sink + sign * stride
+                while 0 <= along + sign * (run + 1) < side:
+                    if results[cell] != HIT or times[cell] > times[sink]:
+                        break
+                    run, cell = run + 1, cell + sign * stride
+                before, after = after, run
+            for ship in range(len(fleet)):
+                length = fleet[ship]
+                if 0 <= names[sink] != ship or (length == 1 and axis):
+                    continue
+                for back in range(max(length - 1 - after, 0), min(before, length - 1) + 1):
+                    first = sink - back * stride
+                    last = first + (length - 1) * stride
+                    if not apart or _is_alone(results, width, first, last, length):
+                        wrecks[row, 0], wrecks[row, 1], wrecks[row, 2] = ship, first, stride
+                        row += 1
+        sinks += 1
+        starts[sinks] = row
+        if sinks == len(fleet):
+            break
+    return sinks
+
+
+@kernel
+def _deduce(
+    wrecks: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    fleet: NDArray[np.int64],
+    named: bool,
     sunk: NDArray[np.float32],
     afloat: NDArray[np.float32],
-) -> None:
-    """Walk every way to give each sink a wreck of its own, and average over them.
+) -> NDArray[np.int64]:
+    """Walk every way to give each sink a wreck of its own. Tally them, and return their number.
 
-    Row 0 of `sunk` and `afloat` averages all ways, and row 1 those that account for the most hits.
-    An unnamed sink takes the first unused ship of a length, so twins don't count a way twice.
+    Row 0 counts all ways, and row 1 those that account for the most hits. An unnamed sink takes
+    the first unused ship of a length, so twins don't count a way twice.
     """
-    sunk[:] = 0
-    afloat[:] = 1
-    sinks = np.nonzero(results == SINK)[0]
-    if len(sinks) == 0:
-        return
-    per_ship = 2 * width + 2 * (len(results) // width)
-    taken = np.zeros(len(results), np.int64)  # 1 + the depth of the wreck on each cell
-    used = np.zeros(len(fleet), np.int64)
-    choice = np.full(len(sinks) + 1, -1, np.int64)
-    ways = np.zeros(2, np.int64)
-    depth = steps = most = 0
-    afloat[:] = 0
-    while depth >= 0 and steps < STEPS:
-        steps += 1
-        if depth == len(sinks):
-            covered = 0
-            for ship in range(len(fleet)):
-                covered += used[ship] * fleet[ship]
+    sinks = len(starts) - 1
+    taken, used = np.zeros(sunk.shape[1], np.bool_), np.zeros(len(fleet), np.bool_)
+    choice, ways = starts - 1, np.zeros(2, np.int64)
+    depth = covered = most = 0
+    for _ in range(STEPS):
+        if depth == sinks:
             if covered > most:
                 most, ways[1], sunk[1], afloat[1] = covered, 0, 0, 0
             for row in range(2 if covered == most else 1):
                 ways[row] += 1
-                for cell in range(len(results)):
-                    sunk[row, cell] += taken[cell] > 0
+                for cell in range(len(taken)):
+                    sunk[row, cell] += np.float32(taken[cell])
                 for ship in range(len(fleet)):
-                    afloat[row, ship] += 1 - used[ship]
-            depth -= 1
-        if choice[depth] >= 0:
-            used[choice[depth] // per_ship] = 0
-            for cell in range(len(results)):
-                if taken[cell] == depth + 1:
-                    taken[cell] = 0
-        sink, option, first, stride = sinks[depth], choice[depth], 0, 0
-        while stride == 0 and option + 1 < len(fleet) * per_ship:
-            option += 1
-            ship, way = option // per_ship, option % per_ship
-            skip = used[ship] > 0 or way >= 2 * fleet[ship] or 0 <= names[sink] != ship
-            if names[sink] < 0:
-                for twin in range(ship):
-                    skip |= fleet[twin] == fleet[ship] and used[twin] == 0
-            if skip:
-                option = (ship + 1) * per_ship - 1
-            else:
-                first, stride = _wreck(results, times, taken, width, apart, sink, fleet[ship], way)
-        if stride == 0:
-            choice[depth] = -1
-            depth -= 1
+                    afloat[row, ship] += not used[ship]
         else:
-            choice[depth] = option
-            used[ship] = 1
-            taken[first : first + fleet[ship] * stride : stride] = depth + 1
+            choice[depth] += 1
+        forward = depth < sinks and choice[depth] < starts[depth + 1]
+        if not forward:
+            choice[depth] = starts[depth] - 1
+            depth -= 1
+            if depth < 0:
+                break
+        wreck = choice[depth]
+        ship, first, stride = wrecks[wreck, 0], wrecks[wreck, 1], wrecks[wreck, 2]
+        if forward:
+            clash = used[ship]
+            for twin in range(0 if named else ship):
+                clash |= fleet[twin] == fleet[ship] and not used[twin]
+            for step in range(fleet[ship]):
+                clash |= taken[first + step * stride]
+            if clash:
+                continue
             depth += 1
-    left = max(1 - len(sinks) / len(fleet), 0)
-    for row in range(2):
-        for cell in range(len(results)):
-            sunk[row, cell] = sunk[row, cell] / ways[row] if ways[row] else results[cell] == SINK
-        for ship in range(len(fleet)):
-            afloat[row, ship] = afloat[row, ship] / ways[row] if ways[row] else left
+        used[ship] = forward
+        covered += fleet[ship] if forward else -fleet[ship]
+        for step in range(fleet[ship]):
+            taken[first + step * stride] = forward
+    return ways
 
 
 @kernel
@@ -127,23 +128,38 @@ def _refresh(
     names: NDArray[np.int8],
     counters: NDArray[np.int64],
     fleet: NDArray[np.int64],
-    twins: NDArray[np.float32],
+    named: bool,
     width: int,
     apart: bool,
     seen: NDArray[np.int64],
     sunk: NDArray[np.float32],
     afloat: NDArray[np.float32],
 ) -> None:
-    each = np.empty((2, len(fleet)), np.float32)
+    ships = len(fleet)
+    each = np.empty((2, ships), np.float32)
+    wrecks, starts = np.empty((2 * ships * fleet.sum(), 3), np.int64), np.zeros(ships + 1, np.int64)
     for game in range(len(results)):
-        if seen[game] != counters[game, REVISION]:
-            seen[game] = counters[game, REVISION]
-            _deduce(results[game], times[game], names[game], fleet, width, apart, sunk[game], each)
-            for row in range(2):
-                for ship in range(len(fleet)):
-                    afloat[game, row, ship] = 0
-                    for other in range(len(fleet)):
-                        afloat[game, row, ship] += twins[ship, other] * each[row, other]
+        if seen[game] == counters[game, REVISION]:
+            continue
+        seen[game] = counters[game, REVISION]
+        sinks = _list_wrecks(
+            results[game], times[game], names[game], fleet, width, apart, wrecks, starts
+        )
+        sunk[game], each[:] = 0, 0
+        ways = _deduce(wrecks, starts[: sinks + 1], fleet, named, sunk[game], each)
+        for row in range(2):
+            if ways[row] == 0:  # out of steps, or an impossible history
+                ways[row], each[row] = 1, 1 - sinks / ships
+                for cell in range(results.shape[1]):
+                    sunk[game, row, cell] = results[game, cell] == SINK
+            for cell in range(results.shape[1]):
+                sunk[game, row, cell] /= np.float32(ways[row])
+            for ship in range(ships):
+                total = twins = 0.0
+                for other in range(ships):
+                    if other == ship or (fleet[other] == fleet[ship] and not named):
+                        total, twins = total + each[row, other], twins + 1
+                afloat[game, row, ship] = total / (twins * ways[row])
 
 
 class Deductions:
@@ -162,10 +178,9 @@ class Deductions:
         self.afloat, self.plain_afloat = afloat[:, 0], afloat[:, 1]
         self._outputs = (sunk, afloat)
         fleet = np.array(rules.fleet)
-        alike = np.eye(len(fleet)) if rules.sinks == "named" else fleet[:, None] == fleet
-        twins = (alike / alike.sum(axis=1, keepdims=True)).astype(np.float32)
+        named = rules.sinks == "named"
         seen = np.full(games, -1, dtype=np.int64)
-        self._inputs = (*histories.arrays, fleet, twins, rules.width, not rules.touching, seen)
+        self._inputs = (*histories.arrays, fleet, named, rules.width, not rules.touching, seen)
 
     def refresh(self) -> "Deductions":
         """Catch up with the histories."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from battleship.agents.catalog import BEST
 from battleship.agents.config import TrainConfig
 from battleship.agents.run_folder import read_config
-from battleship.cli.config import load_config
+from battleship.cli.config import compose_data, protect
 from battleship.cli.train_display import ProgressDisplay
 from battleship.game.errors import BattleshipError
 from battleship.game.rules import CONTEST
@@ -61,6 +61,10 @@ def _launcher(command: str) -> list[str]:
     return ["battleship", command]
 
 
+def _compose(overrides: list[str]) -> TrainConfig:
+    return parse(TrainConfig, compose_data("train", protect(overrides, TEXT_KEYS)))
+
+
 def _resumed(overrides: list[str]) -> TrainConfig:
     changes = dict(override.partition("=")[::2] for override in overrides)
     config = read_config(changes.pop("resume"))
@@ -69,7 +73,7 @@ def _resumed(overrides: list[str]) -> TrainConfig:
             f"A resumed run keeps its config, so {fixed[0]} cannot be set. "
             "To change it, start a new run with init=<checkpoint>."
         )
-    typed = load_config("train", TrainConfig, [f"{key}={value}" for key, value in changes.items()])
+    typed = _compose([f"{key}={value}" for key, value in changes.items()])
     return parse(TrainConfig, asdict(config) | {key: getattr(typed, key) for key in changes})
 
 
@@ -90,9 +94,7 @@ def run(overrides: list[str]) -> int:
 
         return run_sweep(plain)
     resume = any(override.startswith("resume=") for override in overrides)
-    config = (
-        _resumed(overrides) if resume else load_config("train", TrainConfig, overrides, TEXT_KEYS)
-    )
+    config = _resumed(overrides) if resume else _compose(overrides)
 
     from battleship.agents.run import Stopped, train  # torch takes seconds; typos fail before it
 

@@ -5,4 +5,6 @@ defaults:
   - override /obs: raw
   - _self_
 
-steps: 2_000_000
+steps: 1_500_000
+validation:
+  times: 4

@@ -1,0 +1,72 @@
+"""Env steps per CPU second, as ratios to popgym's Battleship in the same run.
+
+    pip install ".[benchmarks]"
+    python benchmarks/env_speed.py
+
+Every env fires at the cells in one fixed random order, so choosing actions costs next to nothing.
+Observations, masks and resets are included.
+"""
+
+from collections.abc import Callable
+from statistics import median
+from time import process_time
+from typing import Any
+
+import gymnasium
+import numpy as np
+from popgym.envs.battleship import Battleship
+
+ID = "battleship.envs:Battleship-v0"
+ROUNDS, GAMES = 5, 1024
+ORDER = np.random.default_rng(0).permutation(100)
+
+
+def single(env: Any, actions: list[Any]) -> Callable[[], int]:
+    def play() -> int:
+        steps = 0
+        for _ in range(300):
+            env.reset()
+            for action in actions:
+                steps += 1
+                if any(env.step(action)[2:4]):
+                    break
+        return steps
+
+    return play
+
+
+def vector(obs: str) -> Callable[[], int]:
+    envs = gymnasium.make_vec(ID, GAMES, obs=obs)
+    actions = [np.full(GAMES, cell) for cell in np.tile(ORDER, 4)]
+
+    def play() -> int:
+        envs.reset()
+        # The step after a game's end only restarts it, so it is not counted.
+        return sum(GAMES - int(envs.step(action)[2].sum()) for action in actions)
+
+    return play
+
+
+def main() -> None:
+    pairs = [np.array(divmod(cell, 10)) for cell in ORDER]
+    contenders = {
+        "popgym": single(Battleship(10, [5, 4, 3, 3, 2]), pairs),
+        "single": single(gymnasium.make(ID), ORDER.tolist()),
+        "vector": vector("raw"),
+        "vector, obs=deduced": vector("deduced"),
+    }
+    rates: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(1 + ROUNDS):  # the first round compiles
+        for name, play in contenders.items():
+            start = process_time()
+            rates[name].append(play() / (process_time() - start))
+    for name, values in rates.items():
+        ratios = np.divide(values, rates["popgym"])[1:]
+        print(
+            f"{name:<20}{median(values[1:]):>12,.0f} steps a second  {np.median(ratios):5.2f}x popgym"
+            f" (from {ratios.min():.2f} to {ratios.max():.2f} in {ROUNDS} rounds)"
+        )
+
+
+if __name__ == "__main__":
+    main()

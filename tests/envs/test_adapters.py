@@ -1,0 +1,142 @@
+"""The Gymnasium env, the vector env and the SB3 VecEnv."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.env_checker import check_env as check_sb3_env
+from stable_baselines3.common.vec_env import VecMonitor
+
+from battleship import BattleshipError, Rules, generate_maps
+from battleship.envs import BattleshipEnv
+from battleship.envs.observations import OBSERVERS
+from battleship.envs.sb3 import BattleshipVecEnv
+
+ID = "battleship.envs:Battleship-v0"
+SMALL = Rules(5, 4, (3, 2))
+
+
+@pytest.mark.filterwarnings("ignore:.*image.*")  # SB3 takes any 3-D Box for a picture
+@pytest.mark.parametrize("obs", OBSERVERS)
+def test_both_checkers_pass(obs):
+    env = gymnasium.make(ID, obs=obs).unwrapped
+    check_env(env)
+    check_sb3_env(env)
+    assert env.action_space == gymnasium.spaces.Discrete(100)
+
+
+def test_masks_work_through_make_and_wrappers():
+    env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make(ID))
+    _, info = env.reset(seed=1)
+    fired, done = [], False
+    while not done:
+        fired.append(env.action_space.sample(mask=info["action_mask"]))
+        _, _, done, _, info = env.step(fired[-1])
+        assert np.flatnonzero(~env.get_wrapper_attr("action_masks")()).tolist() == sorted(fired)
+    assert info["episode"]["r"] == 17 - len(fired)
+
+
+def test_masks_work_in_subprocess_envs():
+    envs = gymnasium.make_vec(ID, 2, "async", vector_kwargs={"context": "forkserver"})
+    try:
+        envs.reset(seed=0)
+        info = envs.step(np.array([3, 7]))[-1]
+        assert np.argwhere(~np.array(envs.call("action_masks"))).tolist() == [[0, 3], [1, 7]]
+        assert np.argwhere(info["action_mask"] == 0).tolist() == [[0, 3], [1, 7]]
+    finally:
+        envs.close()
+
+
+@pytest.mark.parametrize("action", [-1, 100, 2**70, 1.0, "3", None])
+def test_a_bad_action_raises_and_costs_no_turn(action):
+    env = BattleshipEnv()
+    env.reset(seed=0)
+    with pytest.raises(BattleshipError, match="ction"):
+        env.step(action)
+    assert env.action_masks().all()
+
+
+def test_a_seed_fixes_the_maps_and_rendering_hides_them():
+    def first_map(seed, **options):
+        env = BattleshipEnv(**options)
+        env.reset(seed=seed)
+        return env.render()
+
+    shown = {"render_mode": "ansi", "reveal": True}
+    assert first_map(1, **shown) == first_map(1, **shown) != first_map(2, **shown)
+    assert first_map(1, render_mode="ansi") == first_map(2, render_mode="ansi")
+    assert (first_map(1, render_mode="rgb_array") == first_map(2, render_mode="rgb_array")).all()
+
+
+def test_a_stuck_player_is_truncated():
+    env = BattleshipEnv(SMALL)
+    env.reset(seed=0)
+    ends = [env.step(0)[2:4] for _ in range(SMALL.turn_cap)]
+    assert ends == [(False, False)] * (SMALL.turn_cap - 1) + [(False, True)]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+
+
+def test_the_vector_env_matches_gymnasiums_own_over_single_envs():
+    options = {"rules": SMALL, "obs": "deduced", "maps": generate_maps(1, 3, SMALL)}
+    native, stock = (gymnasium.make_vec(ID, 4, mode, **options) for mode in (None, "sync"))
+    assert type(native).__name__ == "BattleshipVectorEnv"
+    np.testing.assert_equal(native.reset(seed=0), stock.reset(seed=0))
+    wins = 0
+    for actions in np.random.default_rng(0).integers(SMALL.cells, size=(200, 4)):
+        ours = native.step(actions)
+        np.testing.assert_equal(ours, stock.step(actions))
+        wins += ours[2].sum()
+    assert wins > 4
+
+
+def test_the_vector_env_refuses_bad_actions_whole():
+    envs = gymnasium.make_vec(ID, 2)
+    envs.reset(seed=0)
+    for actions in ([1, 100], [1], [0.5, 1.0]):
+        with pytest.raises(BattleshipError):
+            envs.step(actions)
+    assert envs.action_masks().all()
+
+
+def test_the_vec_env_keeps_sb3s_contract():
+    env = BattleshipVecEnv(2, SMALL, "raw")
+    assert env.has_attr("action_masks")
+    assert not env.has_attr("nonsense")
+    first = env.reset()
+    kept = first.copy()
+    for _ in range(SMALL.turn_cap):
+        observations, _, dones, infos = env.step(np.array([0, 1]))
+    assert (first == kept).all()
+    assert dones.all()
+    assert infos[0]["TimeLimit.truncated"]
+    assert infos[0]["terminal_observation"][0].sum() == SMALL.cells - 1
+    assert observations[:, 0].all()
+    assert get_action_masks(env).all()
+
+
+def test_stock_maskable_ppo_never_repeats_in_the_vec_env():
+    model = MaskablePPO("MlpPolicy", VecMonitor(BattleshipVecEnv(4, SMALL)), n_steps=64, n_epochs=1)
+    model.learn(256)
+    assert 0 < max(game["l"] for game in model.ep_info_buffer) <= SMALL.cells
+
+
+def test_the_window_follows_the_shots_and_every_game_ends():
+    rules = Rules(6, 5, (3, 2))
+    env = BattleshipVecEnv(16, rules, "raw", actions="window")
+    env.seed(0)
+    env.reset()
+    env.step(np.zeros(16, int))
+    assert [shot[:2] for shot in env.engine.histories.shots(0)] == [(2, 1)]
+    seen = env.step(np.zeros(16, int))[0]  # now centred on (1, 0), with a row off the board
+    assert seen[0, 0].tolist() == [[0, 0, 0], [1, 0, 1], [1, 1, 0]]
+    rng, lengths = np.random.default_rng(0), []
+    for _ in range(200):
+        masks = env.action_masks()
+        assert masks.any(axis=1).all()
+        infos = env.step((rng.random(masks.shape) + masks).argmax(axis=1))[3]
+        lengths += [info["episode"]["l"] for info in infos if info]
+    assert len(lengths) > 100
+    assert max(lengths) <= rules.cells
