@@ -1,0 +1,60 @@
+"""How far each baseline is from optimal play on boards small enough to solve.
+
+python benchmarks/small_boards.py
+"""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from battleship import BattleshipError, Board, Rules, Ship, make_player
+from battleship.arena import tables
+from battleship.arena.referee import play_games
+from battleship.belief import optimal_turns
+from battleship.game.strategy import Strategy
+from battleship.players import BASELINES
+
+GAMES = 2000  # at least; every map is played equally often
+BOARDS = {
+    "3×3 {2}": Rules(3, 3, (2,)),
+    "4×3 {2}": Rules(4, 3, (2,)),
+    "4×4 {2}": Rules(4, 4, (2,)),
+    "4×4 {3}": Rules(4, 4, (3,)),
+    "4×4 {2,2}": Rules(4, 4, (2, 2)),
+    "4×4 {3,2}": Rules(4, 4, (3, 2)),
+    "the same, named": Rules(4, 4, (3, 2), sinks="named"),
+}
+
+
+def every_map(rules: Rules) -> list[Board]:
+    spots = list(product(range(rules.width), range(rules.height), (True, False)))
+    maps = []
+    for choice in product(spots, repeat=len(rules.fleet)):
+        ships = [Ship(x, y, n, lying) for (x, y, lying), n in zip(choice, rules.fleet, strict=True)]
+        try:
+            maps.append(Board(ships, rules))
+        except BattleshipError:
+            continue
+    return maps
+
+
+def make(name: str, rules: Rules, seed: int) -> Strategy:
+    return make_player(name, seed, rules)
+
+
+def main() -> None:
+    rows = [[name] for name in ("optimal", *BASELINES)]
+    for rules in BOARDS.values():
+        best, maps = optimal_turns(rules), every_map(rules)
+        rows[0].append(f"{best:.6f}")
+        for row in rows[1:]:
+            # The champion's search leaves no ties for a seed to break.
+            rounds = 1 if row[0] == "champion" else -(-GAMES // len(maps))
+            games = play_games(partial(make, row[0]), maps * rounds)
+            row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
+    tables.print_table(["player", *BOARDS], rows)
+
+
+if __name__ == "__main__":
+    main()
