@@ -61,7 +61,7 @@ def install(wheel: Path, home: Path) -> Path:
 def use(battleship: Path, folder: Path) -> None:
     for name in ("envs", "agents", "configs"):  # a user's own folders must not get in the way
         (folder / name).mkdir(parents=True)
-    run(battleship, "train", "steps=4096", "out=run", folder=folder)
+    run(battleship, "train", "steps=4096", "validation.games=10", "out=run", folder=folder)
     run(battleship, "maps", "count=20", "out=maps.json", folder=folder)
     checkpoints = "ckpt=[run,pretrained/ppo]"
     run(battleship, "evaluate", checkpoints, "maps=maps.json", "out=scores", folder=folder)
