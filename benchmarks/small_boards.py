@@ -49,8 +49,7 @@ def main() -> None:
         best, maps = optimal_turns(rules), every_map(rules)
         rows[0].append(f"{best:.6f}")
         for row in rows[1:]:
-            # The champion's search leaves no ties for a seed to break.
-            rounds = 1 if row[0] == "champion" else -(-GAMES // len(maps))
+            rounds = -(-GAMES // len(maps))
             games = play_games(partial(make, row[0]), maps * rounds)
             row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
     tables.print_table(["player", *BOARDS], rows)

@@ -15,6 +15,7 @@ from battleship.belief.placements import (
     lowest,
     placements,
     popcount,
+    take,
     without_lowest,
 )
 from battleship.game.jit import kernel
@@ -112,14 +113,11 @@ def _count(
                     return uses, total
                 depth -= 1
                 continue
-            word, end = words[wanted[depth]], words[wanted[depth] + 1]
-            while word < end and not free[depth, word]:
-                word += 1
-            if word == end:
+            kind = wanted[depth]
+            spot = chosen[depth] = take(free, depth, words[kind], words[kind + 1])
+            if spot < 0:
                 depth -= 1
                 continue
-            spot = chosen[depth] = 64 * word + lowest(free[depth, word])
-            free[depth, word] = without_lowest(free[depth, word])
             if depth > base or orbits[spot]:
                 for word in range(len(hidden)):
                     free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]

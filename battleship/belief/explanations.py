@@ -38,13 +38,19 @@ def _targets(position: Position) -> Ints:
 
 @kernel
 def explain(
-    table: Placements, position: Position, allowed: Bits, limit: int, sample: bool
+    table: Placements,
+    position: Position,
+    allowed: Bits,
+    limit: int | np.int64,
+    sample: bool | np.bool_,
 ) -> tuple[Ints, Floats, bool]:
     """Up to `limit` explanations as rows of placements (padded with -1), with their weights.
 
     It branches on the first uncovered hit. The flag says whether the list is complete, and then
     every weight is 1. With `sample`, it makes random descents instead, weighted so that sums over
     them estimate sums over the complete list (Knuth's method).
+
+    Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
     """
     targets = _targets(position)
     _, lengths, counts, _, first_words, kinds, cells, through, conflicts = table

@@ -16,8 +16,7 @@ from battleship.belief.placements import (
     Position,
     admissible,
     bit,
-    lowest,
-    without_lowest,
+    take,
 )
 from battleship.game.jit import kernel
 from battleship.game.rules import UNKNOWN
@@ -127,17 +126,14 @@ def _complete(table: Placements, position: Position, limit: int, total: float) -
                 count += 1
                 depth -= 1
                 continue
-            word, end = words[wanted[depth]], words[wanted[depth] + 1]
-            while word < end and not free[depth, word]:
-                word += 1
-            if word == end:
+            kind = wanted[depth]
+            spot = chosen[depth] = take(free, depth, words[kind], words[kind + 1])
+            if spot < 0:
                 depth -= 1
                 continue
-            chosen[depth] = 64 * word + lowest(free[depth, word])
-            free[depth, word] = without_lowest(free[depth, word])
             if depth + 1 < ships:
                 for word in range(len(allowed)):
-                    free[depth + 1, word] = free[depth, word] & ~conflicts[chosen[depth], word]
+                    free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
             depth += 1
     return rows[:count, :widest], weights[:count]
 

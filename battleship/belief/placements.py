@@ -99,6 +99,18 @@ def without_lowest(word: np.uint64) -> np.uint64:
 
 
 @kernel
+def take(free: Bits, row: int, word: int, end: int) -> int:
+    """Remove the first placement in words `word` to `end` of a row, and return it; or else -1."""
+    while word < end:
+        rest = free[row, word]
+        if rest:
+            free[row, word] = without_lowest(rest)
+            return 64 * word + lowest(rest)
+        word += 1
+    return -1
+
+
+@kernel
 def admissible(table: Placements, position: Position) -> Bits:
     """The placements that fit a history, each judged on its own.
 

@@ -7,7 +7,7 @@ from battleship.belief.placements import Bits, Ints, bit, lowest, without_lowest
 from battleship.game.jit import kernel
 
 WOUNDED, HIDDEN, GUIDED = range(3)  # what a piece is within one layout
-CELL_BITS = 7
+CELL_BITS = 7  # a score's low bits hold its cell, so a plain maximum finds the best
 FIRED = -(1 << 60)
 
 
@@ -65,7 +65,7 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
                         misses += min(weights[a], weights[b])
                     break
                 if memo[key & slots, 0] == key:
-                    misses += np.int64(memo[key & slots, 1])
+                    misses += np.int64(memo[key & slots, 1])  # type: ignore[assignment]
                     break
                 tasks[pending, 0], tasks[pending, 1] = 0, 0
                 tasks[pending, 2], tasks[pending, 3] = key, misses
@@ -74,10 +74,9 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
             if sign > 0:
                 for cell in range(len(scores)):
                     scores[cell] = cell
-                for half in range(2):
-                    struck = high if half else low
+                for offset, struck in ((0, low), (64, high)):
                     while struck:
-                        scores[64 * half + lowest(struck)] = FIRED
+                        scores[offset + lowest(struck)] = FIRED
                         struck = without_lowest(struck)
             for index in range(begin, stop):
                 layout, state = order[np.uint64(index)], GUIDED
@@ -94,7 +93,8 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
             top = 0
             for cell in range(len(scores)):
                 top = max(top, scores[cell])
-            cell, first = top & ((1 << CELL_BITS) - 1) if first < 0 else first, -1
+            cell = top % (1 << CELL_BITS) if first < 0 else first
+            first = -1
 
             half, shot = np.uint64(cell >> 6), bit(cell)
             now_low, now_high = (low, high | shot) if half else (low | shot, high)

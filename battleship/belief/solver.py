@@ -88,7 +88,7 @@ def _fewest_misses(
             return known >> 1
     best, floor = bound, 1 << 60
     while best > known >> 1 and covers.any():
-        cell = covers.argmax()
+        cell = int(covers.argmax())
         total, covers[cell] = len(rows) - covers[cell], 0
         if total < best:
             codes = _fire(ships, answers, rows, struck, cell)
