@@ -5,6 +5,7 @@ Misses and wrecks bend them, and belief propagation follows the bends.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship.belief.placements import Floats, Placements, Position
 from battleship.game.jit import kernel
@@ -12,6 +13,37 @@ from battleship.game.rules import UNKNOWN
 
 PRICE, ESCAPE = 0.1, 0.02
 SWEEPS, SWEEPS_FOR_PAIRS = 5, 12  # pairs pass news on more slowly
+
+
+@kernel
+def _settle(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> None:
+    """Pass messages. Every third placement in turn, as neighbours would wait for each other."""
+    length = spots.shape[1]
+    without = np.zeros(length)
+    for sweep in range(3 * SWEEPS):
+        for index in range(sweep % 3, len(spots), 3):
+            row, spared = np.uint64(index), 1.0
+            for step in range(length):
+                without[step] = odds[spots[row, step]] * messages[row, step]
+                spared *= 1 + without[step]
+            lost = (1 - ESCAPE) / spared
+            for step in range(length):
+                messages[row, step] = 1 - lost * (1 + without[step])
+                odds[spots[row, step]] = without[step] / messages[row, step]
+
+
+@kernel
+def _settle_pairs(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> None:
+    """The same, unrolled for length 2, where most of the time goes."""
+    for sweep in range(3 * SWEEPS_FOR_PAIRS):
+        for index in range(sweep % 3, len(spots), 3):
+            row = np.uint64(index)
+            a, b = spots[row, 0], spots[row, 1]
+            without_a, without_b = odds[a] * messages[row, 0], odds[b] * messages[row, 1]
+            lost = (1 - ESCAPE) / ((1 + without_a) * (1 + without_b))
+            to_a, to_b = 1 - lost * (1 + without_a), 1 - lost * (1 + without_b)
+            messages[row, 0], messages[row, 1] = to_a, to_b
+            odds[a], odds[b] = without_a / to_a, without_b / to_b
 
 
 @kernel
@@ -35,18 +67,10 @@ def lattice(table: Placements, position: Position, chances: Floats, kind: int) -
                 spots[count, step] = cells[spot, step]
                 odds[cells[spot, step]], messages[count, step] = PRICE, 1
             count += 1
-    without = np.zeros(length)
-    # Every third placement in turn: neighbours would wait for each other's divisions.
-    for sweep in range(3 * (SWEEPS_FOR_PAIRS if length == 2 else SWEEPS)):
-        for index in range(sweep % 3, count, 3):
-            spared = 1.0
-            for step in range(length):
-                without[step] = odds[spots[index, step]] * messages[index, step]
-                spared *= 1 + without[step]
-            lost = (1 - ESCAPE) / spared
-            for step in range(length):
-                messages[index, step] = 1 - lost * (1 + without[step])
-                odds[spots[index, step]] = without[step] / messages[index, step]
+    if length == 2:
+        _settle_pairs(spots[:count], messages, odds)
+    else:
+        _settle(spots[:count], messages, odds)
     for cell in range(len(odds)):
         odds[cell] /= 1 + odds[cell]
     return odds
