@@ -33,9 +33,9 @@ class MaskedQ(QNetwork):
 class Policy(DQNPolicy):
     """SB3's policy interface on a `Network` and a copy of it, the target."""
 
-    def __init__(self, *args: Any, network: Network) -> None:
+    def __init__(self, seen: Any, actions: Any, rate: Any, network: Network) -> None:
         self._unbuilt = [copy.deepcopy(network), network]  # SB3 asks for the online one first
-        super().__init__(*args, net_arch=[])
+        super().__init__(seen, actions, rate, net_arch=[])
 
     def make_q_net(self) -> MaskedQ:
         arguments = self._update_features_extractor(self.net_args)

@@ -16,7 +16,7 @@ from torch.utils.tensorboard.summary import hparams
 from battleship.agents.config import TrainConfig
 from battleship.agents.network import Network
 from battleship.agents.player import NetworkPlayer
-from battleship.arena.referee import play_games
+from battleship.arena.referee import Maker, play_games
 from battleship.baselines.density import Density
 from battleship.baselines.hunt_target import HuntTarget
 from battleship.baselines.random_fire import RandomFire
@@ -26,7 +26,7 @@ from battleship.game.placement import generate_maps
 from battleship.game.rules import Rules
 
 SCORE = "validation/turns"
-REFERENCES = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
+REFERENCES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
 
 
 @cache
@@ -41,7 +41,7 @@ def _reference_turns(name: str, rules: Rules, games: int) -> float:
 
 
 def _flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in data.items():
         if isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
@@ -52,7 +52,8 @@ def _flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> NDArray[np.uint8]:
     """The policy's heatmap at three moments of one game."""
-    figure = Figure(figsize=(7.5, 2.7), layout="tight")
+    figure = Figure(figsize=(7.5, 2.7))
+    figure.subplots_adjust(0.01, 0.02, 0.99, 0.9, wspace=0.06)
     board = board.fresh()
     for axes, turns in zip(
         figure.subplots(1, 3), (0, len(cells) // 3, len(cells) * 2 // 3), strict=True
@@ -60,6 +61,7 @@ def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> ND
         for cell in cells[board.turns : turns]:
             board.fire(*divmod(cell, board.rules.width)[::-1])
         axes.imshow(player.heatmap(board.history).T, origin="lower", cmap="viridis", vmin=0)
+        axes.set_axis_off()
         axes.set_title(f"after {turns} turns", fontsize=10)
         for x, y, result, _ in board.history:
             axes.text(x, y, MARKS[result], color="white", ha="center", va="center")

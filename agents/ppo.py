@@ -48,8 +48,8 @@ class Choices:
 class Policy(MaskableActorCriticPolicy):
     """SB3's policy interface on a `Network`. A masked agent is masked even if no mask is given."""
 
-    def __init__(self, *args: Any, network: Network) -> None:
-        super().__init__(*args, net_arch=[], ortho_init=False)
+    def __init__(self, seen: Any, actions: Any, rate: Any, network: Network) -> None:
+        super().__init__(seen, actions, rate, net_arch=[], ortho_init=False)
         del self.action_net, self.value_net
         self.network = network
 

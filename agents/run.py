@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import fmean
 from time import monotonic
 
-import joblib
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -154,20 +153,21 @@ class _Run(BaseCallback):
 
         now = monotonic()
         progress.seconds, self._clock = progress.seconds + now - self._clock, now
-        if progress.steps > before:
+        if config.reveal and progress.steps > before:
             self.env.fade(progress.steps / config.steps)
-            progress.visibility = self.env.visibility
+            progress.visibility, self.model._last_obs = self.env.visibility, self.env.observe()
         if passed(LOG_POINTS):
             self._log()
         validating = passed(config.validation.times)
         if validating:
             self._validate()
-        if validating or self.signals or now - self._saved_at >= config.save_seconds:
-            self._save()
         if self.watch:
             turns = [game["train/turns"] for game in self.env.recent]
             self.watch(self.folder, progress, fmean(turns) if turns else None)
-        if self.signals:
+        stopping = bool(self.signals)  # read once, as a signal may come at any moment
+        if validating or stopping or now - self._saved_at >= config.save_seconds:
+            self._save()
+        if stopping:
             raise Stopped(self.folder, self.signals[0])
 
     def _log(self) -> None:
@@ -226,7 +226,7 @@ def train(
         start_from(network, config.init)
     optimiser = Optimiser(network.to(_device(config.device)), config.agent, config.steps)
     teachers = [_teacher(config, rules, make_player) for rules, _ in config.stages()]
-    threads = config.threads or min(joblib.cpu_count(only_physical_cores=True), 4)
+    threads = config.threads or 1
     with _signals_noted() as signals, claim(config, resume) as folder, torch_threads(threads):
         if config.frozen_map:
             save_maps(folder / "frozen_map.json", frozen_map(config, config.env))

@@ -63,8 +63,8 @@ def main() -> None:
     for name, values in rates.items():
         ratios = np.divide(values, rates["popgym"])[1:]
         print(
-            f"{name:<20}{median(values[1:]):>12,.0f} steps a second  {np.median(ratios):5.2f}x popgym"
-            f" (from {ratios.min():.2f} to {ratios.max():.2f} in {ROUNDS} rounds)"
+            f"{name:<20}{median(values[1:]):>12,.0f} steps a second  {np.median(ratios):5.2f}x"
+            f" popgym (from {ratios.min():.2f} to {ratios.max():.2f} in {ROUNDS} rounds)"
         )
 
 

@@ -1,5 +1,7 @@
 """Observations: stacks of [y, x] planes, made from the public history and nothing else."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
@@ -40,7 +42,7 @@ class Observer:
         self._shape = (len(histories), self.planes, self.rules.height, self.rules.width)
 
     @property
-    def space(self) -> Box:
+    def space(self) -> "Box[Any]":
         """The space of one game's observation."""
         return Box(self.low, self.high, self._shape[1:], np.float32)
 

@@ -1,0 +1,47 @@
+"""The ablation study of docs/study.md: each variant with three seeds, at one budget.
+
+    python benchmarks/study.py
+
+Repeat the command to go on after a stop. The report goes to docs/study/.
+"""
+
+import argparse
+import sys
+
+from battleship.cli import main as battleship
+
+NO_HEAD = "agent.occupancy_weight=0"  # so that only the reward teaches
+
+# Each line is one sweep. They share a folder, so the default recipe is trained once.
+SWEEPS = (
+    "reward=shaped,sparse,classic",
+    f"reward=shaped,sparse,classic {NO_HEAD}",
+    "agent.gamma=0.99",
+    f"agent.gamma=0.99 {NO_HEAD}",
+    "mask=false",
+    "obs=raw,ships,belief",
+    "network=line,cnn,mlp agent.learning_rate=0.005",
+    "agent.optimiser=adam",
+    "agent=dqn",
+    "experiment=design1,design1-near-hits,design2,design3,curriculum,reveal",
+)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--steps", type=int, default=40_000)
+    parser.add_argument("--games", type=int, default=600, help="fresh maps for each run")
+    parser.add_argument("--runs", default="sweeps/study")
+    parser.add_argument("--out", default="docs/study")
+    options = parser.parse_args()
+    shared = f"seed=0,1,2 steps={options.steps} validation.games=60 validation.times=3".split()
+    for sweep in SWEEPS:
+        if status := battleship(["train", "-m", *sweep.split(), *shared, f"out={options.runs}"]):
+            return status
+    return battleship(["report", options.runs, f"games={options.games}", f"out={options.out}"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,125 @@
+"""Checkpoints load whole or fail clearly."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+
+import gymnasium
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from battleship import BattleshipError, Result, Rules, generate_maps, make_player
+from battleship.agents.catalog import PRETRAINED, pretrained_names
+from battleship.agents.checkpoint import load_checkpoint
+from battleship.agents.models import load_model
+from battleship.arena.referee import play_games
+
+RUN = Path(__file__).parents[1] / "fixtures" / "run-format-1"
+FILE = RUN / "best.safetensors"
+RULES = Rules(5, 5, (3, 2))
+
+
+def rewritten(target, **changes):
+    with safe_open(FILE, "pt") as file:
+        metadata = file.metadata() | {key: json.dumps(value) for key, value in changes.items()}
+    save_file(load_file(FILE), target, metadata)
+    return target
+
+
+def plays_or_refuses(path):
+    with suppress(BattleshipError):
+        x, y = make_player(path, 0, RULES).next_move(Result.NONE)
+        assert 0 <= x < 5
+        assert 0 <= y < 5
+
+
+def test_a_format_1_checkpoint_still_plays_as_it_did():
+    stored = load_checkpoint(FILE).metadata
+    maps = generate_maps(stored["config"]["validation"]["games"], 0, RULES, "validation")
+    turns = fmean(game.turns for game in play_games(make_player(RUN, 0, RULES), maps))
+    # Rounding differs between processors, and breaks ties between symmetric cells.
+    assert turns == pytest.approx(stored["validation_turns"], abs=0.6)
+    assert {"rules", "observation", "network", "steps", "versions"} <= stored.keys()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 2}, "format 2, newer .* Upgrade"),
+        ({"format_version": None}, "not a battleship-rl checkpoint"),
+        ({"observation": {"name": "deduced", "version": 9}}, "version 9 of obs=deduced"),
+        ({"network": {"name": "cnn", "channels": 4096, "layers": 32}}, "don't fit the cnn"),
+        ({"play": 3}, "metadata is damaged"),
+    ],
+)
+def test_wrong_metadata_is_named(tmp_path, changes, message):
+    with pytest.raises(BattleshipError, match=message):
+        load_checkpoint(rewritten(tmp_path / "x.safetensors", **changes))
+
+
+def test_missing_cut_and_foreign_checkpoints_are_named(tmp_path):
+    (tmp_path / "cut.safetensors").write_bytes(FILE.read_bytes()[:-10])
+    for name, message in (
+        (tmp_path / "none.safetensors", "no checkpoint at"),
+        (tmp_path / "cut.safetensors", "cut short"),
+        (tmp_path, "Is it a run folder"),
+        ("pretrained/pop", "Unknown pretrained agent"),
+        (FILE, r"other rules.*env.width=5 env.height=5 env.fleet=\[3,2\]"),
+    ):
+        with pytest.raises(BattleshipError, match=message):
+            make_player(name)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 255)), max_size=3), st.booleans())
+def test_damaged_bytes_give_a_player_or_a_clear_error(tmp_path_factory, edits, cut):
+    data = bytearray(FILE.read_bytes())
+    for position, value in edits:
+        data[position] = value
+    path = tmp_path_factory.getbasetemp() / "damaged.safetensors"
+    path.write_bytes(data[: edits[0][0]] if cut and edits else data)
+    plays_or_refuses(path)
+
+
+ANY_JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from(["xy", "window", "q", "mlp", "raw", ""]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(["rules", "observation", "network", "play"]), st.data())
+def test_any_metadata_gives_a_player_or_a_clear_error(tmp_path_factory, key, data):
+    value = load_checkpoint(FILE).metadata[key]
+    value[data.draw(st.sampled_from(sorted(value)))] = data.draw(ANY_JSON)
+    path = tmp_path_factory.getbasetemp() / "odd.safetensors"
+    plays_or_refuses(rewritten(path, **{key: value}))
+
+
+@pytest.mark.parametrize("name", ["ppo", "ppo-raw", "dqn", "best"])
+def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
+    assert f"pretrained/{name}" in pretrained_names()
+    assert (PRETRAINED / f"{name}.safetensors").stat().st_size < 1_000_000
+    games = play_games(make_player(f"pretrained/{name}"), generate_maps(100, 7))
+    assert fmean(game.turns for game in games) < 48
+
+    model = load_model(f"pretrained/{name}")
+    obs = load_checkpoint(f"pretrained/{name}").network.blueprint.obs
+    env = gymnasium.make("battleship.envs:Battleship-v0", obs=obs)
+    (observation, _), fired, won = env.reset(seed=0), set(), False
+    while not won:
+        action = int(model.predict(observation)[0])
+        assert action not in fired
+        fired.add(action)
+        observation, _, won, _, _ = env.step(action)

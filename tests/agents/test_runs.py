@@ -1,0 +1,205 @@
+"""Run folders, logs, and stopping and resuming, with processes that are really killed."""
+
+import json
+import os
+import resource
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from battleship import BattleshipError, make_player
+from battleship.agents.checkpoint import load_checkpoint
+from battleship.agents.run import Stopped, train
+from battleship.agents.run_folder import read_config
+from battleship.cli import main
+from battleship.envs.rewards import TERMS
+
+STAGES = (
+    "curriculum=[{width:3,height:3,fleet:[2],share:0.2},{width:4,height:4,fleet:[3],share:0.4}]"
+)
+
+
+def weights(folder):
+    return load_checkpoint(folder / "last.safetensors").network.state_dict()
+
+
+def steps_saved(folder):
+    file = folder / "resume.safetensors"
+    return load_checkpoint(file).metadata["steps"] if file.exists() else -1
+
+
+def events(folder):
+    return EventAccumulator(str(folder / "tensorboard")).Reload()
+
+
+def stop_at(steps):
+    def watch(folder, progress, turns):
+        if progress.steps >= steps:
+            signal.raise_signal(signal.SIGINT)
+
+    return watch
+
+
+@contextmanager
+def training(folder, *overrides):
+    """A real process, handed over once it has saved some progress."""
+    before = max(steps_saved(folder), 0)
+    command = [sys.executable, "-m", "battleship", "train", *overrides]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        try:
+            deadline = time.monotonic() + 200
+            while steps_saved(folder) <= before:
+                assert process.poll() is None, process.stdout.read()
+                assert time.monotonic() < deadline
+                time.sleep(0.02)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_the_printed_command_pastes_and_the_log_is_complete(tiny, tmp_path, capsys):
+    folder = tmp_path / "José's run, lr=1 [a] (b)"
+    assert main(["train", *tiny, f"out={folder}"]) == 0
+    evaluate, tensorboard = map(shlex.split, capsys.readouterr().out.splitlines()[-2:])
+    assert tensorboard == ["tensorboard", "--logdir", str(folder / "tensorboard")]
+    assert main([*evaluate[1:], "games=10", "workers=1", f"out={tmp_path / 'scores'}"]) == 0
+    players = json.loads((tmp_path / "scores" / "results.json").read_text())["players"]
+    assert [player["games"] for player in players] == [10] * 4
+
+    tags = events(folder).Tags()
+    losses = {f"loss/{name}" for name in ("policy", "value", "entropy", "occupancy")}
+    others = {"train/turns", "train/return", "validation/turns", "time/steps_per_second"}
+    assert losses | others | {f"reward/{term}" for term in TERMS} <= set(tags["scalars"])
+    assert tags["images"] == ["validation/policy"]
+    assert events(folder).PluginTagToContent("hparams")
+    line = EventAccumulator(str(folder / "tensorboard/baselines/random")).Reload()
+    expected = 26 * 5 / 6  # the last of 5 cells in a random order of 25
+    assert [e.value for e in line.Scalars("validation/turns")] == pytest.approx(
+        [expected] * 2, abs=2
+    )
+
+
+def test_a_seed_fixes_the_run_and_a_folder_is_never_overwritten(configure, tmp_path):
+    for name, seed in (("a", 0), ("b", 0), ("c", 1)):
+        train(configure(f"seed={seed}", out=tmp_path / name))
+    with pytest.raises(BattleshipError, match="not empty"):
+        train(configure("seed=1", out=tmp_path / "a"))
+    torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"), rtol=0, atol=0)
+    assert not weights(tmp_path / "a")["action.weight"].equal(
+        weights(tmp_path / "c")["action.weight"]
+    )
+
+
+@pytest.mark.parametrize(
+    "overrides", [[STAGES, "reveal=true"], ["agent=distill"], ["agent.optimiser=adam"]]
+)
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, overrides):
+    settings = ("steps=3072", "validation.times=4", *overrides)
+    whole = train(configure(*settings, out=tmp_path / "whole"), make_player)
+    with pytest.raises(Stopped):
+        train(configure(*settings, out=tmp_path / "broken"), make_player, stop_at(1000))
+    assert 1000 < steps_saved(tmp_path / "broken") < 1800
+    broken = train(read_config(tmp_path / "broken"), make_player, resume=True)
+    torch.testing.assert_close(weights(broken.folder), weights(whole.folder), rtol=0, atol=0)
+    assert broken.best_turns == whole.best_turns
+    if STAGES in overrides:
+        stages = [event.value for event in events(broken.folder).Scalars("schedule/stage")]
+        assert stages == [0] * 3 + [1] * 5 + [2] * 4
+
+
+def test_dqn_resumes_with_its_schedules_and_optimiser(configure, tmp_path):
+    settings = "agent=dqn", "steps=2048", "agent.warmup=256", "agent.epsilon_share=1"
+    with pytest.raises(Stopped):
+        train(configure(*settings, out=tmp_path), watch=stop_at(1000))
+    before = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
+    assert train(read_config(tmp_path), resume=True).steps == 2048
+    after = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
+    assert after > before > 0
+    epsilons = events(tmp_path).Scalars("schedule/epsilon")
+    assert [event.step for event in epsilons] == list(range(32, 2049, 32))
+    assert [e.value for e in epsilons] == sorted((e.value for e in epsilons), reverse=True)
+
+
+def test_signals_and_kills_lose_nothing(tiny, configure, tmp_path):
+    folder, settings = tmp_path / "run", ["steps=8192", "save_seconds=0"]
+    with training(folder, *tiny, *settings, f"out={folder}") as process:
+        process.send_signal(signal.SIGSTOP)
+        with pytest.raises(BattleshipError, match="Another run is writing"):
+            train(read_config(folder), resume=True)
+    with training(folder, f"resume={folder}") as process:  # after a SIGKILL
+        process.terminate()
+        output = process.communicate()[0]
+        assert process.returncode == 128 + signal.SIGTERM
+        assert "Stopped and saved" in output
+        assert "Traceback" not in output
+    assert steps_saved(folder) < 8192
+    assert main(["train", f"resume={folder}", "save_seconds=20"]) == 0
+    train(configure("steps=8192", out=tmp_path / "whole"))
+    torch.testing.assert_close(weights(folder), weights(tmp_path / "whole"), rtol=0, atol=0)
+    steps = [event.step for event in events(folder).Scalars("time/steps_per_second")]
+    assert steps == list(range(256, 8193, 256))
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(configure, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_disk(folder, progress, turns):
+        if progress.steps >= 512:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, limits[1]))
+
+    try:
+        with pytest.raises(BattleshipError, match="Cannot write"):
+            train(configure("save_seconds=0", out=tmp_path), watch=fill_disk)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert steps_saved(tmp_path) == 512
+    assert not [name for name in os.listdir(tmp_path) if name.endswith(".tmp")]  # noqa: PTH208
+    assert train(read_config(tmp_path), resume=True).steps == 1024
+
+
+@pytest.mark.parametrize("agent", [["agent=ppo"], ["agent=dqn", "agent.warmup=64"]])
+def test_a_diverged_run_stops_and_keeps_a_good_checkpoint(configure, tmp_path, agent):
+    with pytest.raises(BattleshipError, match="diverged"):
+        train(configure(*agent, "agent.learning_rate=1e30", "save_seconds=0", out=tmp_path))
+    network = load_checkpoint(tmp_path / "last.safetensors").network
+    assert network(torch.ones(1, network.planes, 5, 5)).scores.isfinite().all()
+
+
+def test_a_format_1_run_folder_resumes(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures/run-format-1", tmp_path / "run")
+    done = steps_saved(folder)
+    assert main(["train", f"resume={folder}", f"steps={done + 256}"]) == 0
+    assert steps_saved(folder) == done + 256
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("stpes=3", "Did you mean steps"),
+        ("+agent.gama=1", "Did you mean agent.gamma"),
+        ("steps=0", "steps: Input should be greater"),
+        ("device=tpu", "device=tpu is not available"),
+        ("actions=xy", "needs mask=false"),
+        ("agent=distill agent.teacher=random", "cannot teach"),
+        ("resume=nowhere", "not a run folder"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(
+    tmp_path, monkeypatch, capsys, override, message
+):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *override.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
