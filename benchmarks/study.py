@@ -24,6 +24,7 @@ SWEEPS = (
     "agent.optimiser=adam",
     "agent=dqn",
     "experiment=design1,design1-near-hits,design2,design3,curriculum,reveal",
+    "experiment=design3 agent.learning_rate=1e-30",  # what the window's movement does by itself
 )
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from battleship.belief.histories import LAST_CELL, Histories
 from battleship.envs.observations import Planes
-from battleship.game.rules import UNKNOWN
+from battleship.game.rules import HIT, UNKNOWN
 
 Integers = NDArray[np.int64]
 
@@ -60,9 +60,10 @@ class Axes(Controls):
 class Window(Controls):
     """`window`: the agent sees and fires inside a 3×3 window.
 
-    The window starts in the middle and then centres on the last shot. Cells beyond the edge look
-    blank and are masked. If the window holds no unfired cell, it centres on the nearest one
-    instead (the lowest cell number on a tie). So there is always a fresh shot, and games end.
+    It centres on the latest hit, sinks apart, that has an unfired cell beside it. With no such
+    hit it travels to where it holds the most unfired cells, the nearest place to the last shot
+    first. Cells beyond the edge look blank and are masked. Either way the window holds an unfired
+    cell, so every game ends.
     """
 
     def __init__(self, histories: Histories) -> None:
@@ -73,15 +74,18 @@ class Window(Controls):
         v, u = y[:, None] + np.repeat([-1, 0, 1], 3), x[:, None] + np.tile([-1, 0, 1], 3)
         self._inside = (u >= 0) & (u < width) & (v >= 0) & (v < height)
         self._around = np.where(self._inside, u + width * v, (x + width * y)[:, None])
-        self._distance = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
+        # Scaled below 1, so that it only breaks ties.
+        self._distance = np.hypot(x[:, None] - x, y[:, None] - y) / (width + height)
         self._middle = width // 2 + width * (height // 2)
 
     def _window(self) -> tuple[Integers, NDArray[np.bool_]]:
         """Each game's nine cells, and which of them are on the board."""
-        last = self.histories.counters[:, LAST_CELL]
-        centres, unfired = np.where(last < 0, self._middle, last), super().masks()
-        stuck = ~np.take_along_axis(unfired, self._around[centres], axis=1).any(axis=1)
-        centres[stuck] = np.where(unfired[stuck], self._distance[centres[stuck]], np.inf).argmin(1)
+        histories = self.histories
+        unfired = super().masks()[:, self._around] & self._inside  # [game, centre, 9]
+        wounded = (histories.results == HIT) & unfired[:, :, 1::2].any(axis=2)
+        last = histories.counters[:, LAST_CELL]
+        room = unfired.sum(axis=2) - self._distance[np.where(last < 0, self._middle, last)]
+        centres = np.where(wounded, 10 + histories.times, room).argmax(axis=1)
         return self._around[centres], self._inside[centres]
 
     def view(self, planes: Planes) -> Planes:

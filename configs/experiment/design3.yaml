@@ -1,5 +1,5 @@
 # @package _global_
-# Classic design 3: the agent sees and fires inside a 3x3 window that follows its shots.
+# Classic design 3: the agent sees and fires inside a 3x3 window that travels over the board.
 defaults:
   - override /network: mlp
   - override /obs: raw
@@ -9,6 +9,6 @@ agent:
   epochs: 1
   optimiser: adam
   learning_rate: 0.003
-  gamma: 0.8
-  gae_lambda: 0.8
+  gamma: 0.5
+  gae_lambda: 0.5
   occupancy_weight: 0

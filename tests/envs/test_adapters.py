@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 from stable_baselines3.common.vec_env import VecMonitor
 
-from battleship import BattleshipError, Rules, generate_maps
+from battleship import BattleshipError, Board, Rules, generate_maps
 from battleship.envs import BattleshipEnv
 from battleship.envs.observations import OBSERVERS
 from battleship.envs.sb3 import BattleshipVecEnv
@@ -123,15 +123,23 @@ def test_stock_maskable_ppo_never_repeats_in_the_vec_env():
     assert 0 < max(game["l"] for game in model.ep_info_buffer) <= SMALL.cells
 
 
-def test_the_window_follows_the_shots_and_every_game_ends():
+def test_the_window_stays_with_a_hit_and_travels_after_a_miss():
+    board = Board.from_text(". . . . . .\n. . . . . .\n. . . . . .\n. . A . . .\n. . A . . .")
+    env = BattleshipVecEnv(1, board.rules, "raw", maps=[board], actions="window")
+    env.reset()
+    env.step(np.array([0]))  # from the middle, (3, 2), to a hit at (2, 1)
+    seen = env.step(np.array([5]))[0]  # a miss to its right
+    assert seen[0, 0].tolist() == [[1, 1, 1], [1, 0, 0], [1, 1, 1]]
+    assert [shot[:2] for shot in env.engine.histories.shots(0)] == [(2, 1), (3, 1)]
+    env.reset()
+    assert env.step(np.array([8]))[0][0, 0].all()  # a miss, so on to nine fresh cells
+
+
+def test_every_game_in_the_window_ends():
     rules = Rules(6, 5, (3, 2))
     env = BattleshipVecEnv(16, rules, "raw", actions="window")
     env.seed(0)
     env.reset()
-    env.step(np.zeros(16, int))
-    assert [shot[:2] for shot in env.engine.histories.shots(0)] == [(2, 1)]
-    seen = env.step(np.zeros(16, int))[0]  # now centred on (1, 0), with a row off the board
-    assert seen[0, 0].tolist() == [[0, 0, 0], [1, 0, 1], [1, 1, 0]]
     rng, lengths = np.random.default_rng(0), []
     for _ in range(200):
         masks = env.action_masks()
