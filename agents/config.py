@@ -128,6 +128,8 @@ class TrainConfig:
     device: str
     threads: Count | None
     save_seconds: Weight
+    # Stored configs may lack the later keys, so each needs a default that changes nothing.
+    expected_hits: bool = False
 
     def __post_init__(self) -> None:
         plain = self.actions == "cell" and self.mask

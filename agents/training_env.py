@@ -6,6 +6,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from battleship.agents.config import TrainConfig
+from battleship.belief.batch import estimate_batch
 from battleship.envs.engine import PLAYING
 from battleship.envs.observations import Planes
 from battleship.envs.rewards import TERMS
@@ -71,8 +72,17 @@ class TrainingEnv(BattleshipVecEnv):
         self._advised[:] = histories.counters
         return self._advice
 
+    def _luck(self) -> Planes:
+        """For each shot about to be fired: 1 if it will be a fresh hit, less the chance of that."""
+        games, engine = np.arange(self.num_envs), self.engine
+        chance = estimate_batch(engine.histories, games)[games, :, self._cells].sum(axis=1)
+        hit = engine.ships[games, self._cells] != WATER
+        return (hit - chance) * engine.unfired()[games, self._cells]
+
     def step_wait(self) -> VecEnvStepReturn:
+        luck = self._luck() if self.config.expected_hits else 0
         observations, rewards, dones, infos = super().step_wait()
+        rewards -= self.config.reward.hit * luck
         for game in np.flatnonzero(dones):
             episode, terms = infos[game]["episode"], infos[game]["terms"]
             self.recent.append(

@@ -14,6 +14,7 @@ mask: true          # rule out cells already fired at
 symmetry: false     # at play time, average over the board's symmetries
 frozen_map: false   # train on one map only
 reveal: false       # show the ships at first, and less of them as the agent improves
+expected_hits: false  # pay the posterior's chance of a hit, and not the hit: the same mean, less noise
 curriculum: []      # easier games first: {width, height, fleet, share of the steps}
 validation:
   games: 1000       # fixed maps, from a stream that training never sees

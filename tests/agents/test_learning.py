@@ -101,6 +101,14 @@ def test_an_untrained_network_plays_any_board_without_a_repeat(configure, networ
     assert len(set(game.cells)) == game.turns
 
 
+def test_expected_hits_pay_the_chance_whatever_the_result(configure):
+    config = configure("expected_hits=true", "env.fleet=[3]")
+    env = TrainingEnv(config, config.env)
+    env.reset()
+    rewards = env.step(np.full(32, 12))[1]
+    assert rewards == pytest.approx(-1 + 6 / 30)  # 6 of the 30 placements cross the middle
+
+
 def test_the_labels_never_reach_the_network(configure):
     model = model_for(configure())
     planes = torch.from_numpy(model.env.reset())
