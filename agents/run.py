@@ -1,10 +1,8 @@
 """A training run: its stages, validation, checkpoints and clean stops."""
 
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -31,6 +29,7 @@ from battleship.game.errors import BattleshipError
 from battleship.game.files import write_atomically
 from battleship.game.mapfile import save_maps
 from battleship.game.rules import Rules
+from battleship.game.signals import on_stop_signal
 from battleship.game.strategy import HasHeatmap, Strategy
 
 LOG_POINTS = 200  # on each training curve
@@ -54,20 +53,6 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, folder: Path, number: int) -> None:
         super().__init__(folder, number)
         self.folder, self.number = folder, number
-
-
-@contextmanager
-def _signals_noted() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM in a list, so that the run can stop between two updates."""
-    noted: list[int] = []
-    on_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
-    before = [signal.signal(number, lambda number, _: noted.append(number)) for number in numbers]
-    try:
-        yield noted
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 def _device(name: str) -> torch.device:
@@ -227,7 +212,8 @@ def train(
     optimiser = Optimiser(network.to(_device(config.device)), config.agent, config.steps)
     teachers = [_teacher(config, rules, make_player) for rules, _ in config.stages()]
     threads = config.threads or 1
-    with _signals_noted() as signals, claim(config, resume) as folder, torch_threads(threads):
+    signals: list[int] = []  # only noted, so that the run stops between two updates
+    with on_stop_signal(signals.append), claim(config, resume) as folder, torch_threads(threads):
         if config.frozen_map:
             save_maps(folder / "frozen_map.json", frozen_map(config, config.env))
         try:

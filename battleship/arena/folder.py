@@ -75,7 +75,7 @@ def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:
         csv.writer(stream).writerows(rows)
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
 
@@ -86,7 +86,7 @@ def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
     for record in evaluation.records:
         for (maps, number), game in zip(labels, record.games, strict=True):
             finished = str(game.finished).lower()
-            yield _as_text(record.name), _as_text(maps), number, game.turns, finished
+            yield as_text(record.name), as_text(maps), number, game.turns, finished
 
 
 def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
@@ -94,7 +94,7 @@ def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
     labels, width = map_labels(evaluation.map_sets), evaluation.results.rules.width
     for record in evaluation.records:
         for (maps, number), game, shots in zip(labels, record.games, record.shots, strict=True):
-            where = _as_text(record.name), _as_text(maps), number
+            where = as_text(record.name), as_text(maps), number
             for turn, (finishing, chance, best) in enumerate(shots.tolist()):
                 y, x = divmod(game.cells[turn], width)
                 phase = "finishing" if finishing else "hunting"

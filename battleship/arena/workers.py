@@ -20,6 +20,8 @@ from battleship.game.errors import BattleshipError
 T = TypeVar("T")
 R = TypeVar("R")
 
+NEEDS_RAY = "needs the ray extra. In a clone: pip install -e '.[ray]'"
+
 
 def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) -> Iterator[R]:
     """Use `workers` processes of one thread each, or this process if that is 1."""
@@ -35,12 +37,12 @@ def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) ->
 
 
 def _in_worker(function: Callable[[T], R], task: T) -> R:
-    _follow_parent()
+    follow_parent()
     return function(task)
 
 
 @cache
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and exit if it is killed."""
     parent = os.getppid()
 
@@ -60,11 +62,11 @@ def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
     try:
         import ray
     except ImportError:
-        raise BattleshipError("backend=ray needs Ray: pip install 'battleship-rl[ray]'") from None
+        raise BattleshipError(f"backend=ray {NEEDS_RAY}") from None
     joined_here = not ray.is_initialized()
     try:
         if joined_here:
-            ray.init(_cluster_address(), logging_level=logging.ERROR, log_to_driver=False)
+            ray.init(cluster_address(), logging_level=logging.ERROR, log_to_driver=False)
         remote = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(function)
         window = 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)
         pending: deque[Any] = deque()
@@ -85,7 +87,7 @@ def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
             ray.shutdown()
 
 
-def _cluster_address() -> str:
+def cluster_address() -> str:
     """RAY_ADDRESS, once something answers there: Ray itself would retry for minutes."""
     address = os.environ.get("RAY_ADDRESS", "")
     if not address:

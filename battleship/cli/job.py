@@ -24,7 +24,7 @@ from omegaconf import DictConfig
 
 from battleship.agents.run_folder import CONFIG
 from battleship.arena.tables import say
-from battleship.arena.workers import _follow_parent
+from battleship.arena.workers import follow_parent
 from battleship.cli.train import train_from_data
 from battleship.game.errors import BattleshipError
 from battleship.study.runs import job_file
@@ -51,7 +51,7 @@ class Task:
 
     def __call__(self, config: DictConfig) -> str | None:
         if os.getpid() != self.sweep_pid:
-            _follow_parent()
+            follow_parent()
         if self.stop.exists():
             return None
         job = self.jobs[config.job]

@@ -5,12 +5,9 @@ import math
 import os
 import re
 import shlex
-import signal
 import sys
-import threading
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from importlib.util import find_spec
@@ -23,7 +20,7 @@ from joblib import cpu_count
 
 from battleship.agents.config import TrainConfig
 from battleship.arena.tables import say
-from battleship.arena.workers import _cluster_address
+from battleship.arena.workers import NEEDS_RAY, cluster_address
 from battleship.cli.config import compose_data, hydra_session, protect, split_list, unquote
 from battleship.cli.job import Job, Task
 from battleship.cli.train import TEXT_KEYS
@@ -31,6 +28,7 @@ from battleship.game.errors import BattleshipError
 from battleship.game.files import user_path
 from battleship.game.schema import parse
 from battleship.game.seeds import derive_seed
+from battleship.game.signals import on_stop_signal
 from battleship.study.runs import INCIDENTAL, JOBS, note_overrides, read_run
 
 MAX_JOBS = 10_000
@@ -101,34 +99,13 @@ def _launcher_defaults(overrides: Sequence[str], jobs: int) -> list[str]:
     if launcher != "ray":
         return []
     if not find_spec("hydra_plugins.hydra_ray_launcher"):
-        raise BattleshipError("hydra/launcher=ray needs Ray: pip install 'battleship-rl[ray]'")
+        raise BattleshipError(f"hydra/launcher=ray {NEEDS_RAY}")
     if os.environ.get("RAY_ADDRESS"):
-        _cluster_address()
+        cluster_address()
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     # The launcher would otherwise set a store size, which Ray refuses on an existing cluster.
     settings = ("object_store_memory=null", "include_dashboard=false", "logging_level=error")
     return [f"++hydra.launcher.ray.init.{setting}" for setting in settings]
-
-
-@contextmanager
-def _stopping_by(stop: Path) -> Iterator[list[int]]:
-    """Let the first Ctrl-C or SIGTERM ask the jobs to save. The second one doesn't wait."""
-    noted: list[int] = []
-
-    def handle(number: int, _: object) -> None:
-        if noted:
-            raise KeyboardInterrupt
-        noted.append(number)
-        stop.touch()
-
-    on_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
-    before = [signal.signal(number, handle) for number in numbers]
-    try:
-        yield noted
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 def _launch(task: Task, overrides: Sequence[str]) -> list[str | None]:
@@ -171,7 +148,15 @@ def run_sweep(overrides: Sequence[str]) -> int:
     say(f"Training {len(pending)} of {len(jobs)} runs in {folder}")
     sys.stdout.flush()
     stop = folder.absolute() / JOBS / f"{uuid.uuid4().hex}.stop"
-    with _stopping_by(stop) as signals:
+    signals: list[int] = []
+
+    def ask_jobs_to_save(number: int) -> None:
+        if signals:  # a second Ctrl-C doesn't wait for them
+            raise KeyboardInterrupt
+        signals.append(number)
+        stop.touch()
+
+    with on_stop_signal(ask_jobs_to_save):
         causes = _launch(Task(pending, stop, Path.cwd(), os.getpid()), for_hydra) if pending else []
     if signals:
         say(f"Stopped and saved. To go on, repeat the command with {shlex.quote(f'out={folder}')}")

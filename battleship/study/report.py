@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship.arena.folder import _as_text
+from battleship.arena.folder import as_text
 from battleship.arena.stats import Estimate
 from battleship.study import stats
 from battleship.study.curves import draw_curves
@@ -163,7 +163,7 @@ def _code(text: str) -> str:
 def _csv(rows: Iterable[Sequence[object]]) -> bytes:
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return _as_text(value)
+            return as_text(value)
         return round(value, 4) if isinstance(value, float) else value
 
     text = io.StringIO()

@@ -162,7 +162,7 @@ def test_mistakes_get_a_message(overrides, message, capsys):
 def test_ray_without_the_extra_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ray", None)
     assert evaluate("players=scan", "games=1", "backend=ray") == 2
-    assert "battleship-rl[ray]" in capsys.readouterr().err
+    assert "pip install -e '.[ray]'" in capsys.readouterr().err
 
 
 @pytest.mark.usefixtures("no_plots")
