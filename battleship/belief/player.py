@@ -28,17 +28,28 @@ def check_name(rules: Rules, sunk: object) -> None:
 
 
 @kernel
-def _best_cell(scores: Floats, results: NDArray[np.int8], state: Bits) -> int:
-    """An unfired cell with the top score, drawn at random among ties."""
+def _best_cell(scores: Floats, results: NDArray[np.int8], width: int, state: Bits) -> int:
+    """An unfired cell with the top score.
+
+    A tie goes to the cell whose four neighbours score least, and then to chance. Shots then pack
+    against edges and earlier misses, where random ones would leave gaps that each cost a turn.
+    """
     top = 0.0
     for score in scores:
         top = max(top, score)
-    best, ties = 0, 0
+    best, ties, least = 0, 0, np.inf
     for cell in range(len(scores)):
         if results[cell] == UNKNOWN and scores[cell] >= top * (1 - TIE):
-            ties += 1
-            if random_below(state, ties) == 0:
-                best = cell
+            around = scores[cell - 1] if cell % width else 0.0
+            around += scores[cell + 1] if (cell + 1) % width else 0.0
+            around += scores[cell - width] if cell >= width else 0.0
+            around += scores[cell + width] if cell + width < len(scores) else 0.0
+            if around < least - TIE * top:
+                ties, least = 0, around
+            if around <= least + TIE * top:
+                ties += 1
+                if random_below(state, ties) == 0:
+                    best = cell
     return best
 
 
@@ -63,8 +74,9 @@ class ScoringPlayer(ABC):
         else:
             check_name(self.rules, sunk)
             self._game.add(0, self._last, Result(result), sunk)
-        self._last = _best_cell(self._scores(self._game), self._game.results[0], self._state)
-        y, x = divmod(self._last, self.rules.width)
+        game, width = self._game, self.rules.width
+        self._last = _best_cell(self._scores(game), game.results[0], width, self._state)
+        y, x = divmod(self._last, width)
         return x, y
 
     def heatmap(self, history: Sequence[Shot]) -> Floats:

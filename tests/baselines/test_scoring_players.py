@@ -92,6 +92,15 @@ def test_the_posterior_players_heatmap_is_the_chance_of_a_hit():
     np.testing.assert_allclose(make_player("posterior").heatmap(history), expected)
 
 
+@pytest.mark.parametrize("name", ["density", "posterior"])
+@pytest.mark.parametrize(("width", "height"), [(7, 1), (1, 7)])
+def test_a_tie_goes_to_the_cell_that_leaves_no_gap(name, width, height):
+    # Cells 1 to 5 are equally likely. Only 1, 3 and 5 find the ship in three shots at most.
+    rules = Rules(width, height, (2,))
+    openings = {sum(make_player(name, seed, rules).next_move(Result.NONE)) for seed in range(20)}
+    assert openings == {1, 5}
+
+
 @pytest.mark.parametrize("name", ["density", "posterior", "champion-fast"])
 def test_it_is_strong(name):
     assert mean_turns(name, generate_maps(200, 0)) < 46.5
