@@ -32,16 +32,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--steps", type=int, default=40_000)
-    parser.add_argument("--games", type=int, default=600, help="fresh maps for each run")
+    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--games", type=int, default=2000, help="fresh maps for each run")
     parser.add_argument("--runs", default="sweeps/study")
     parser.add_argument("--out", default="docs/study")
     options = parser.parse_args()
-    shared = f"seed=0,1,2 steps={options.steps} validation.games=60 validation.times=3".split()
+    shared = f"seed=0,1,2 steps={options.steps} validation.games=100 validation.times=4".split()
     for sweep in SWEEPS:
         if status := battleship(["train", "-m", *sweep.split(), *shared, f"out={options.runs}"]):
             return status
-    return battleship(["report", options.runs, f"games={options.games}", f"out={options.out}"])
+    scoring = ["checkpoint=last", f"games={options.games}", f"out={options.out}"]
+    return battleship(["report", options.runs, *scoring])
 
 
 if __name__ == "__main__":

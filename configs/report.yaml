@@ -1,5 +1,6 @@
 folder: null     # the sweep folder; it may also be given bare
 games: 2000      # fresh maps for each run
+checkpoint: best # or last
 seed: 0
 reference: null  # a group's label; by default the first group
 out: null        # by default report/ in the sweep folder

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -17,10 +17,11 @@ from battleship.study.scores import score_runs
 HELP = """
 usage: battleship report FOLDER [key=value ...]
 
-Group the runs in a folder by their settings, score each best checkpoint on the same fresh maps,
+Group the runs in a folder by their settings, score a checkpoint of each on the same fresh maps,
 and write report.md, groups.csv, runs.csv, curves.csv and curves.png, replacing earlier ones.
 
   games=2000       maps for each run; scores are cached, so only new runs play
+  checkpoint=best  or last, which no validation luck has chosen
   seed=0           chooses the maps
   reference=LABEL  the group that the others are compared with; default: the first
   out=DIR          default: FOLDER/report
@@ -36,6 +37,7 @@ examples:
 class ReportConfig:
     folder: str | None
     games: Annotated[int, Field(ge=2, le=1_000_000)]
+    checkpoint: Literal["best", "last"]
     seed: int
     reference: str | None
     out: str | None
@@ -62,7 +64,7 @@ def run(overrides: list[str]) -> None:
 
     games = {}
     with tables.progress_bar() as progress:
-        scored = score_runs(runs, config.games, config.seed, config.workers)
+        scored = score_runs(runs, config.checkpoint, config.games, config.seed, config.workers)
         for done, (played, each) in enumerate(zip(scored, runs, strict=True), start=1):
             if isinstance(played, str):
                 left_out[each.folder.name] = played
@@ -75,10 +77,11 @@ def run(overrides: list[str]) -> None:
         raise BattleshipError(f"{folder} holds no finished run. Repeat the sweep to finish it.")
 
     groups = group_runs([each for each in runs if each.folder in games])
-    report = Report(groups, choose_reference(groups, config.reference), games, left_out)
+    reference = choose_reference(groups, config.reference)
+    report = Report(groups, reference, games, left_out, config.checkpoint)
     out = user_path(config.out) if config.out else folder / "report"
     for name, content in report.files().items():
         write_atomically(out / name, content)
-    tables.say(f"Turns to win on {config.games:,} maps. The reference is {report.reference.label}.")
+    tables.say(f"Turns to win on {config.games:,} maps. The reference is {reference.label}.")
     tables.print_table(HEADERS, [row.cells() for row in report.rows()])
     tables.say(f"Wrote report.md, the CSV files and curves.png to {out}")

@@ -74,6 +74,7 @@ class Report:
     reference: Group
     games: Mapping[Path, Games]
     left_out: Mapping[str, str]
+    checkpoint: str = "best"
 
     def rows(self) -> list[Row]:
         """One for each group, the best first."""
@@ -127,9 +128,9 @@ class Report:
         table += [[_code(row.group).replace("|", "\\|"), *row.cells()[1:]] for row in rows]
         parts = [
             "# Sweep report\n",
-            f"Turns to win, for each run's best checkpoint on the same {rows[0].games:,} fresh "
-            f"maps. Lower is better. The reference is {_code(self.reference.label)}; a group under "
-            "other rules is not compared with it.\n",
+            f"Turns to win, for each run's {self.checkpoint} checkpoint on the same "
+            f"{rows[0].games:,} fresh maps. Lower is better. The reference is "
+            f"{_code(self.reference.label)}; a group under other rules is not compared with it.\n",
             "".join(f"| {' | '.join(cells)} |\n" for cells in table),
             LEGEND,
             "![Learning curves](curves.png)\n",

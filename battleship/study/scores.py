@@ -1,4 +1,4 @@
-"""Scoring each run's best checkpoint on the same fresh maps, once."""
+"""Scoring a checkpoint of each run on the same fresh maps, once."""
 
 import hashlib
 import io
@@ -26,10 +26,10 @@ Games = NDArray[np.void]
 _maps = lru_cache(maxsize=1)(partial(generate_maps, stream="report"))
 
 
-def _score(run: Run, games: int, seed: int) -> Games | str:
+def _score(run: Run, which: str, games: int, seed: int) -> Games | str:
     """One row for each map, or why the checkpoint cannot play."""
     try:
-        checkpoint = find_checkpoint(run.folder)
+        checkpoint = find_checkpoint(run.folder / f"{which}.safetensors")
         key = hashlib.sha256(checkpoint.read_bytes())
         key.update(f"{games}/{seed}/{version('battleship-rl')}".encode())
         cached = run.folder.parent / ".scores" / f"{key.hexdigest()[:32]}.npy"
@@ -47,8 +47,8 @@ def _score(run: Run, games: int, seed: int) -> Games | str:
 
 
 def score_runs(
-    runs: Sequence[Run], games: int, seed: int, workers: int | None = None
+    runs: Sequence[Run], which: str, games: int, seed: int, workers: int | None = None
 ) -> Iterator[Games | str]:
-    """Each run's games, in order. Runs under the same rules meet the same maps."""
+    """The games of each run's `best` or `last`, in order. Equal rules give equal maps."""
     workers = max(min(workers or cpu_count(), len(runs)), 1)
-    return run_locally(partial(_score, games=games, seed=seed), runs, workers)
+    return run_locally(partial(_score, which=which, games=games, seed=seed), runs, workers)

@@ -67,8 +67,15 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     mean = sum(game.turns for game in games) / 30
     assert float(rows[last.folder.name]["mean"]) == pytest.approx(mean, abs=1e-4)
 
-    monkeypatch.delattr(scores, "play_games")  # from here on, only the cache can answer
     (last.folder / "best.safetensors").write_bytes(b"cut")
+    assert main(["report", OUT, "games=30", "workers=1", "checkpoint=last", "out=ends"]) == 0
+    with (tmp_path / "ends/runs.csv").open() as file:
+        row = next(row for row in csv.DictReader(file) if row["run"] == last.folder.name)
+    player = make_player("alone/last.safetensors", rules=rules)
+    games = play_games(player, generate_maps(30, 0, rules, "report"))
+    assert float(row["mean"]) == pytest.approx(sum(game.turns for game in games) / 30, abs=1e-4)
+
+    monkeypatch.delattr(scores, "play_games")  # from here on, only the cache can answer
     assert main(["report", OUT, "games=30", "workers=1"]) == 0
     assert f"Left out {last.folder.name}" in capsys.readouterr().out
     kept = [line for line in table.splitlines() if last.folder.name not in line]
