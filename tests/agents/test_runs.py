@@ -163,7 +163,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(configure, tmp_path):
             train(configure("save_seconds=0", out=tmp_path), watch=fill_disk)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert steps_saved(tmp_path) == 512
+    assert steps_saved(tmp_path) == 256  # the disk filled just before the save at 512
     assert not [name for name in os.listdir(tmp_path) if name.endswith(".tmp")]  # noqa: PTH208
     assert train(read_config(tmp_path), resume=True).steps == 1024
 
