@@ -32,8 +32,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--steps", type=int, default=100_000)
-    parser.add_argument("--games", type=int, default=2000, help="fresh maps for each run")
+    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--games", type=int, default=1000, help="fresh maps for each run")
     parser.add_argument("--runs", default="sweeps/study")
     parser.add_argument("--out", default="docs/study")
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 # @package _global_
 # Can PPO alone pass greedy play? A horizon of about 30 turns, and rewards without the luck of a hit.
 init: pretrained/ppo
-steps: 500_000
+steps: 2_000_000
 expected_hits: true
 network:
   layers: 3

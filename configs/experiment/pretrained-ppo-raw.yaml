@@ -1,10 +1,12 @@
 # @package _global_
-# The recipe of pretrained/ppo-raw: the raw planes alone.
+# The recipe of pretrained/ppo-raw: the raw planes alone. Working out what sank takes more layers.
 defaults:
   - pretrained-ppo
   - override /obs: raw
   - _self_
 
-steps: 1_500_000
+network:
+  channels: 24
+  layers: 5
 validation:
-  times: 4
+  times: 6
