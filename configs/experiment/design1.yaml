@@ -14,3 +14,5 @@ agent:
   gamma: 0.99
   gae_lambda: 0.95
   occupancy_weight: 0
+validation:
+  games: 50  # without a mask, many games run to the turn cap
