@@ -1,5 +1,7 @@
 """Running a function over many tasks, in order: on this machine's cores or on a Ray cluster."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -9,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -38,7 +41,19 @@ def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) ->
 
 def _in_worker(function: Callable[[T], R], task: T) -> R:
     follow_parent()
-    return function(task)
+    with rare_collections():
+        return function(task)
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Collect garbage less often: it takes a sixth of the time to load torch and numba."""
+    before = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @cache
@@ -55,6 +70,7 @@ def follow_parent() -> None:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, lambda *_: None)
         threading.Thread(target=watch, daemon=True).start()
+        atexit.register(gc.freeze)  # the parent waits for our exit, so skip the last collection
 
 
 def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:

@@ -10,6 +10,7 @@ from battleship.arena import tables
 from battleship.arena.evaluation import evaluate
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
 from battleship.arena.schedule import Settings
+from battleship.arena.workers import rare_collections
 from battleship.cli.config import load_config
 from battleship.game.errors import BattleshipError
 from battleship.game.files import user_path
@@ -96,6 +97,7 @@ def _map_sets(config: EvaluateConfig) -> list[MapSet]:
     return [MapSet.load(file, config.env) for file in files]
 
 
+@rare_collections()
 def run(overrides: list[str]) -> None:
     texts, lists = ["out", "reference"], ["ckpt", "players", "maps"]
     config = load_config("evaluate", EvaluateConfig, overrides, texts, lists)
