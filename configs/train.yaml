@@ -22,5 +22,5 @@ validation:
 init: null          # start from this checkpoint's weights
 out: null           # the run folder; by default a new one under runs/
 device: auto        # cuda if there is one, else cpu
-threads: null       # torch threads; by default 1, as the default network is too small for more
+threads: null       # torch threads; by default 1, which suits a small network
 save_seconds: 20    # how often last.safetensors and the resume state are written
