@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship import Rules, make_player
+from battleship import Rules
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate, paired_difference
 from battleship.cli.config import compose_data
 from battleship.game.files import write_atomically
 from battleship.game.placement import generate_maps
 from battleship.game.schema import parse
-from battleship.game.strategy import Strategy
+from battleship.players import find_player
 
 CHUNK = 250
 
@@ -38,9 +38,7 @@ def main() -> None:
     parser.add_argument("--versus", type=Path, nargs="+", default=[], help="other runs' files")
     options = parser.parse_args()
     rules = parse(Rules, compose_data("evaluate", options.set)["env"])
-
-    def make(rules: Rules, seed: int) -> Strategy:
-        return make_player(options.player, seed, rules)
+    make = find_player(options.player)
 
     rows = read(options.out)
     if len(rows) < options.games:

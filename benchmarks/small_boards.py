@@ -3,17 +3,15 @@
 python benchmarks/small_boards.py
 """
 
-from functools import partial
 from itertools import product
 
 import numpy as np
 
-from battleship import BattleshipError, Board, Rules, Ship, make_player
+from battleship import BattleshipError, Board, Rules, Ship
 from battleship.arena import tables
 from battleship.arena.referee import play_games
 from battleship.belief import optimal_turns
-from battleship.game.strategy import Strategy
-from battleship.players import BASELINES
+from battleship.players import BASELINES, find_player
 
 GAMES = 2000  # at least; every map is played equally often
 BOARDS = {
@@ -39,10 +37,6 @@ def every_map(rules: Rules) -> list[Board]:
     return maps
 
 
-def make(name: str, rules: Rules, seed: int) -> Strategy:
-    return make_player(name, seed, rules)
-
-
 def main() -> None:
     rows = [[name] for name in ("optimal", *BASELINES)]
     for rules in BOARDS.values():
@@ -50,7 +44,7 @@ def main() -> None:
         rows[0].append(f"{best:.6f}")
         for row in rows[1:]:
             rounds = -(-GAMES // len(maps))
-            games = play_games(partial(make, row[0]), maps * rounds)
+            games = play_games(find_player(row[0]), maps * rounds)
             row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
     tables.print_table(["player", *BOARDS], rows)
 
