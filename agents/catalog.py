@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.files import user_path
+from battleship.support.errors import BattleshipError, unknown
+from battleship.support.files import user_path
 
 PRETRAINED = Path(__file__).resolve().parent / "pretrained"
 BEST, LAST, RESUME = "best.safetensors", "last.safetensors", "resume.safetensors"
@@ -30,3 +30,14 @@ def find_checkpoint(name: str | os.PathLike[str]) -> Path:
     if path.parent.as_posix() == "pretrained":
         raise unknown("pretrained agent", path.as_posix(), pretrained_names())
     raise BattleshipError(f"There is no checkpoint at {path}. Give a file or a run folder.")
+
+
+def read_checkpoint(name: str | os.PathLike[str]) -> bytes:
+    """A checkpoint's bytes. No file stays open, so training can replace it on any system."""
+    path = find_checkpoint(name)
+    if not path.is_file():
+        raise BattleshipError(f"{path} is not a file, so it cannot be a checkpoint.")
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BattleshipError(f"Cannot read {path}: {error.strerror}.") from None

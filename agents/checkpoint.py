@@ -18,10 +18,10 @@ from battleship.agents.catalog import find_checkpoint
 from battleship.agents.config import TrainConfig
 from battleship.agents.network import Blueprint, Network
 from battleship.envs.observations import observer_class
-from battleship.game.errors import BattleshipError
-from battleship.game.files import write_atomically
 from battleship.game.rules import CONTEST, Rules
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError
+from battleship.support.files import write_atomically
+from battleship.support.schema import parse
 
 FORMAT_VERSION = 1
 LIBRARIES = ("battleship-rl", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy")

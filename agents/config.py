@@ -7,8 +7,8 @@ from pydantic import Field
 
 from battleship.envs.observations import observer_class
 from battleship.envs.rewards import Reward
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import Rules
+from battleship.support.errors import BattleshipError
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]

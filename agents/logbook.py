@@ -16,14 +16,15 @@ from torch.utils.tensorboard.summary import hparams
 from battleship.agents.config import TrainConfig
 from battleship.agents.network import Network
 from battleship.agents.player import NetworkPlayer
-from battleship.arena.referee import Maker, play_games
+from battleship.arena.referee import play_games
 from battleship.baselines.density import Density
 from battleship.baselines.hunt_target import HuntTarget
 from battleship.baselines.random_fire import RandomFire
 from battleship.game.board import Board
+from battleship.game.dealing import generate_maps
 from battleship.game.drawing import MARKS
-from battleship.game.placement import generate_maps
 from battleship.game.rules import Rules
+from battleship.game.strategy import Maker
 
 SCORE = "validation/turns"
 REFERENCES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}

@@ -14,7 +14,7 @@ from battleship.agents.dqn import DQN
 from battleship.agents.optimiser import Optimiser
 from battleship.agents.ppo import PPO
 from battleship.envs.sb3 import BattleshipVecEnv
-from battleship.game.schema import parse
+from battleship.support.schema import parse
 
 __all__ = ["load_model"]
 

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.network import MASKED, Network
-from battleship.belief.histories import Histories
 from battleship.envs.controls import CONTROLS, Integers
 from battleship.envs.observations import observer_class
+from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, Result, Rules, Shot
-from battleship.game.seeds import derive_seed
+from battleship.support.seeds import derive_seed
 
 __all__ = ["load_player"]
 
@@ -46,7 +46,7 @@ def symmetric_scores(network: Network, planes: Tensor) -> Tensor:
     return total.flatten(1) / (4 * len(turns))
 
 
-class Games:
+class Outlook:
     """What an agent knows about some games, and what it makes of that."""
 
     def __init__(self, network: Network, histories: Histories, symmetry: bool) -> None:
@@ -93,7 +93,7 @@ class NetworkPlayer:
 
     def start_games(self, seeds: Sequence[int]) -> None:
         """Begin one game for each seed."""
-        self._games = Games(self.network, Histories(self.rules, len(seeds)), self.symmetry)
+        self._games = Outlook(self.network, Histories(self.rules, len(seeds)), self.symmetry)
         self._cells = np.full(len(seeds), -1, dtype=np.int64)
         sampling = not self.network.blueprint.mask
         self._dice = [np.random.default_rng(seed) for seed in seeds if sampling]
@@ -124,7 +124,7 @@ class NetworkPlayer:
 
     def heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         """The policy's chance of firing at each [x, y]. For DQN, a softmax of its Q values."""
-        known = Games(self.network, Histories.of(history, self.rules), self.symmetry)
+        known = Outlook(self.network, Histories.of(history, self.rules), self.symmetry)
         sharpness = 1.0 if self.network.blueprint.head == "policy" else Q_SHARPNESS
         parts = known.parts(known.scores(np.array([0])) * sharpness)
         chances = torch.cat([torch.from_numpy(part).softmax(1) for part in parts], dim=1).numpy()

@@ -9,8 +9,8 @@ import torch
 from battleship.agents.checkpoint import Checkpoint, save_checkpoint
 from battleship.agents.optimiser import Optimiser
 from battleship.agents.training_env import TrainingEnv
-from battleship.game.errors import BattleshipError
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError
+from battleship.support.schema import parse
 
 
 @dataclass

@@ -25,12 +25,12 @@ from battleship.agents.player import torch_threads
 from battleship.agents.resume import Progress, restore_games, restore_learner, save_state
 from battleship.agents.run_folder import claim
 from battleship.agents.training_env import TrainingEnv, frozen_map
-from battleship.game.errors import BattleshipError
-from battleship.game.files import write_atomically
 from battleship.game.mapfile import save_maps
 from battleship.game.rules import Rules
-from battleship.game.signals import on_stop_signal
 from battleship.game.strategy import HasHeatmap, Strategy
+from battleship.support.errors import BattleshipError
+from battleship.support.files import write_atomically
+from battleship.support.signals import on_stop_signal
 
 LOG_POINTS = 200  # on each training curve
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from battleship.agents.config import TrainConfig
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path, write_atomically
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path, write_atomically
+from battleship.support.schema import parse
 
 CONFIG, LOCK = "config.json", ".lock"
 

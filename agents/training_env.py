@@ -12,7 +12,7 @@ from battleship.envs.observations import Planes
 from battleship.envs.rewards import TERMS
 from battleship.envs.sb3 import BattleshipVecEnv
 from battleship.game.board import Board
-from battleship.game.placement import WATER, generate_maps
+from battleship.game.dealing import WATER, generate_maps
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap
 

@@ -1,13 +1,13 @@
 """The strongest player: lattice hunting, then search over the layouts that are left."""
 
 from battleship.belief.estimate import estimate
-from battleship.belief.histories import Histories
 from battleship.belief.hunting import lattice_scores
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
 from battleship.belief.search import best_shot
-from battleship.game.errors import BattleshipError
+from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, Rules, is_whole
+from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
 LEAD = 1.02  # how far the heatmap lifts the searched shot above the rest

@@ -3,11 +3,11 @@
 import numpy as np
 
 from battleship.belief.explanations import explain
-from battleship.belief.histories import Histories
 from battleship.belief.placements import Bits, Floats, Placements, Position, admissible
 from battleship.belief.player import ScoringPlayer, position_of
-from battleship.game.jit import kernel
+from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
+from battleship.support.jit import kernel
 
 HIT_BONUS = 20.0  # a placement counts this many times over for each open hit that it covers
 WRECK_BONUS = 8.0  # so does a reading of the sinks, for each hit that it accounts for

@@ -1,10 +1,10 @@
 """Greedy play on the posterior."""
 
 from battleship.belief.estimate import estimate
-from battleship.belief.histories import Histories
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
+from battleship.game.histories import Histories
 
 
 class Posterior(ScoringPlayer):

@@ -3,7 +3,7 @@
 from random import Random
 
 from battleship.game.rules import CONTEST, Result, Rules
-from battleship.game.seeds import derive_seed
+from battleship.support.seeds import derive_seed
 
 Cell = tuple[int, int]
 

@@ -14,10 +14,10 @@ from battleship import Rules
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate, paired_difference
 from battleship.cli.config import compose_data
-from battleship.game.files import write_atomically
-from battleship.game.placement import generate_maps
-from battleship.game.schema import parse
-from battleship.players import find_player
+from battleship.game.dealing import generate_maps
+from battleship.players.names import find_player
+from battleship.support.files import write_atomically
+from battleship.support.schema import parse
 
 CHUNK = 250
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from battleship import Rules, make_player
-from battleship.arena import tables
 from battleship.belief import Belief, posterior
 from battleship.belief.inference import BUDGET
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
 from battleship.game.rules import Shot
 from battleship.game.strategy import ask
+from battleship.support import console
 
 GAMES, TURNS = 10, (0, 3, 10, 20, 30)
 
@@ -41,7 +41,7 @@ def main() -> None:
         slowest, _, error = np.max(figures, axis=0)
         rows.append([str(turn), f"{slow:.1f}", f"{slowest:.1f}", f"{fast:.1f}", f"{error:.3f}"])
     headers = ["shots", "exact, median ms", "exact, most ms", "estimate, ms", "largest error"]
-    tables.print_table(headers, rows)
+    console.print_table(headers, rows)
 
 
 if __name__ == "__main__":

@@ -16,13 +16,13 @@ from battleship import Board, Result, Rules
 from battleship.arena.stats import Estimate
 from battleship.baselines.champion import EFFORT, Champion
 from battleship.belief.estimate import estimate
-from battleship.belief.histories import Histories
 from battleship.belief.layouts import Layouts, list_layouts
 from battleship.belief.placements import Floats, Position, placements
 from battleship.belief.player import position_of
 from battleship.belief.rollout import new_memo, play_out
 from battleship.belief.search import FEWEST_SHOTS, rollout_gains
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
+from battleship.game.histories import Histories
 
 
 def turns_less_luck(player: Champion, board: Board) -> float:

@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 
 from battleship import BattleshipError, Board, Rules, Ship
-from battleship.arena import tables
 from battleship.arena.referee import play_games
 from battleship.belief import optimal_turns
-from battleship.players import BASELINES, find_player
+from battleship.players.names import BASELINES, find_player
+from battleship.support import console
 
 GAMES = 2000  # at least; every map is played equally often
 BOARDS = {
@@ -46,7 +46,7 @@ def main() -> None:
             rounds = -(-GAMES // len(maps))
             games = play_games(find_player(row[0]), maps * rounds)
             row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
-    tables.print_table(["player", *BOARDS], rows)
+    console.print_table(["player", *BOARDS], rows)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ import sys
 from pathlib import Path
 
 from battleship import BattleshipError, Rules
-from battleship.arena import tables
 from battleship.arena.mapsets import MapSet
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference
 from battleship.cli.config import compose_data
-from battleship.game.schema import parse
-from battleship.players import line_up
+from battleship.players.lineup import line_up
+from battleship.support import console
+from battleship.support.schema import parse
 
 COLUMNS = "player,games,mean,margin,difference,difference_margin,cpu_ms_per_game,unfinished"
 
@@ -38,7 +38,7 @@ def main() -> None:
     maps = [MapSet.generate(options.games, options.seed, rules, "benchmark")]
     players = line_up(options.players, rules, symmetry=options.symmetry)
     entries = [Entry(name, make, maps) for name, make in players.items()]
-    with tables.progress_bar() as progress:
+    with console.progress_bar() as progress:
         records = play_entries(entries, Settings(options.seed, workers=options.workers), progress)
 
     shown, stored = [], []
@@ -49,10 +49,10 @@ def main() -> None:
         shown.append([record.name, f"{mean:.3f}", f"{gap:+.3f}", f"{cpu:.2f}", str(lost)])
         figures = [round(x or 0, 4) for x in (mean.mean, mean.margin, gap.mean, gap.margin, cpu)]
         stored.append([record.name, options.games, *figures, lost])
-    tables.say(f"{options.games:,} fresh maps, seed {options.seed}; ± gives the 95% interval.")
+    console.say(f"{options.games:,} fresh maps, seed {options.seed}; ± gives the 95% interval.")
     print(rules)
     headers = ["player", "mean", f"vs {records[0].name}", "CPU ms a game", "unfinished"]
-    tables.print_table(headers, shown)
+    console.print_table(headers, shown)
     if options.csv:
         with options.csv.open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([COLUMNS.split(","), *stored])

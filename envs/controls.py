@@ -4,8 +4,8 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
-from battleship.belief.histories import LAST_CELL, Histories
 from battleship.envs.observations import Planes
+from battleship.game.histories import LAST_CELL, Histories
 from battleship.game.rules import HIT, UNKNOWN
 
 Integers = NDArray[np.int64]

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.histories import TURNS, Histories, record
 from battleship.envs.observations import observer_class
 from battleship.envs.rewards import TERMS, RewardLike, as_reward
 from battleship.game import drawing
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError
-from battleship.game.jit import kernel
+from battleship.game.dealing import WATER, deal_grids, to_grids
+from battleship.game.histories import TURNS, Histories, record
 from battleship.game.mapfile import load_maps
-from battleship.game.placement import WATER, deal_grids, to_grids
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules, is_whole
-from battleship.game.seeds import random_state
+from battleship.support.errors import BattleshipError
+from battleship.support.jit import kernel
+from battleship.support.seeds import random_state
 
 MapsLike = str | os.PathLike[str] | Sequence[Board] | None
 

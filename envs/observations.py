@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from battleship.belief.batch import estimate_batch
 from battleship.belief.deduction import Deductions
-from battleship.belief.histories import Histories
-from battleship.game.errors import unknown
-from battleship.game.jit import kernel
+from battleship.game.histories import Histories
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN
+from battleship.support.errors import unknown
+from battleship.support.jit import kernel
 
 Planes = NDArray[np.float32]
 
@@ -100,7 +100,7 @@ class Deduced(Observer):
             planes[:, first : first + LENGTHS] = by_length[:, :, None]
 
 
-class Belief(Deduced):
+class WithPosterior(Deduced):
     """`belief`: deduced, then the posterior's hit chance on unfired cells, and fixed lattices.
 
     The chance comes as it is, then relative to the likeliest cell: overall and by ship length.
@@ -132,7 +132,13 @@ class Belief(Deduced):
         planes[:, Deduced.planes :] = self._added
 
 
-OBSERVERS = {"raw": Observer, "grid": Grid, "ships": Ships, "deduced": Deduced, "belief": Belief}
+OBSERVERS = {
+    "raw": Observer,
+    "grid": Grid,
+    "ships": Ships,
+    "deduced": Deduced,
+    "belief": WithPosterior,
+}
 
 
 def observer_class(name: str) -> type[Observer]:

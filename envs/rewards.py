@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError, unknown
+from battleship.support.schema import parse
 
 TERMS = ("turn", "hit", "sink", "repeat", "proximal", "win")
 

@@ -13,8 +13,8 @@ from battleship.envs.controls import CONTROLS
 from battleship.envs.engine import CAPPED, Engine, MapsLike
 from battleship.envs.observations import Planes
 from battleship.envs.rewards import TERMS, RewardLike
-from battleship.game.errors import unknown
 from battleship.game.rules import CONTEST, Rules
+from battleship.support.errors import unknown
 
 __all__ = ["BattleshipVecEnv"]
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from battleship.envs.engine import CAPPED, PLAYING, WON, Engine, MapsLike
 from battleship.envs.observations import Planes
 from battleship.envs.rewards import RewardLike
-from battleship.game.errors import BattleshipError, unknown
 from battleship.game.rules import CONTEST, UNKNOWN, Rules
+from battleship.support.errors import BattleshipError, unknown
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 

@@ -13,8 +13,8 @@ from battleship.envs.engine import CAPPED, WON, Engine, MapsLike
 from battleship.envs.observations import Planes
 from battleship.envs.rewards import RewardLike
 from battleship.envs.single import METADATA, checked_render_mode
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import CONTEST, Rules
+from battleship.support.errors import BattleshipError
 
 
 class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):

@@ -14,16 +14,18 @@ from numpy.typing import NDArray
 
 from battleship.arena.evaluation import summarise
 from battleship.arena.mapsets import MapSet
-from battleship.arena.referee import Game, Maker
+from battleship.arena.referee import Game
 from battleship.arena.results import PlayerResults
-from battleship.arena.schedule import Entry, Progress, Settings, play_entries
+from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import Rules
+from battleship.game.strategy import Maker
+from battleship.support.console import Progress
+from battleship.support.errors import BattleshipError
 
 
 @dataclass(frozen=True)
-class Match:
+class Pairing:
     """The games of two players. `one` moves first in games 1, 3, 5 and so on."""
 
     one: str
@@ -43,12 +45,14 @@ class Match:
 class Tournament:
     """Every pairing, and how each player did on its own maps."""
 
-    matches: list[Match]
+    pairings: list[Pairing]
     players: list[PlayerResults]
 
     def win_rate(self, name: str) -> Estimate:
         """Over all opponents. Games with one number share a map, so they count as one sample."""
-        wins = [match.wins(name) for match in self.matches if name in (match.one, match.other)]
+        wins = [
+            pairing.wins(name) for pairing in self.pairings if name in (pairing.one, pairing.other)
+        ]
         return Estimate.of(np.mean(wins, axis=0))
 
 
@@ -87,6 +91,6 @@ def round_robin(
         for record in records
     }
     return Tournament(
-        [Match(a, b, race(rounds[a], rounds[b])) for a, b in combinations(players, 2)],
+        [Pairing(a, b, race(rounds[a], rounds[b])) for a, b in combinations(players, 2)],
         [summarise(record, entry.map_sets) for record, entry in zip(records, entries, strict=True)],
     )

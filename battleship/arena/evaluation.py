@@ -8,7 +8,6 @@ from importlib.metadata import distributions
 import numpy as np
 
 from battleship.arena.mapsets import MapSet, map_labels
-from battleship.arena.referee import Maker
 from battleship.arena.results import (
     FORMAT_VERSION,
     Difference,
@@ -19,8 +18,10 @@ from battleship.arena.results import (
     Results,
     Verdict,
 )
-from battleship.arena.schedule import Entry, Progress, Record, Settings, play_entries
+from battleship.arena.schedule import Entry, Record, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference, spread
+from battleship.game.strategy import Maker
+from battleship.support.console import Progress
 
 __all__ = ["Evaluation", "MapSet", "Settings", "evaluate"]
 
@@ -97,6 +98,7 @@ def summarise(
         not_played_reason=record.given_up.fault if record.given_up else None,
         first_output=next(printed, None),
         explanation=_explanation(record) if record.shots else None,
+        sha256=record.sha256,
     )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.referee import Game
-from battleship.belief.histories import Histories
 from battleship.game.board import Board
+from battleship.game.histories import Histories
 from battleship.game.rules import UNKNOWN
 
 # One row for each shot. `chance` and `best` are the estimated posterior's hit chances for the

@@ -17,7 +17,7 @@ from battleship.arena import plots
 from battleship.arena.evaluation import Evaluation
 from battleship.arena.mapsets import map_labels
 from battleship.arena.results import REPLAYS_FILE, RESULTS_FILE
-from battleship.game.errors import BattleshipError
+from battleship.support.errors import BattleshipError
 
 FILES = ("games.csv", "shots.csv", "histogram.png", "win_curve.png", REPLAYS_FILE, RESULTS_FILE)
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path
+from battleship.game.dealing import generate_maps, to_grids
 from battleship.game.mapfile import load_maps
-from battleship.game.placement import generate_maps, to_grids
 from battleship.game.rules import Rules
-from battleship.game.seeds import derive_seed
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+from battleship.support.seeds import derive_seed
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,31 @@
 """Playing games. Every score comes from here, and a player is told its own results alone."""
 
+import os
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from battleship.arena.program import Program, StrategyError, describe
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError
-from battleship.game.rules import Result, Rules
-from battleship.game.seeds import derive_seed
-from battleship.game.strategy import Batched, Strategy, ask
+from battleship.game.rules import Result
+from battleship.game.strategy import (
+    Batched,
+    Hosted,
+    Strategy,
+    StrategyError,
+    as_maker,
+    ask,
+    describe,
+)
+from battleship.support.errors import BattleshipError
+from battleship.support.parts import wanted
+from battleship.support.seeds import derive_seed
 
 __all__ = ["Game", "play_games"]
-
-Maker = Callable[[Rules, int], Strategy]  # makes a player from the rules and a seed
 
 BATCH = 100  # fixed, because a network's rounding may depend on the size of its batch
 NOT_PLAYED = "not played"
@@ -37,7 +44,7 @@ class Game:
 
 
 def play_games(
-    player: Strategy | Maker,
+    player: Strategy | Callable[..., Strategy] | str | os.PathLike[str],
     maps: Sequence[Board],
     seed: int = 0,
     max_turns: int | None = None,
@@ -45,7 +52,8 @@ def play_games(
 ) -> list[Game]:
     """Play each map once, in this process. The maps themselves are left unfired.
 
-    `player` is a Strategy, or a class or function `(rules, seed)` that is called for each game.
+    `player` is a Strategy; or a name, a path, a class or a function `(rules, seed)`, from which one
+    is made for each game.
     Game `i` has a seed that depends on `seed` and `first + i` alone.
     """
     if not maps:
@@ -53,14 +61,13 @@ def play_games(
     rules = maps[0].rules
     cap = rules.turn_cap if max_turns is None else max_turns
     seeds = [derive_seed("game", seed, first + index) for index in range(len(maps))]
-    is_maker = isinstance(player, type) or not hasattr(player, "next_move")
-    make = cast(Maker, player if is_maker else lambda *_: player)
+    make = as_maker(player)
     sample = make(rules, seeds[0])
-    if isinstance(sample, Program):
+    if isinstance(sample, Hosted):
         with ExitStack() as stack:
-            if is_maker:
-                stack.enter_context(sample)
-            return list(_play_program(sample, maps, seeds, cap))
+            if sample is not player:
+                stack.callback(sample.close)
+            return list(_play_hosted(sample, maps, seeds, cap))
     if isinstance(sample, Batched):
         batches = [slice(start, start + BATCH) for start in range(0, len(maps), BATCH)]
         return [g for part in batches for g in _play_batch(sample, maps[part], seeds[part], cap)]
@@ -102,8 +109,8 @@ def _play(player: Strategy, hidden: Board, cap: int) -> Game:
     return _record(board, cap, seconds)
 
 
-def _play_program(
-    program: Program, maps: Sequence[Board], seeds: Sequence[int], cap: int
+def _play_hosted(
+    program: Hosted, maps: Sequence[Board], seeds: Sequence[int], cap: int
 ) -> Iterator[Game]:
     for board, seed in zip(maps, seeds, strict=True):
         if reason := program.hopeless():
@@ -121,16 +128,19 @@ def _play_batch(
 ) -> list[Game]:
     boards = [board.fresh() for board in maps]
     live = np.arange(len(boards), dtype=np.int64)
-    results, sunk = np.full_like(live, Result.NONE), np.full_like(live, -1)
+    results, ships = np.full_like(live, Result.NONE), np.full_like(live, -1)
     seconds = np.zeros(len(boards))
     errors: dict[int, str] = {}
     player.start_games(seeds)
+    takes_ships = bool(wanted(player.next_moves, ship=None))
     while len(live):
         start = perf_counter()
         try:
-            moves = list(
-                zip(live.tolist(), player.next_moves(live, results, sunk).tolist(), strict=True)
+            sunk = np.where(results == Result.SINK, ships, -1)
+            chosen = player.next_moves(
+                live, results, sunk, **{"ship": ships} if takes_ships else {}
             )
+            moves = list(zip(live.tolist(), chosen.tolist(), strict=True))
         except Exception as error:
             errors |= dict.fromkeys(live.tolist(), describe(error))
             break
@@ -146,5 +156,5 @@ def _play_batch(
             if not board.won and board.turns < cap:
                 shot = board.history[-1]
                 going.append((game, int(shot.result), -1 if shot.sunk is None else shot.sunk))
-        live, results, sunk = np.array(going, dtype=np.int64).reshape(-1, 3).T.copy()
+        live, results, ships = np.array(going, dtype=np.int64).reshape(-1, 3).T.copy()
     return [_record(b, cap, float(seconds[i]), errors.get(i)) for i, b in enumerate(boards)]

@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from battleship.game.board import Board, Ship
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path
 from battleship.game.rules import Rules, is_whole
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
 
 __all__ = ["Replay", "Results", "load_replays", "load_results"]
 
@@ -75,6 +75,7 @@ class PlayerResults:
     not_played_reason: str | None = None
     first_output: Fault | None = None
     explanation: Explanation | None = None
+    sha256: str | None = None  # of a checkpoint's file, as it was scored
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Cutting players' games into chunks of a fixed size, so that any workers give the same games."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from time import process_time
 from typing import Literal
@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from battleship.arena.explain import explain_games
 from battleship.arena.mapsets import MapSet
-from battleship.arena.program import Program
-from battleship.arena.referee import BATCH, NOT_PLAYED, Game, Maker, play_games
-from battleship.arena.workers import run_locally, run_on_ray
+from battleship.arena.referee import BATCH, NOT_PLAYED, Game, play_games
 from battleship.game.board import Board
 from battleship.game.rules import Rules
-
-Progress = Callable[[str, int, int], None]  # a player's name, games done, games in all
+from battleship.game.strategy import Hosted, Maker
+from battleship.support.console import Progress
+from battleship.support.workers import run_locally, run_on_ray
 
 FEW_MAPS = 20  # played sooner than workers would start
 
@@ -50,6 +49,7 @@ class Record:
     games: list[Game] = field(default_factory=list)
     shots: list[NDArray[np.void]] = field(default_factory=list)  # from `explain_games`
     cpu_seconds: float = 0.0  # of the referee's process, so without a program's own
+    sha256: str | None = None  # of the file that the player was made from, if its maker says
 
     @property
     def turns(self) -> NDArray[np.int64]:
@@ -78,10 +78,10 @@ def _play_chunk(chunk: _Chunk | None) -> Record | None:
     if chunk is None:
         return None
     rules, settings = chunk.boards[0].rules, chunk.settings
-    if (chunk.name, rules) not in _warm:
+    if (chunk.name, rules) not in _warm and _travels(chunk):
         # One game off the clock, so that compiling is not counted as thinking.
         _warm.add((chunk.name, rules))
-        if not isinstance(player := chunk.make(rules, 0), Program):
+        if not isinstance(player := chunk.make(rules, 0), Hosted):
             play_games(player, chunk.boards[:1], max_turns=rules.cells)
     start = process_time()
     games = play_games(chunk.make, chunk.boards, settings.seed, settings.max_turns, chunk.first)
@@ -90,11 +90,16 @@ def _play_chunk(chunk: _Chunk | None) -> Record | None:
     return Record(chunk.name, games, shots, cpu_seconds)
 
 
+def _travels(chunk: _Chunk) -> bool:
+    """A maker that holds the caller's own objects sets `in_process`, and plays right here."""
+    return not getattr(chunk.make, "in_process", False)
+
+
 def play_entries(
     entries: Sequence[Entry], settings: Settings, progress: Progress | None = None
 ) -> list[Record]:
     """Play every entry's maps, on all cores unless the settings say otherwise."""
-    records = [Record(entry.name) for entry in entries]
+    records = [Record(e.name, sha256=getattr(e.make, "sha256", None)) for e in entries]
     work = [
         (record, _Chunk(entry.name, entry.make, maps.boards[at : at + BATCH], at, settings))
         for entry, record in zip(entries, records, strict=True)
@@ -102,14 +107,16 @@ def play_entries(
         for at in range(0, len(maps.boards), BATCH)
     ]
     done, total = 0, sum(len(chunk.boards) for _, chunk in work)
-    tasks = (None if record.given_up else chunk for record, chunk in work)
+    tasks = (None if record.given_up else chunk for record, chunk in work if _travels(chunk))
+    travelling = sum(_travels(chunk) for _, chunk in work)
     parts: Iterator[Record | None]
     if settings.backend == "ray":
         parts = run_on_ray(_play_chunk, tasks)
     else:
         workers = settings.workers or (cpu_count() if total > FEW_MAPS * len(entries) else 1)
-        parts = run_locally(_play_chunk, tasks, min(workers, len(work)))
-    for part, (record, chunk) in zip(parts, work, strict=True):
+        parts = run_locally(_play_chunk, tasks, max(min(workers, travelling), 1))
+    for record, chunk in work:
+        part = next(parts) if _travels(chunk) else _play_chunk(chunk)
         # A chunk that started before we gave up is dropped too: one worker would not have run it.
         if forfeit := record.given_up:
             games = [forfeit] * len(chunk.boards)
@@ -122,4 +129,5 @@ def play_entries(
         done += len(chunk.boards)
         if progress:
             progress(record.name, done, total)
+    next(parts, None)  # lets the pool end
     return records

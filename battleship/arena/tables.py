@@ -1,69 +1,14 @@
-"""Evaluations and duels as text. Names are never read as markup or as terminal codes."""
+"""Evaluations and duels as text."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
-from rich.progress import Progress as Bar
-from rich.table import Table
-from rich.text import Text
+from collections.abc import Sequence
 
 from battleship.arena.duel import Tournament
 from battleship.arena.referee import NOT_PLAYED
 from battleship.arena.results import Interval, PlayerResults, Results
-from battleship.arena.schedule import Progress
 from battleship.arena.stats import Estimate, rate_interval
+from battleship.support.console import print_table, say
 
 SHOWN_FAULTS = 3
-
-
-def _plain(text: str) -> str:
-    """Escape what a terminal would obey, and what its encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    if not "±".encode(encoding, "ignore"):
-        text = text.replace("±", "+-")
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    return shown.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def say(line: str) -> None:
-    """Print one line that may hold users' text."""
-    print(_plain(line))
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
-    """Print a table whose first `names` columns are names. Only those are ever folded."""
-    lines = [[Text(_plain(cell)) for cell in row] for row in (headers, *rows)]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
-    console = Console()
-    roomy = sum(widths) + 2 * len(widths)
-    tight = sum(min(width, 12) for width in widths[:names]) + sum(widths[names:]) + len(widths)
-    # Below `tight` rich would cut figures short, whereas a line that wraps loses nothing.
-    console.width = max(console.width, tight) if console.is_terminal else roomy
-    gap = int(console.width >= roomy)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap))
-    for header in lines[0][:names]:
-        table.add_column(header, overflow="fold")
-    for header in lines[0][names:]:
-        table.add_column(header, justify="right", no_wrap=True)
-    for line in lines[1:]:
-        table.add_row(*line)
-    console.print(table)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on stderr, if that is a terminal."""
-    console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
-    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda name, done, total: bar.update(
-            task, description=f"{_plain(name)} {done:,}/{total:,}", completed=done, total=total
-        )
 
 
 def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
@@ -169,13 +114,13 @@ def print_tournament(tournament: Tournament) -> None:
     """Each pairing's win rate, and the standings if there are several."""
     games = tournament.players[0].games
     rows = []
-    for match in tournament.matches:
-        wins, losses = int(match.wins(match.one).sum()), int(match.wins(match.other).sum())
+    for pairing in tournament.pairings:
+        wins, losses = int(pairing.wins(pairing.one).sum()), int(pairing.wins(pairing.other).sum())
         low, high = rate_interval(wins, games)
         counts = [f"{count:,}" for count in (wins, losses, games - wins - losses)]
         rates = f"{wins / games:.1%}", f"{low:.1%} to {high:.1%}"
-        first = f"{match.first_mover_wins / games:.1%}"
-        rows.append([match.one, match.other, *counts, *rates, first])
+        first = f"{pairing.first_mover_wins / games:.1%}"
+        rows.append([pairing.one, pairing.other, *counts, *rates, first])
     say(f"{_count(games, 'game')} for each pair; the first move alternates.")
     headers = ["player", "opponent", "won", "lost", "drawn", "win rate", "95% interval"]
     print_table([*headers, "first mover won"], rows, names=2)

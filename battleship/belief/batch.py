@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.estimate import by_ship, estimate
-from battleship.belief.histories import Histories
 from battleship.belief.placements import Ints, Placements, placements
-from battleship.game.jit import kernel
+from battleship.game.histories import Histories
+from battleship.support.jit import kernel
 
 
 @kernel

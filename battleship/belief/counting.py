@@ -18,8 +18,8 @@ from battleship.belief.placements import (
     take,
     without_lowest,
 )
-from battleship.game.jit import kernel
 from battleship.game.rules import HIT, Rules
+from battleship.support.jit import kernel
 
 EXPLANATION_COST = 500  # of the budget's units, each of which is about one operation on a word
 MAX_EXPLANATIONS = 500_000  # which bounds the memory

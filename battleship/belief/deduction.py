@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.histories import REVISION, Histories
-from battleship.game.jit import kernel
+from battleship.game.histories import REVISION, Histories
 from battleship.game.rules import HIT, SINK
+from battleship.support.jit import kernel
 
 STEPS = 200_000  # per game; only a huge, tightly packed fleet has more ways to be explained
 

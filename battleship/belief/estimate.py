@@ -14,8 +14,8 @@ from battleship.belief.placements import (
     popcount,
     without_lowest,
 )
-from battleship.game.jit import kernel
 from battleship.game.rules import HIT
+from battleship.support.jit import kernel
 
 EXPLANATIONS = 3000  # with more than this many, a sample of this size stands in for them
 ROUNDING = 1e-12

@@ -15,9 +15,9 @@ from battleship.belief.placements import (
     lowest,
     without_lowest,
 )
-from battleship.game.jit import kernel
 from battleship.game.rules import HIT, SINK
-from battleship.game.seeds import random_below
+from battleship.support.jit import kernel
+from battleship.support.seeds import random_below
 
 STEPS_PER_EXPLANATION = 16  # dead ends count against the limit too
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from battleship.belief.lattices import lattice
 from battleship.belief.placements import Floats, Placements, Position
-from battleship.game.jit import kernel
 from battleship.game.rules import UNKNOWN
+from battleship.support.jit import kernel
 
 WOUNDED_WEIGHT = 0.75
 NEARLY_CERTAIN = 0.9  # no lattice outweighs such a hit, so none is worked out

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from battleship.belief.counting import count_exactly
 from battleship.belief.estimate import by_ship, estimate
-from battleship.belief.histories import Histories
 from battleship.belief.placements import Floats, Position, placements
-from battleship.belief.player import check_name, position_of
-from battleship.game.errors import BattleshipError
+from battleship.belief.player import position_of
+from battleship.game.histories import Histories, check_name
 from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot, is_whole
+from battleship.support.errors import BattleshipError
 
 BUDGET = 2_000_000_000  # a few seconds at most, and enough for any position of the contest's game
 CHECK_BUDGET = 5_000_000  # for ruling a history out, whatever the caller's budget

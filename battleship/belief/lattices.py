@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.placements import Floats, Placements, Position
-from battleship.game.jit import kernel
 from battleship.game.rules import UNKNOWN
+from battleship.support.jit import kernel
 
 PRICE, ESCAPE = 0.1, 0.02
 SWEEPS, SWEEPS_FOR_PAIRS = 5, 12  # pairs pass news on more slowly

@@ -18,8 +18,8 @@ from battleship.belief.placements import (
     bit,
     take,
 )
-from battleship.game.jit import kernel
 from battleship.game.rules import UNKNOWN
+from battleship.support.jit import kernel
 
 MAX_CELLS = 128  # a layout is two words, with one bit for each live cell
 MOST_MERGED = 30  # it is rare for more readings of the sinks to leave the same ships afloat

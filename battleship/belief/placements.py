@@ -9,8 +9,8 @@ from numba import int64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from battleship.game.jit import kernel
-from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
+from battleship.game.rules import HIT, MISS, SINK, SINKS, UNKNOWN, Rules
+from battleship.support.jit import kernel
 
 Bits = NDArray[np.uint64]
 Floats = NDArray[np.float64]
@@ -62,7 +62,7 @@ def placements(rules: Rules) -> Placements:
     for step in cells.T[1:]:
         conflicts |= near[step]
     return Placements(
-        sinks=("anonymous", "named", "silent").index(rules.sinks),
+        sinks=SINKS.index(rules.sinks),
         lengths=np.array(lengths, dtype=np.int64),
         counts=np.array(counts, dtype=np.int64),
         ship_kinds=np.array([lengths.index(length) for length in rules.fleet], dtype=np.int64),

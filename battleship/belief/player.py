@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.histories import Histories
 from battleship.belief.placements import Bits, Floats, Position, placements
-from battleship.game.errors import BattleshipError
-from battleship.game.jit import kernel
-from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot, is_whole
-from battleship.game.seeds import random_below, random_state
+from battleship.game.histories import Histories, check_name
+from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot
+from battleship.support.jit import kernel
+from battleship.support.seeds import random_below, random_state
 
 TIE = 1e-9  # scores this close, relatively, differ only by rounding
 
@@ -19,12 +18,6 @@ TIE = 1e-9  # scores this close, relatively, differ only by rounding
 def position_of(histories: Histories) -> Position:
     """The first game, in the form that the kernels take."""
     return histories.results[0], histories.times[0], histories.names[0]
-
-
-def check_name(rules: Rules, sunk: object) -> None:
-    """Refuse a sunk ship that is not in the fleet. The kernels check no bounds."""
-    if sunk is not None and not (is_whole(sunk) and sunk in range(len(rules.fleet))):
-        raise BattleshipError(f"The ships are numbered 0 to {len(rules.fleet) - 1}, not {sunk!r}.")
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from battleship.belief.layouts import Layouts, scramble
 from battleship.belief.placements import Bits, Ints, bit, lowest, without_lowest
-from battleship.game.jit import kernel
+from battleship.support.jit import kernel
 
 WOUNDED, HIDDEN, GUIDED = range(3)  # what a piece is within one layout
 CELL_BITS = 7  # a score's low bits hold its cell, so a plain maximum finds the best

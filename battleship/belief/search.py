@@ -7,7 +7,7 @@ from battleship.belief.lattices import lattice
 from battleship.belief.layouts import Layouts, list_layouts
 from battleship.belief.placements import Floats, Ints, Placements, Position
 from battleship.belief.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
-from battleship.game.jit import kernel
+from battleship.support.jit import kernel
 
 FEWEST_SHOTS, MOST_SHOTS = 4, 16
 PLAUSIBLE = 0.45  # of the top score; a weaker shot hardly ever turns out best

@@ -5,13 +5,13 @@ from typing import Any
 import numba
 import numpy as np
 
-from battleship.belief.histories import Histories
 from battleship.belief.layouts import Layouts, list_layouts, scramble
 from battleship.belief.placements import Bits, Ints, bit, lowest, placements, without_lowest
 from battleship.belief.player import position_of
-from battleship.game.errors import BattleshipError
-from battleship.game.jit import kernel
+from battleship.game.histories import Histories
 from battleship.game.rules import Rules
+from battleship.support.errors import BattleshipError
+from battleship.support.jit import kernel
 
 MAX_LAYOUTS, MAX_CELLS = 5000, 64
 POSITIONS = 5_000_000

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from battleship.game.errors import BattleshipError, unknown
+from battleship.support.errors import BattleshipError, unknown
 
 __all__ = ["main"]
 

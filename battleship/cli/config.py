@@ -15,9 +15,9 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from battleship import configs
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.files import user_path
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError, unknown
+from battleship.support.files import user_path
+from battleship.support.schema import parse
 
 T = TypeVar("T")
 

@@ -6,7 +6,8 @@ from battleship.arena import tables
 from battleship.arena.duel import round_robin
 from battleship.cli.config import load_config
 from battleship.cli.evaluate import ArenaConfig, GameCount
-from battleship.players import line_up
+from battleship.players.lineup import line_up
+from battleship.support import console
 
 HELP = """
 usage: battleship duel players=[A,B] [key=value ...]
@@ -40,7 +41,7 @@ def run(overrides: list[str]) -> None:
     config = load_config("duel", DuelConfig, overrides, lists=["ckpt", "players"])
     names = config.players or ()
     players = line_up(names, config.env, config.ckpt, config.symmetry, config.timeout)
-    with tables.progress_bar() as progress:
+    with console.progress_bar() as progress:
         tournament = round_robin(
             players, config.env, config.games, config.settings(), config.extra_shot, progress
         )

@@ -10,12 +10,14 @@ from battleship.arena import tables
 from battleship.arena.evaluation import evaluate
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
 from battleship.arena.schedule import Settings
-from battleship.arena.workers import rare_collections
 from battleship.cli.config import load_config
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path
 from battleship.game.rules import Rules
-from battleship.players import BASELINES, line_up
+from battleship.players.lineup import line_up
+from battleship.players.names import BASELINES
+from battleship.support import console
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+from battleship.support.workers import rare_collections
 
 HELP = f"""
 usage: battleship evaluate [key=value ...]
@@ -92,7 +94,7 @@ def _map_sets(config: EvaluateConfig) -> list[MapSet]:
     files = find_map_files(config.maps)
     if config.draw:
         roll = roll_die(len(files), config.seed)
-        tables.say(f"The die shows {roll} of {len(files)}: {files[roll - 1]}")
+        console.say(f"The die shows {roll} of {len(files)}: {files[roll - 1]}")
         files = [files[roll - 1]]
     return [MapSet.load(file, config.env) for file in files]
 
@@ -122,7 +124,7 @@ def run(overrides: list[str]) -> None:
         from battleship.arena import folder  # loads matplotlib
 
     with folder.reserve(out, config.overwrite) if out else nullcontext():
-        with tables.progress_bar() as progress:
+        with console.progress_bar() as progress:
             settings = config.settings(config.explain)
             evaluation = evaluate(players, map_sets, settings, reference, progress)
         try:
@@ -133,4 +135,4 @@ def run(overrides: list[str]) -> None:
             if out:
                 folder.save(evaluation, out)
     if out:
-        tables.say(f"Wrote results.json, games.csv, the replays and the plots to {out}")
+        console.say(f"Wrote results.json, games.csv, the replays and the plots to {out}")

@@ -23,11 +23,11 @@ from typing import Any, NamedTuple
 from omegaconf import DictConfig
 
 from battleship.agents.run_folder import CONFIG
-from battleship.arena.tables import say
-from battleship.arena.workers import follow_parent
 from battleship.cli.train import train_from_data
-from battleship.game.errors import BattleshipError
 from battleship.study.runs import job_file
+from battleship.support.console import say
+from battleship.support.errors import BattleshipError
+from battleship.support.workers import follow_parent
 
 # The package's parent goes last on the path, for a checkout that is not installed.
 _SERVE = "import sys; sys.path.append(sys.argv[1]); from battleship.cli.job import serve; serve()"

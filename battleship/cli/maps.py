@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import Field
 
 from battleship.cli.config import load_config
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path
+from battleship.game.dealing import generate_maps
 from battleship.game.mapfile import MAX_BYTES, save_maps
-from battleship.game.placement import generate_maps
 from battleship.game.rules import Rules
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
 
 HELP = """
 usage: battleship maps out=FILE [key=value ...]

@@ -10,17 +10,17 @@ from pydantic import Field
 
 from battleship.arena.results import load_replays
 from battleship.cli.config import load_config
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path, write_atomically
-from battleship.game.placement import generate_maps
+from battleship.cli.gif import render_gif
+from battleship.cli.terminal import play_in_terminal
+from battleship.game.dealing import generate_maps
 from battleship.game.rules import Rules
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path, write_atomically
 from battleship.web.api import Api
-from battleship.web.evaluation import Evaluation
-from battleship.web.gif import render_gif
 from battleship.web.match import Match
+from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
 from battleship.web.server import HOST, listen, make_server
-from battleship.web.terminal import play_in_terminal
 
 HELP = """
 usage: battleship play [key=value ...]
@@ -67,7 +67,7 @@ class PlayConfig:
             raise BattleshipError("game= picks the game for gif=FILE. In the page, pick it there.")
 
 
-def _serve(config: PlayConfig, roster: Roster, evaluation: Evaluation | None) -> None:
+def _serve(config: PlayConfig, roster: Roster, evaluation: SavedGames | None) -> None:
     with listen(config.port) as listener:
         api = Api(roster, evaluation, config.seed)
         api.prepare()
@@ -81,7 +81,7 @@ def _serve(config: PlayConfig, roster: Roster, evaluation: Evaluation | None) ->
         warm_up.join()
 
 
-def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: Evaluation | None) -> None:
+def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: SavedGames | None) -> None:
     path = user_path(name)
     if path.exists() and not config.overwrite:
         raise BattleshipError(f"{path} exists. Choose another name, or pass overwrite=true.")
@@ -96,7 +96,7 @@ def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: Evaluation 
 
 def run(overrides: list[str]) -> None:
     config = load_config("play", PlayConfig, overrides, ["replay", "gif"], ["ckpt", "players"])
-    evaluation = Evaluation(load_replays(user_path(config.replay))) if config.replay else None
+    evaluation = SavedGames(load_replays(user_path(config.replay))) if config.replay else None
     rules = evaluation.rules if evaluation else config.env
     if rules != config.env and any(override.startswith("env") for override in overrides):
         raise BattleshipError(

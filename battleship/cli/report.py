@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from battleship.arena import tables
 from battleship.cli.config import load_config
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path, write_atomically
 from battleship.study.report import HEADERS, Report
 from battleship.study.runs import choose_reference, find_runs, group_runs
 from battleship.study.scores import score_runs
+from battleship.support import console
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path, write_atomically
 
 HELP = """
 usage: battleship report FOLDER [key=value ...]
@@ -63,7 +63,7 @@ def run(overrides: list[str]) -> None:
         choose_reference(group_runs(runs), config.reference)  # a typo shouldn't wait for the games
 
     games = {}
-    with tables.progress_bar() as progress:
+    with console.progress_bar() as progress:
         scored = score_runs(runs, config.checkpoint, config.games, config.seed, config.workers)
         for done, (played, each) in enumerate(zip(scored, runs, strict=True), start=1):
             if isinstance(played, str):
@@ -72,7 +72,7 @@ def run(overrides: list[str]) -> None:
                 games[each.folder] = played
             progress("runs scored", done, len(runs))
     for name, why in left_out.items():
-        tables.say(f"Left out {name}: {why}.")
+        console.say(f"Left out {name}: {why}.")
     if not games:
         raise BattleshipError(f"{folder} holds no finished run. Repeat the sweep to finish it.")
 
@@ -82,6 +82,6 @@ def run(overrides: list[str]) -> None:
     out = user_path(config.out) if config.out else folder / "report"
     for name, content in report.files().items():
         write_atomically(out / name, content)
-    tables.say(f"Turns to win on {config.games:,} maps. The reference is {reference.label}.")
-    tables.print_table(HEADERS, [row.cells() for row in report.rows()])
-    tables.say(f"Wrote report.md, the CSV files and curves.png to {out}")
+    console.say(f"Turns to win on {config.games:,} maps. The reference is {reference.label}.")
+    console.print_table(HEADERS, [row.cells() for row in report.rows()])
+    console.say(f"Wrote report.md, the CSV files and curves.png to {out}")

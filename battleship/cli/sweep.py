@@ -19,17 +19,17 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from joblib import cpu_count
 
 from battleship.agents.config import TrainConfig
-from battleship.arena.tables import say
-from battleship.arena.workers import NEEDS_RAY, cluster_address
 from battleship.cli.config import compose_data, hydra_session, protect, split_list, unquote
 from battleship.cli.job import Job, Task
 from battleship.cli.train import TEXT_KEYS
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path
-from battleship.game.schema import parse
-from battleship.game.seeds import derive_seed
-from battleship.game.signals import on_stop_signal
 from battleship.study.runs import INCIDENTAL, JOBS, note_overrides, read_run
+from battleship.support.console import say
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+from battleship.support.schema import parse
+from battleship.support.seeds import derive_seed
+from battleship.support.signals import on_stop_signal
+from battleship.support.workers import NEEDS_RAY, cluster_address
 
 MAX_JOBS = 10_000
 

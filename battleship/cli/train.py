@@ -13,10 +13,10 @@ from battleship.agents.config import TrainConfig
 from battleship.agents.run_folder import read_config
 from battleship.cli.config import compose_data, protect
 from battleship.cli.train_display import ProgressDisplay
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import CONTEST
-from battleship.game.schema import parse
 from battleship.players import make_player
+from battleship.support.errors import BattleshipError
+from battleship.support.schema import parse
 
 if TYPE_CHECKING:
     from battleship.agents.run import RunSummary

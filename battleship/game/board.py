@@ -5,8 +5,17 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from battleship.game import drawing
-from battleship.game.errors import BattleshipError
-from battleship.game.rules import CONTEST, CONTEST_FLEET, Result, Rules, Shot, is_whole
+from battleship.game.rules import (
+    CONTEST,
+    CONTEST_FLEET,
+    Result,
+    Rules,
+    RulesLike,
+    Shot,
+    as_rules,
+    is_whole,
+)
+from battleship.support.errors import BattleshipError
 
 WATER_SYMBOLS = frozenset({"\0", ".", " ", "", "0"})
 
@@ -38,10 +47,10 @@ class Board:
     Without `rules`, the board is the contest's and the fleet is whatever ships are given.
     """
 
-    def __init__(self, ships: Iterable[Ship], rules: Rules | None = None) -> None:
+    def __init__(self, ships: Iterable[Ship], rules: RulesLike | None = None) -> None:
         given = list(ships)
         lengths = sorted((ship.length for ship in given), reverse=True)
-        self.rules = rules = rules or Rules(fleet=tuple(lengths))
+        self.rules = rules = Rules(fleet=tuple(lengths)) if rules is None else as_rules(rules)
         if lengths != sorted(rules.fleet, reverse=True):
             raise BattleshipError(f"The ships are {lengths}, but the fleet is {list(rules.fleet)}.")
         self.ships = tuple(
@@ -65,7 +74,7 @@ class Board:
                     raise BattleshipError(f"Two ships touch at ({x}, {y}), which the rules forbid.")
 
     @classmethod
-    def from_text(cls, text: str, rules: Rules | None = None) -> "Board":
+    def from_text(cls, text: str, rules: RulesLike | None = None) -> "Board":
         """Read a drawing: top row first, `.` for water and one letter for each ship."""
         rows = ["".join(line.split()) for line in reversed(text.strip().splitlines())]
         if not rows or any(len(row) != len(rows[0]) for row in rows):
@@ -75,13 +84,15 @@ class Board:
         if rules is None:
             fleet = tuple(sorted((ship.length for ship in found.values()), reverse=True))
             rules = Rules(len(columns), len(rows), fleet)
+        rules = as_rules(rules)
         _check_size(columns, rules)
         order = sorted(found, key=rules.symbols.find)
         return cls([found[symbol] for symbol in order], rules)
 
     @classmethod
-    def from_columns(cls, columns: Sequence[Sequence[str]], rules: Rules = CONTEST) -> "Board":
+    def from_columns(cls, columns: Sequence[Sequence[str]], rules: RulesLike = CONTEST) -> "Board":
         """Read symbols indexed [x][y], where each ship has its letter from `rules.symbols`."""
+        rules = as_rules(rules)
         _check_size(columns, rules)
         found = _find_ships(columns)
         fleet = dict(zip(rules.symbols, rules.fleet, strict=True))
@@ -115,12 +126,13 @@ class Board:
         """Take a turn. A repeat answers miss on water and hit on a ship, never sink."""
         cell = self.rules.cell(x, y)
         ship = self._owner.get(cell)
-        result, sunk = Result.MISS if ship is None else Result.HIT, None
+        result = Result.MISS if ship is None else Result.HIT
         if ship is not None and cell not in self._struck:
             self._struck.add(cell)
             self._life[ship] -= 1
             if self._life[ship] == 0 and self.rules.sinks != "silent":
-                result, sunk = Result.SINK, ship if self.rules.sinks == "named" else None
+                result = Result.SINK
+        sunk = ship if self.rules.names_ship(result) else None
         self.history.append(Shot(int(x), int(y), result, sunk))
         return result
 

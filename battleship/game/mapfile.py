@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError
-from battleship.game.files import user_path, write_atomically
-from battleship.game.rules import CONTEST, Rules
+from battleship.game.rules import CONTEST, RulesLike, as_rules
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path, write_atomically
 
 MAX_BYTES = 512 * 2**20
 
 
-def load_maps(path: str | os.PathLike[str], rules: Rules = CONTEST) -> list[Board]:
+def load_maps(path: str | os.PathLike[str], rules: RulesLike = CONTEST) -> list[Board]:
     """Read a map file, however it was saved. See docs/rules.md for the forms."""
-    file = user_path(path)
+    file, rules = user_path(path), as_rules(rules)
     try:
         entries = _entries(_parse(_read(file)))
     except BattleshipError as error:

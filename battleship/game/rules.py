@@ -1,17 +1,18 @@
 """The rules of a game, and what a shot can answer."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from battleship.game.errors import BattleshipError, unknown
 from battleship.game.packing import fleet_fits
+from battleship.support.errors import BattleshipError, unknown
 
 MAX_SIDE = 20
 CONTEST_FLEET = (5, 4, 3, 3, 2)
+SINKS = ("anonymous", "named", "silent", "hits")
 LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
@@ -29,7 +30,11 @@ UNKNOWN, MISS, HIT, SINK = (int(result) for result in Result)
 
 
 class Shot(NamedTuple):
-    """A shot and its result. `sunk` is the ship's index in the fleet, under named sinks alone."""
+    """A shot and its result.
+
+    `sunk` is the index in the fleet of the ship that the result names: under `sinks=named` a sink
+    names one, and under `sinks=hits` so does every hit.
+    """
 
     x: int
     y: int
@@ -50,7 +55,9 @@ class Rules:
     height: int = 10
     fleet: tuple[int, ...] = CONTEST_FLEET
     touching: bool = True  # False keeps ships apart, at corners too
-    sinks: str = "anonymous"  # or "named" (says which ship) or "silent" (answers hit)
+    sinks: str = (
+        "anonymous"  # or "named" (says which ship), "hits" (so do hits), "silent" (no sink)
+    )
     placement: str = "sequential"  # longest ship first; or "uniform" over whole layouts
 
     def __post_init__(self) -> None:
@@ -68,7 +75,7 @@ class Rules:
         if not isinstance(self.touching, bool):
             raise BattleshipError(f"touching must be true or false, not {self.touching!r}.")
         for name, choices in (
-            ("sinks", ("anonymous", "named", "silent")),
+            ("sinks", SINKS),
             ("placement", ("sequential", "uniform")),
         ):
             if getattr(self, name) not in choices:
@@ -96,6 +103,10 @@ class Rules:
         """Each ship's letter in map files: the contest's for its fleet, or else A, B, C..."""
         return "CBcSD" if self.fleet == CONTEST_FLEET else LETTERS[: len(self.fleet)]
 
+    def names_ship(self, result: int) -> bool:
+        """Whether this result comes with its ship's index in the fleet."""
+        return result >= HIT if self.sinks == "hits" else result == SINK and self.sinks == "named"
+
     def cell(self, x: int, y: int) -> int:
         """The number of the cell at (x, y), which must be on the board."""
         if not (is_whole(x) and is_whole(y)):
@@ -115,3 +126,27 @@ class Rules:
 
 
 CONTEST = Rules()
+PRESETS = {
+    "contest": CONTEST,
+    "named": Rules(sinks="named", placement="uniform"),
+    "hasbro": Rules(sinks="hits"),
+    "sea-battle": Rules(fleet=(4, 3, 3, 2, 2, 2, 1, 1, 1, 1), touching=False),
+    "natural": Rules(fleet=(3, 2, 1), touching=False),
+    "small": Rules(6, 6, (4, 3, 2)),
+}
+
+RulesLike = Rules | str | Mapping[str, Any]
+
+
+def as_rules(rules: RulesLike) -> Rules:
+    """Rules from a preset's name, or from the fields that differ from the contest's."""
+    if isinstance(rules, Rules):
+        return rules
+    if isinstance(rules, Mapping):
+        names = [field.name for field in fields(Rules)]
+        if strange := [key for key in rules if key not in names]:
+            raise unknown("rule", strange[0], names)
+        return Rules(**rules)
+    if not isinstance(rules, str) or rules not in PRESETS:
+        raise unknown("rules", f"{rules!s:.60}", PRESETS)
+    return PRESETS[rules]

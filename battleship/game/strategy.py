@@ -1,12 +1,17 @@
 """What a player is. `next_move` is all that one needs; the other protocols are optional."""
 
-from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+import inspect
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import singledispatch
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.game.rules import Result, Shot
+from battleship.game.rules import Result, Rules, Shot
+from battleship.support.errors import BattleshipError
+from battleship.support.parts import place, summary, wanted
 
 
 @runtime_checkable
@@ -16,8 +21,12 @@ class Strategy(Protocol):
     def next_move(self, result: Result) -> tuple[int, int]:
         """Return (x, y). `Result.NONE` starts a new game.
 
-        Under `sinks=named` alone, a sink comes with the keyword `sunk=<index in the fleet>`.
+        Where the rules name ships, a sink comes with `sunk=<index in the fleet>`, and a named hit
+        or sink with `ship=<index>`, each only if the method has a parameter of that name.
         """
+
+
+Maker = Callable[[Rules, int], Strategy]  # makes a player from the rules and a seed
 
 
 @runtime_checkable
@@ -41,13 +50,68 @@ class Batched(Protocol):
     def next_moves(
         self, games: NDArray[np.int64], results: NDArray[np.int64], sunk: NDArray[np.int64]
     ) -> NDArray[np.int64]:
-        """One (x, y) row for each of the unfinished `games`. `sunk` is -1 where none is named."""
+        """One (x, y) row for each of the unfinished `games`. `sunk` is -1 where none sank.
+
+        A method with a parameter `ship` also gets the ships that hits name.
+        """
+
+
+@runtime_checkable
+class Hosted(Strategy, Protocol):
+    """A player that runs elsewhere. One stands for all the games, and the referee seeds each."""
+
+    seed: int  # for the next game
+    output: str | None  # the first thing that it printed in this game
+    seconds: float  # spent on this game's moves
+
+    def hopeless(self) -> str | None:
+        """Why more games would only waste time, if so."""
+
+    def close(self) -> None:
+        """Release whatever runs it."""
+
+
+class StrategyError(BattleshipError):
+    """A player crashed, hung or gave no legal move."""
+
+
+def describe(error: BaseException) -> str:
+    """One line on what a player did wrong, with the place in its source."""
+    if isinstance(error, StrategyError):
+        return str(error)
+    return f"crashed with {summary(error)}{place(error)}"
 
 
 def ask(player: Strategy, last: Shot | None) -> tuple[int, int]:
     """Tell a player how its last shot went (None starts a game), and get its next one."""
     if last is None:
         return player.next_move(Result.NONE)
-    if last.sunk is None:
-        return player.next_move(last.result)
-    return player.next_move(last.result, sunk=last.sunk)  # type: ignore[call-arg]
+    return player.next_move(last.result, **names_for(player.next_move, last.result, last.sunk))
+
+
+def names_for(next_move: Callable[..., Any], result: Result, ship: int | None) -> dict[str, int]:
+    """The keywords in which a result's ship goes to this method."""
+    if ship is None:
+        return {}
+    sunk = {"sunk": ship} if result == Result.SINK else {}
+    names = wanted(next_move, ship=ship, **sunk)
+    return names | sunk if inspect.getfullargspec(next_move).varkw else names
+
+
+@singledispatch
+def as_maker(player: Any) -> Maker:
+    """A function `(rules, seed)` that gives the player for a game.
+
+    An instance plays every game itself. A class or function is called for each, with the rules and
+    the seed if it takes them. `battleship.players` registers names and paths.
+    """
+    if hasattr(player, "next_move") and not isinstance(player, type):
+        return lambda rules, seed: player
+    if not callable(player):
+        raise BattleshipError(f"{player!r:.60} is no player: it has no next_move method.")
+    signature = inspect.signature(player)
+    with suppress(TypeError):
+        first = signature.parameters[next(iter(signature.bind(None, None).arguments))]
+        if first.name != "seed" and (first.default is first.empty or type(first.default) is Rules):
+            return player
+    return lambda rules, seed: player(**wanted(player, rules=rules, seed=seed))

@@ -13,7 +13,7 @@ from battleship.arena.stats import Estimate
 from battleship.study import stats
 from battleship.study.curves import draw_curves
 from battleship.study.runs import Group
-from battleship.study.scores import Games
+from battleship.study.scores import Played
 
 HEADERS = (
     *("group", "runs", "mean", "IQM", "95% over seeds", "seed SD", "± over maps"),
@@ -72,7 +72,7 @@ class Report:
 
     groups: Sequence[Group]
     reference: Group
-    games: Mapping[Path, Games]
+    games: Mapping[Path, Played]
     left_out: Mapping[str, str]
     checkpoint: str = "best"
 
@@ -80,7 +80,7 @@ class Report:
         """One for each group, the best first."""
         return sorted(map(self._row, self.groups), key=lambda row: row.mean)
 
-    def _played(self, group: Group) -> Games:
+    def _played(self, group: Group) -> Played:
         return np.stack([self.games[run.folder] for run in group.runs])
 
     def _row(self, group: Group) -> Row:

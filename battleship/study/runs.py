@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.files import write_atomically
 from battleship.game.rules import Rules
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError, unknown
+from battleship.support.files import write_atomically
+from battleship.support.schema import parse
 
 JOBS = "jobs"  # in a sweep folder: each run's overrides and log
 DEFAULT = "default"

@@ -13,20 +13,20 @@ from numpy.typing import NDArray
 
 from battleship.agents.catalog import find_checkpoint
 from battleship.arena.referee import play_games
-from battleship.arena.workers import run_locally
-from battleship.game.errors import BattleshipError
-from battleship.game.files import write_atomically
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
 from battleship.players import make_player
 from battleship.study.runs import Run
+from battleship.support.errors import BattleshipError
+from battleship.support.files import write_atomically
+from battleship.support.workers import run_locally
 
 GAME = np.dtype([("turns", np.int32), ("finished", np.bool_)])
-Games = NDArray[np.void]
+Played = NDArray[np.void]
 
 _maps = lru_cache(maxsize=1)(partial(generate_maps, stream="report"))
 
 
-def _score(run: Run, which: str, games: int, seed: int) -> Games | str:
+def _score(run: Run, which: str, games: int, seed: int) -> Played | str:
     """One row for each map, or why the checkpoint cannot play."""
     try:
         checkpoint = find_checkpoint(run.folder / f"{which}.safetensors")
@@ -48,7 +48,7 @@ def _score(run: Run, which: str, games: int, seed: int) -> Games | str:
 
 def score_runs(
     runs: Sequence[Run], which: str, games: int, seed: int, workers: int | None = None
-) -> Iterator[Games | str]:
+) -> Iterator[Played | str]:
     """The games of each run's `best` or `last`, in order. Equal rules give equal maps."""
     workers = max(min(workers or cpu_count(), len(runs)), 1)
     return run_locally(partial(_score, which=which, games=games, seed=seed), runs, workers)

@@ -8,15 +8,15 @@ from itertools import count
 from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
-from battleship.game.errors import BattleshipError
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
 from battleship.game.rules import Result, Rules, Shot
-from battleship.game.seeds import derive_seed
+from battleship.support.errors import BattleshipError
+from battleship.support.seeds import derive_seed
 from battleship.web import messages
-from battleship.web.evaluation import Evaluation
 from battleship.web.match import Match, Matches
 from battleship.web.messages import Json, read_history, write_match, write_percent, write_ships
 from battleship.web.notation import in_words, ship_names
+from battleship.web.replays import SavedGames
 from battleship.web.roster import Recording, Roster
 
 
@@ -35,7 +35,7 @@ class Api:
     """One server's state. Its methods run in worker threads."""
 
     def __init__(
-        self, roster: Roster, evaluation: Evaluation | None = None, seed: int | None = None
+        self, roster: Roster, evaluation: SavedGames | None = None, seed: int | None = None
     ) -> None:
         self._roster, self._rules, self._evaluation = roster, roster.rules, evaluation
         self._seed = secrets.randbits(128) if seed is None else seed

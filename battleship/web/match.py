@@ -4,9 +4,9 @@ import secrets
 from collections import OrderedDict
 
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
 from battleship.game.rules import Shot
+from battleship.support.errors import BattleshipError
 from battleship.web.notation import cell_name
 from battleship.web.roster import Roster
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, StrictBool, StrictInt
 
 from battleship.game.board import Board, Ship
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import Result, Rules, Shot
+from battleship.support.errors import BattleshipError
 from battleship.web.match import Match
 from battleship.web.notation import cell_name
 

@@ -3,8 +3,8 @@
 import re
 from string import ascii_uppercase
 
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import CONTEST_FLEET, Rules, Shot
+from battleship.support.errors import BattleshipError
 
 _CLASSIC_SHIPS = ("carrier", "battleship", "cruiser", "submarine", "destroyer")
 _LETTERED = re.compile(r"([a-z])\s*,?\s*(\d{1,4})", re.ASCII | re.IGNORECASE)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from battleship.agents.catalog import pretrained_names
 from battleship.arena.referee import play_games
 from battleship.game.board import Board
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
 from battleship.game.rules import CONTEST, Rules, Shot
 from battleship.game.strategy import HasHeatmap
-from battleship.players import BASELINES, find_player, line_up
+from battleship.players.lineup import line_up
+from battleship.players.names import BASELINES, find_player
+from battleship.support.errors import BattleshipError, unknown
 
 ABOUT = {
     "champion": "The strongest: it hunts on a lattice and searches the endgame.",

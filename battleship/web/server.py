@@ -19,8 +19,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from battleship.belief import ImpossibleHistory
-from battleship.game.errors import BattleshipError
-from battleship.game.schema import parse
+from battleship.support.errors import BattleshipError
+from battleship.support.schema import parse
 from battleship.web.api import Api
 from battleship.web.guard import LocalOnly, read_json, respond
 from battleship.web.match import NoSuchMatch, OutOfTurn

@@ -2,5 +2,5 @@ width: 10
 height: 10
 fleet: [5, 4, 3, 3, 2]
 touching: true         # false keeps ships apart, at corners too
-sinks: anonymous       # or named, or silent
+sinks: anonymous       # or named, hits (every hit names its ship) or silent
 placement: sequential  # longest ship first; or uniform over whole layouts

@@ -2,7 +2,7 @@ import pytest
 
 from battleship.agents.config import TrainConfig
 from battleship.cli.config import compose_data
-from battleship.game.schema import parse
+from battleship.support.schema import parse
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
 

@@ -9,7 +9,7 @@ from battleship import Rules, generate_maps
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_replays
 from battleship.cli import main
-from battleship.players import line_up
+from battleship.players.lineup import line_up
 
 SMALL = Rules(6, 6, (4, 3, 2))
 

@@ -6,7 +6,7 @@ from battleship.arena.duel import race, round_robin, rounds_to_win
 from battleship.arena.referee import Game, play_games
 from battleship.arena.schedule import Settings
 from battleship.cli import main
-from battleship.players import find_player
+from battleship.players.names import find_player
 
 RULES = Rules(4, 4, (2, 1))
 
@@ -55,8 +55,12 @@ def test_an_unfinished_game_loses_and_two_are_a_draw():
 
 def test_equal_players_split_the_games_and_the_first_mover_wins_ties():
     scan = find_player("scan")
-    (match,) = round_robin({"a": scan, "b": scan}, Rules(2, 1, (2,)), 10, Settings()).matches
-    assert (match.wins("a").sum(), match.wins("b").sum(), match.first_mover_wins) == (5, 5, 10)
+    (pairing,) = round_robin({"a": scan, "b": scan}, Rules(2, 1, (2,)), 10, Settings()).pairings
+    assert (pairing.wins("a").sum(), pairing.wins("b").sum(), pairing.first_mover_wins) == (
+        5,
+        5,
+        10,
+    )
 
 
 def test_a_round_robin_has_every_pair_and_ranks_the_players(capsys):

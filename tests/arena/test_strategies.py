@@ -16,7 +16,7 @@ from battleship.arena.evaluation import MapSet, Settings, evaluate
 from battleship.arena.referee import play_games
 from battleship.baselines.scan import Scan
 from battleship.cli import main
-from battleship.players import find_player
+from battleship.players.names import find_player
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 RULES = Rules(4, 4, (3, 2))

@@ -5,7 +5,7 @@ import pytest
 
 from battleship import Board, Result, Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
-from battleship.players import find_player
+from battleship.players.names import find_player
 
 NAMES = ["scan", "random", "hunt_target", "parity", "natural"]
 RULES = [

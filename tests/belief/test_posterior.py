@@ -8,10 +8,10 @@ from battleship import BattleshipError, Result, Rules
 from battleship.belief import ImpossibleHistory, posterior
 from battleship.belief.batch import estimate_batch
 from battleship.belief.explanations import explain
-from battleship.belief.histories import Histories
 from battleship.belief.placements import admissible, placements
 from battleship.belief.player import position_of
-from battleship.game.placement import generate_maps
+from battleship.game.dealing import generate_maps
+from battleship.game.histories import Histories
 from battleship.game.rules import Shot
 
 MISS, HIT, SINK = Result.MISS, Result.HIT, Result.SINK

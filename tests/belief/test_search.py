@@ -8,12 +8,12 @@ import pytest
 from battleship import BattleshipError, Result, Rules
 from battleship.belief import optimal_turns
 from battleship.belief.estimate import estimate
-from battleship.belief.histories import Histories
 from battleship.belief.lattices import lattice
 from battleship.belief.layouts import list_layouts
 from battleship.belief.placements import placements
 from battleship.belief.player import position_of
 from battleship.belief.rollout import new_memo, play_out
+from battleship.game.histories import Histories
 from battleship.game.rules import Shot
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from battleship import Board, Result, Rules, Ship, generate_maps
 from battleship.belief import posterior
 from battleship.belief.deduction import Deductions
-from battleship.belief.histories import Histories
 from battleship.envs import BattleshipEnv
 from battleship.envs.observations import OBSERVERS
+from battleship.game.histories import Histories
 
 ONE = Board.from_text(". . . .\n. . . .\nA A A .\nB B . .")
 OTHER = Board.from_text(". A . .\n. A . .\n. A . .\nB B . .")

@@ -7,7 +7,7 @@ from battleship import Rules
 from battleship.arena.results import load_replays
 from battleship.cli import main
 from battleship.web.api import Api
-from battleship.web.evaluation import Evaluation
+from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
 from battleship.web.server import listen, make_server
 
@@ -32,7 +32,7 @@ def serve():
     with ExitStack() as stack:
 
         def start(rules=None, players=(), checkpoints=(), replay=None, seed=0):
-            evaluation = Evaluation(load_replays(replay)) if replay else None
+            evaluation = SavedGames(load_replays(replay)) if replay else None
             rules = evaluation.rules if evaluation else rules or Rules()
             api = Api(Roster(rules, players, checkpoints), evaluation, seed)
             return stack.enter_context(running(api))

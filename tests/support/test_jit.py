@@ -5,18 +5,18 @@ import sys
 
 import pytest
 
-from battleship.game import jit
+from battleship.support import jit
 
 INNER = """
 import numpy as np
-from battleship.game.jit import kernel
+from battleship.support.jit import kernel
 WHOLE, REAL, PAIR, TABLE = {whole}, {real}, (0, {pair}), np.array([{table}])
 @kernel
 def callee():
     return {callee}
 """
 OUTER = """
-from battleship.game.jit import kernel
+from battleship.support.jit import kernel
 from inner_kernels import WHOLE, REAL, PAIR, TABLE{imports}
 @kernel
 def total():

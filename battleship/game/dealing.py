@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.game.board import Board, Ship
-from battleship.game.errors import BattleshipError
-from battleship.game.jit import kernel
-from battleship.game.rules import CONTEST, Rules, is_whole
-from battleship.game.seeds import random_below, random_state
+from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules, is_whole
+from battleship.support.errors import BattleshipError
+from battleship.support.jit import kernel
+from battleship.support.seeds import random_below, random_state
 
 WATER = -1
 ATTEMPTS = 2_000_000  # ships put down for one map before the fleet counts as too crowded
@@ -100,11 +100,12 @@ def deal_grids(count: int, rules: Rules, state: NDArray[np.uint64]) -> NDArray[n
 
 
 def generate_maps(
-    count: int, seed: int = 0, rules: Rules = CONTEST, stream: str = "maps"
+    count: int, seed: int = 0, rules: RulesLike = CONTEST, stream: str = "maps"
 ) -> list[Board]:
     """Seeded random maps. Each `stream` is independent, and a longer list extends a shorter one."""
     if not is_whole(count) or count < 1:
         raise BattleshipError(f"The number of maps must be 1 or more, not {count!r}.")
+    rules = as_rules(rules)
     grids = deal_grids(count, rules, random_state(stream, seed))
     columns = []
     for index, length in enumerate(rules.fleet):

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from battleship.game.errors import BattleshipError, unknown
+from battleship.support.errors import BattleshipError, unknown
 
 T = TypeVar("T")
 

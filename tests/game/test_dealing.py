@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from battleship import BattleshipError, Rules, generate_maps
+from battleship.game.dealing import deal_grids, to_grids
 from battleship.game.packing import fleet_fits
-from battleship.game.placement import deal_grids, to_grids
-from battleship.game.seeds import random_state
+from battleship.support.seeds import random_state
 
 
 def layouts(width, height, fleet, touching, placed=(), chance=1.0):

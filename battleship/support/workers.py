@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections import deque
@@ -13,12 +14,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from joblib import Parallel, delayed, parallel_config
 
-from battleship.game.errors import BattleshipError
+from battleship.support.errors import BattleshipError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -117,3 +119,12 @@ def cluster_address() -> str:
     except (OSError, ValueError) as error:
         raise BattleshipError(f"No Ray cluster answers at {address} ({error}).") from None
     return address
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """The command that calls `serve(*arguments)` of one of our modules in a new process."""
+    # The package's parent goes last on the path, for a checkout that is not installed. -P keeps a
+    # user's own `random.py` in the working folder off it.
+    code = f"import sys; sys.path.append(sys.argv[1]); from {module} import serve; "
+    code += "serve(*sys.argv[2:])"
+    return [sys.executable, "-P", "-c", code, str(Path(__file__).parents[2]), *arguments]

@@ -4,7 +4,7 @@ import os
 import uuid
 from pathlib import Path
 
-from battleship.game.errors import BattleshipError
+from battleship.support.errors import BattleshipError
 
 
 def user_path(text: str | os.PathLike[str]) -> Path:

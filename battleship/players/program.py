@@ -1,43 +1,25 @@
 """A player in a process of its own, behind the line protocol of docs/strategies.md."""
 
 import re
-import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Self
 
-from battleship.arena.process import LineProcess, ProcessError, ProcessTimeout
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import Result, Rules
+from battleship.game.strategy import StrategyError
+from battleship.players.process import LineProcess, ProcessError, ProcessTimeout
 
 TIMEOUT = 5.0  # seconds for one move
+SEEDS = 2**31  # so that every language can hold a seed
 MAX_HANGS = 3
 MAX_RESTARTS = 10  # games in a row
 
 _MOVE = re.compile(r"\s*(-?\d{1,9})(?:\s*,\s*|\s+)(-?\d{1,9})\s*", re.ASCII)
 
 
-class StrategyError(BattleshipError):
-    """A player crashed, hung or gave no legal move."""
-
-
-def describe(error: BaseException) -> str:
-    """One line on what a player did wrong, with the place in its source."""
-    if isinstance(error, StrategyError):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = [frame for frame in frames if "site-packages" not in frame.filename] or frames
-    known = ours and not isinstance(error, SyntaxError)  # whose text has the place already
-    place = f" ({Path(ours[-1].filename).name}, line {ours[-1].lineno})" if known else ""
-    return f"crashed with {type(error).__name__}: {' '.join(str(error).split())[:300]}{place}"
-
-
 class Program:
-    """A Strategy that asks a program. After a failure, the next game starts it anew.
-
-    With `load_timeout`, the program must first print `ready` within that many seconds.
-    """
+    """A Strategy that asks a program. After a failure, the next game starts it anew."""
 
     def __init__(
         self,
@@ -46,13 +28,12 @@ class Program:
         seed: int = 0,
         timeout: float = TIMEOUT,
         folder: Path | None = None,
-        load_timeout: float | None = None,
     ) -> None:
         self.seed = seed  # for the next game
         self.output: str | None = None  # the first line on stderr in this game
         self.seconds = 0.0  # spent on this game's moves, without the start-up
         self._command, self._folder, self._rules = list(command), folder, rules
-        self._timeout, self._load_timeout = timeout, load_timeout
+        self._timeout = timeout
         self._process: LineProcess | None = None
         self._turn = self._hangs = self._restarts = 0
 
@@ -61,15 +42,17 @@ class Program:
         if self._process is None:
             try:
                 self._process = LineProcess(self._command, self._folder)
-                if self._load_timeout:
-                    answer = self._process.read(self._load_timeout)
-                    if answer != "ready":
-                        raise ProcessError(answer.removeprefix("error "))
+                self._greet(self._process)
             except ProcessError as error:
                 raise self._fail(error) from None
         return self._process
 
-    def next_move(self, result: Result, sunk: int | None = None) -> tuple[int, int]:
+    def _greet(self, process: LineProcess) -> None:
+        """Whatever comes before the first game. The line protocol has nothing."""
+
+    def next_move(
+        self, result: Result, sunk: int | None = None, ship: int | None = None
+    ) -> tuple[int, int]:
         """Send the result and read the shot. Raises StrategyError if none comes."""
         result = Result(result)
         starting = self._process is None
@@ -78,7 +61,8 @@ class Program:
         elif starting:
             raise StrategyError("is not in a game; start one with Result.NONE")
         else:
-            request = result.name.lower() + ("" if sunk is None else f" {sunk}")
+            named = sunk if ship is None else ship
+            request = result.name.lower() + ("" if named is None else f" {named}")
         self._turn += 1
         process = self.start()
         began = perf_counter()
@@ -98,7 +82,7 @@ class Program:
         return int(move[1]), int(move[2])
 
     def _begin_game(self, survived: bool) -> str:
-        rules, seed = self._rules, self.seed % 2**31  # a seed that every language can hold
+        rules, seed = self._rules, self.seed % SEEDS
         self.seed += 1
         self.output, self.seconds, self._turn = None, 0.0, 0
         if survived:

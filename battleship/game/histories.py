@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.game.jit import kernel
-from battleship.game.rules import SINK, UNKNOWN, Result, Rules, Shot
+from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Result, Rules, Shot, is_whole
+from battleship.support.errors import BattleshipError
+from battleship.support.jit import kernel
 
 TURNS, LAST_CELL, REVISION = range(3)  # the columns of `Histories.counters`
 
@@ -28,9 +29,8 @@ def record(
     if results[game, cell] == UNKNOWN:
         results[game, cell] = result
         times[game, cell] = counters[game, TURNS]
-        if result == SINK:
-            names[game, cell] = sunk
-            counters[game, REVISION] += 1
+        names[game, cell] = sunk
+        counters[game, REVISION] += result == SINK
 
 
 @kernel
@@ -45,14 +45,24 @@ def _record_many(
         record(results, times, names, counters, row[0], row[1], row[2], row[3])
 
 
+def check_name(rules: Rules, sunk: object) -> None:
+    """Refuse a ship that is not in the fleet."""
+    if sunk is not None and not (is_whole(sunk) and sunk in range(len(rules.fleet))):
+        last = len(rules.fleet) - 1
+        raise BattleshipError(f"The ships are numbered 0 to {last}, so none is sunk={sunk!r}.")
+
+
 class Histories:
-    """Shots and their results for `games` games, indexed [game, cell]."""
+    """Shots and their results for `games` games, indexed [game, cell].
+
+    Kernels check no bounds, so whatever comes in is checked here.
+    """
 
     def __init__(self, rules: Rules, games: int) -> None:
         self.rules = rules
         self.results = np.zeros((games, rules.cells), dtype=np.int8)  # a cell's first result
         self.times = np.zeros((games, rules.cells), dtype=np.int16)  # that result's turn
-        self.names = np.full((games, rules.cells), -1, dtype=np.int8)  # the ship a sink named
+        self.names = np.full((games, rules.cells), -1, dtype=np.int8)  # the ship that it named
         # REVISION rises at each sink and each new game, so that caches know when to refresh.
         self.counters = np.tile(np.array([0, -1, 0], dtype=np.int64), (games, 1))
         self.arrays = (self.results, self.times, self.names, self.counters)
@@ -70,7 +80,13 @@ class Histories:
 
     def add(self, game: int, cell: int, result: int, sunk: int | None = None) -> None:
         """Note one shot."""
-        record(*self.arrays, game, cell, int(result), -1 if sunk is None else sunk)
+        check_name(self.rules, sunk)
+        if not (0 <= game < len(self.results) and 0 <= cell < self.results.shape[1]):
+            raise BattleshipError(f"There is no cell {cell} in game {game}.")
+        if result not in (MISS, HIT, SINK):
+            raise BattleshipError(f"A shot answers Result.MISS, HIT or SINK, not {result!r}.")
+        name = -1 if sunk is None or result == MISS else int(sunk)
+        record(*self.arrays, game, cell, int(result), name)
 
     def add_many(
         self,
@@ -81,6 +97,10 @@ class Histories:
     ) -> None:
         """Note one shot in each of `games`. `sunk` is -1 where no ship was named."""
         shots = np.stack([games, cells, results, sunk], axis=1, dtype=np.int64)
+        least, beyond = (0, 0, MISS, -1), (*self.results.shape, SINK + 1, len(self.rules.fleet))
+        wrong = ((shots < least) | (shots >= beyond)).any(axis=1)
+        for game, cell, result, name in shots[wrong].tolist():
+            self.add(game, cell, result, None if name == -1 else name)  # says what is wrong
         _record_many(*self.arrays, shots)
 
     def shots(self, game: int) -> list[Shot]:

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.game.jit import kernel
+from battleship.support.jit import kernel
 
 
 def derive_seed(*parts: object) -> int:

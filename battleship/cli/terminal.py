@@ -9,8 +9,8 @@ from rich.text import Text
 
 from battleship.game.board import Board
 from battleship.game.drawing import MARKS
-from battleship.game.errors import BattleshipError
 from battleship.game.rules import Result, Shot
+from battleship.support.errors import BattleshipError
 from battleship.web.match import Match
 from battleship.web.notation import describe_shot, parse_cell
 

@@ -1,5 +1,6 @@
 """The one exception that stands for a user's mistake, and help with wording it."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,3 +15,12 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> BattleshipError:
     near = get_close_matches(str(name), options, n=1)
     hint = f"Did you mean {near[0]}? " if near else ""
     return BattleshipError(f"Unknown {kind} '{name}'. {hint}Choose from: {', '.join(options)}.")
+
+
+class BattleshipWarning(UserWarning):
+    """Something that works, but may not be what was meant. The commands print it in one line."""
+
+
+def warn(message: str) -> None:
+    """Issue a `BattleshipWarning`."""
+    warnings.warn(message, BattleshipWarning, stacklevel=3)

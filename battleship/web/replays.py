@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from battleship.arena.results import Replay
-from battleship.game.errors import BattleshipError, unknown
-from battleship.game.seeds import derive_seed
+from battleship.support.errors import BattleshipError, unknown
+from battleship.support.seeds import derive_seed
 from battleship.web.messages import Json
 from battleship.web.roster import Recording
 
 
-class Evaluation:
+class SavedGames:
     """Replays held in memory. The names in them are labels, and never cause a file to be read."""
 
     def __init__(self, replays: Iterable[Replay]) -> None:

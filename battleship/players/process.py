@@ -13,9 +13,9 @@ from time import monotonic
 
 import psutil
 
-from battleship.game.errors import BattleshipError
+from battleship.support.errors import BattleshipError
 
-MAX_LINE = 4096  # bytes
+MAX_LINE = 16_384  # bytes; the largest board's heatmap fits
 GRACE = 0.2  # seconds to exit by itself once its input is closed
 
 # Reads a pipe that closes when we die, even by SIGKILL, and then kills the child's group.

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from battleship import BattleshipError
-from battleship.game.files import user_path, write_atomically
+from battleship.support.files import user_path, write_atomically
 
 
 def test_a_full_disk_keeps_the_old_file_and_leaves_no_litter(tmp_path, monkeypatch):

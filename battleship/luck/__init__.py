@@ -1,0 +1,1 @@
+"""Taking the luck out of a game's score."""

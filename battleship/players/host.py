@@ -1,0 +1,104 @@
+"""Serves a user's Python class over the line protocol, in a process of its own."""
+
+import inspect
+import json
+import os
+import random
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from battleship.game.rules import Result, Rules, Shot, is_whole
+from battleship.game.strategy import StrategyError, ask, describe
+from battleship.support.parts import import_source, wanted
+
+
+def _load(source: str, name: str) -> Callable[..., Any]:
+    if source.endswith(".py"):
+        sys.path.insert(0, str(Path(source).parent))  # as for a script
+    sys.dont_write_bytecode = True
+    module = import_source(source)
+    found = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and hasattr(value, "next_move")
+    }
+    own = [key for key, value in found.items() if value.__module__ == module.__name__]
+    if not name and len(own) == 1:
+        name = own[0]
+    if name not in found:
+        lack = f"no class {name}" if name else "no single class"
+        others = f" Add one of these after a colon: {', '.join(own)}" if own else ""
+        raise StrategyError(f"has {lack} with a next_move method.{others}")
+    return found[name]
+
+
+def new_player(strategy: Callable[..., Any], rules: Rules, seed: int) -> Any:
+    """An instance for one game. The global generators are seeded, as it may use them."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    offered = {"rules": rules, "seed": seed}
+    parameters = inspect.signature(strategy).parameters.values()
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    return strategy(**offered if takes_any else wanted(strategy, **offered))
+
+
+def _heatmap(player: Any, rules: Rules, shots: str) -> str:
+    history = [Shot(x, y, Result(result), *name) for x, y, result, *name in json.loads(shots)]
+    scores = np.asarray(player.heatmap(history), dtype=np.float64)
+    if scores.shape != (rules.width, rules.height):
+        raise StrategyError(f"has the shape {scores.shape}, not [x, y] of the board")
+    if not (np.isfinite(scores) & (scores >= 0)).all():
+        raise StrategyError("holds a score that is negative or not a number")
+    return " ".join(f"{score:.9g}" for score in scores.flat)
+
+
+def _format(move: Any) -> str:
+    try:
+        x, y = move
+    except (TypeError, ValueError):
+        x = y = None
+    if not (is_whole(x) and is_whole(y)):
+        shown = " ".join(repr(move).split())[:60]
+        raise StrategyError(f"returned {shown}, not two whole numbers (x, y)")
+    return f"{int(x)} {int(y)}"
+
+
+def _claim_pipes() -> tuple[TextIO, TextIO]:
+    """Keep the protocol's pipes for ourselves. The strategy's prints go to stderr."""
+    requests = os.fdopen(os.dup(0))
+    answers = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8", errors="replace")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return requests, answers
+
+
+def serve(source: str, name: str, rules_json: str) -> None:
+    """Answer requests until stdin closes, with a fresh instance for each game."""
+    requests, answers = _claim_pipes()
+    try:
+        strategy = _load(source, name)
+    except BaseException as error:
+        answers.write(f"error {describe(error)}\n")
+        return
+    answers.write("ready heatmap\n" if hasattr(strategy, "heatmap") else "ready\n")
+    rules, thinker = Rules(**json.loads(rules_json)), None
+    for line in requests:
+        word, *words = line.split()
+        try:
+            if word == "heatmap":
+                thinker = thinker or new_player(strategy, rules, 0)
+                answer = _heatmap(thinker, rules, words[0])
+            elif word == "new":
+                player = new_player(strategy, rules, int(words[-1]))
+                answer = _format(player.next_move(Result.NONE))
+            else:
+                result, ship = Result[word.upper()], int(words[0]) if words else None
+                answer = _format(ask(player, Shot(0, 0, result, ship)))
+        except BaseException as error:
+            answer = f"error {describe(error)}"
+        answers.write(f"{answer}\n")

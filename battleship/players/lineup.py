@@ -1,0 +1,69 @@
+"""The entrants of an evaluation or a duel: each checked, and under a name of its own."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from battleship.game.rules import Rules
+from battleship.players.names import BASELINES, PlayerLike, find_checkpoint_player, find_player
+from battleship.players.program import Program
+from battleship.players.recipes import Recipe
+from battleship.support.code import NO_CODE, Code
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+
+
+def line_up(
+    players: Sequence[PlayerLike],
+    rules: Rules,
+    checkpoints: Sequence[str | os.PathLike[str]] = (),
+    symmetry: bool | None = None,
+    timeout: float | None = None,
+    code: Code = NO_CODE,
+    names: Sequence[str] = (),
+) -> dict[str, Recipe]:
+    """Check that every player can be made. `names` go to the first entrants, checkpoints first."""
+    typed = [*checkpoints, *players]
+    if len(names) > len(typed):
+        raise BattleshipError(f"names= has {len(names)} names, for {len(typed)} entrants.")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise BattleshipError(f"names= has {twice[0]} twice. Give each entrant its own.")
+    recipes = [find_checkpoint_player(name, symmetry, code) for name in checkpoints]
+    recipes += [find_player(name, symmetry, timeout, code) for name in players]
+    recipes = [recipe.snapshot() for recipe in recipes]
+    for recipe in dict.fromkeys(recipes):
+        if isinstance(player := recipe.check(rules), Program) and player is not recipe.thing:
+            player.close()
+    seen: Counter[str] = Counter()
+    named = {}
+    labels = [*names, *_labels(typed, recipes)[len(names) :]]
+    for name, recipe in zip(labels, recipes, strict=True):
+        seen[name] += 1
+        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = recipe
+    return named
+
+
+def _labels(typed: Sequence[PlayerLike], recipes: Sequence[Recipe]) -> list[str]:
+    texts = [
+        os.fspath(player) if isinstance(player, str | os.PathLike) else recipe.words[0]
+        for player, recipe in zip(typed, recipes, strict=True)
+    ]
+    paths = {
+        index: user_path(texts[index].removesuffix(".safetensors")).parts
+        for index, recipe in enumerate(recipes)
+        if recipe.kind == "checkpoint"
+    }
+    return [
+        _ending(paths[index], list(paths.values())) if index in paths else text
+        for index, text in enumerate(texts)
+    ]
+
+
+def _ending(path: tuple[str, ...], paths: Sequence[tuple[str, ...]]) -> str:
+    """The shortest ending of two parts or more that no other path shares."""
+    size = 2
+    while any(other != path and other[-size:] == path[-size:] for other in paths):
+        size += 1
+    ending = Path(*path[-size:]).as_posix()
+    return f"./{ending}" if ending in BASELINES else ending

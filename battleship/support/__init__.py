@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of Battleship: errors, files, kernels, seeds and processes."""

@@ -1,0 +1,60 @@
+"""Lines, tables and progress bars. Users' text is never read as markup or as terminal codes."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
+from rich.table import Table
+from rich.text import Text
+
+Progress = Callable[[str, int, int], None]  # what is in hand, how much is done, how much in all
+
+
+def _plain(text: str) -> str:
+    """Escape what a terminal would obey, and what its encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if not "±".encode(encoding, "ignore"):
+        text = text.replace("±", "+-")
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(line: str) -> None:
+    """Print one line that may hold users' text."""
+    print(_plain(line))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
+    """Print a table whose first `names` columns are names. Only those are ever folded."""
+    lines = [[Text(_plain(cell)) for cell in row] for row in (headers, *rows)]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+    console = Console()
+    roomy = sum(widths) + 2 * len(widths)
+    tight = sum(min(width, 12) for width in widths[:names]) + sum(widths[names:]) + len(widths)
+    # Below `tight` rich would cut figures short, whereas a line that wraps loses nothing.
+    console.width = max(console.width, tight) if console.is_terminal else roomy
+    gap = int(console.width >= roomy)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, gap))
+    for header in lines[0][:names]:
+        table.add_column(header, overflow="fold")
+    for header in lines[0][names:]:
+        table.add_column(header, justify="right", no_wrap=True)
+    for line in lines[1:]:
+        table.add_row(*line)
+    console.print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on stderr, if that is a terminal."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda name, done, total: bar.update(
+            task, description=f"{_plain(name)} {done:,}/{total:,}", completed=done, total=total
+        )
