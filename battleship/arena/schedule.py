@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import process_time
 from typing import Literal
 
@@ -30,6 +31,8 @@ class Settings:
     workers: int | None = None
     backend: Literal["local", "ray"] = "local"
     explain: bool = False
+    adjust: bool = False  # also score with the luck taken out
+    journal: Path | None = None  # a folder where finished games outlast an interruption
 
 
 @dataclass(frozen=True)
