@@ -6,7 +6,7 @@ from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
 from battleship.belief.search import best_shot
 from battleship.game.histories import Histories
-from battleship.game.rules import CONTEST, Rules, is_whole
+from battleship.game.rules import CONTEST, RulesLike, is_whole
 from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
@@ -21,7 +21,7 @@ class Champion(ScoringPlayer):
     """
 
     def __init__(
-        self, rules: Rules = CONTEST, seed: int = 0, search: bool = True, effort: int = EFFORT
+        self, rules: RulesLike = CONTEST, seed: int = 0, search: bool = True, effort: int = EFFORT
     ) -> None:
         if not is_whole(effort) or not 0 <= effort <= MAX_EFFORT:
             raise BattleshipError(f"effort must be from 0 to {MAX_EFFORT}, not {effort!r}.")

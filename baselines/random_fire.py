@@ -2,7 +2,7 @@
 
 from random import Random
 
-from battleship.game.rules import CONTEST, Result, Rules
+from battleship.game.rules import CONTEST, Result, RulesLike, as_rules
 from battleship.support.seeds import derive_seed
 
 Cell = tuple[int, int]
@@ -21,8 +21,8 @@ class RandomFire:
     A subclass overrides `_reset`, `_learn` and `_choose`.
     """
 
-    def __init__(self, rules: Rules = CONTEST, seed: int = 0) -> None:
-        self._rules = rules
+    def __init__(self, rules: RulesLike = CONTEST, seed: int = 0) -> None:
+        self._rules = as_rules(rules)
         self._random = Random(derive_seed("baseline", seed))
         self._last: Cell | None = None
 

@@ -29,7 +29,7 @@ def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: 
     A hidden ship can lie on nearly every untouched placement, so an explanation credits them
     all at once, through `shared`, and then debits the few that it blocks.
     """
-    _, _, counts, _, words, kinds, _, _, conflicts = table
+    counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
     blocked = np.zeros(len(hidden), dtype=np.uint64)
     left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts), dtype=np.int64)
     shared, total = np.zeros(len(counts)), 0.0
@@ -134,11 +134,11 @@ def by_ship(table: Placements, position: Position, chances: Floats) -> Floats:
                     shared[kind, table.cells[spot, step]] += chances[spot]
                 else:
                     covers[name, table.cells[spot, step]] += chances[spot]
-    # Ships that no sink has named share their kind's chances equally.
+    # Ships that no shot has named share their kind's chances equally.
     named = np.zeros(len(ship_kinds), dtype=np.int64)
     named_of_kind = np.zeros(len(table.counts), dtype=np.int64)
     for name in names:
-        if name >= 0:
+        if name >= 0 and not named[name]:
             named[name] = 1
             named_of_kind[ship_kinds[name]] += 1
     for ship, kind in enumerate(ship_kinds):

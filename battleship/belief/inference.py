@@ -15,7 +15,16 @@ from battleship.belief.estimate import by_ship, estimate
 from battleship.belief.placements import Floats, Position, placements
 from battleship.belief.player import position_of
 from battleship.game.histories import Histories, check_name
-from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot, is_whole
+from battleship.game.rules import (
+    CONTEST,
+    UNKNOWN,
+    Result,
+    Rules,
+    RulesLike,
+    Shot,
+    as_rules,
+    is_whole,
+)
 from battleship.support.errors import BattleshipError
 
 BUDGET = 2_000_000_000  # a few seconds at most, and enough for any position of the contest's game
@@ -41,7 +50,7 @@ class Belief:
 
 
 def posterior(
-    history: Iterable[Sequence[Any]], rules: Rules = CONTEST, budget: int = BUDGET
+    history: Iterable[Sequence[Any]], rules: RulesLike = CONTEST, budget: int = BUDGET
 ) -> Belief:
     """The belief after these shots, each `(x, y, result)` or `(x, y, result, sunk)`, in order.
 
@@ -50,7 +59,7 @@ def posterior(
     """
     if not is_whole(budget) or budget < 0:
         raise BattleshipError(f"budget must be a whole number of 0 or more, not {budget!r}.")
-    budget = min(int(budget), 2**56)  # so that counts stay within 64 bits
+    rules, budget = as_rules(rules), min(int(budget), 2**56)  # so that counts stay within 64 bits
     shots = [_read(shot, turn, rules) for turn, shot in enumerate(history, start=1)]
     _refuse_contradictions(shots, rules)
     table, position = placements(rules), _position(shots, rules)
@@ -90,14 +99,21 @@ def _read(shot: Sequence[Any], turn: int, rules: Rules) -> Shot:
         raise BattleshipError(f"Shot {turn}: {error}") from None
     if not is_whole(result) or result not in (Result.MISS, Result.HIT, Result.SINK):
         raise BattleshipError(f"Shot {turn} must answer Result.MISS, HIT or SINK, not {result!r}.")
-    if sunk is not None and (rules.sinks != "named" or result != Result.SINK):
-        raise BattleshipError(f"Shot {turn} names a ship. Only a sink does, under sinks=named.")
+    if sunk is not None and not rules.names_ship(result):
+        raise BattleshipError(
+            f"Shot {turn} names a ship. A sink does under sinks=named, and a hit or a sink under "
+            "sinks=hits."
+        )
     return Shot(int(x), int(y), Result(result), None if sunk is None else int(sunk))
 
 
 def _position(shots: Sequence[Shot], rules: Rules) -> Position:
-    firsts = {(shot.x, shot.y): turn for turn, shot in reversed(list(enumerate(shots)))}
-    return position_of(Histories.of([shots[turn] for turn in sorted(firsts.values())], rules))
+    firsts: dict[tuple[int, int], Shot] = {}
+    for shot in shots:
+        first = firsts.setdefault((shot.x, shot.y), shot)
+        if first.sunk is None and shot.sunk is not None:  # a repeat may supply a missing name
+            firsts[shot.x, shot.y] = first._replace(sunk=shot.sunk)
+    return position_of(Histories.of(firsts.values(), rules))
 
 
 def _error(shots: Sequence[Shot], turn: int, reason: str) -> ImpossibleHistory:
@@ -109,10 +125,13 @@ def _error(shots: Sequence[Shot], turn: int, reason: str) -> ImpossibleHistory:
 def _refuse_contradictions(shots: Sequence[Shot], rules: Rules) -> None:
     """Catch what a position cannot show, such as a repeat that changes its answer."""
     answers: dict[tuple[int, int], Result] = {}
+    owners: dict[tuple[int, int], int] = {}
     gone, struck, sinks = set(), 0, 0
     for turn, (x, y, result, sunk) in enumerate(shots, start=1):
         reason = None
-        if (x, y) in answers:
+        if sunk is not None and owners.setdefault((x, y), sunk) != sunk:
+            reason = f"that cell was fired at before, and held ship {owners[x, y]}"
+        elif (x, y) in answers:
             if result != answers[x, y]:
                 reason = f"that cell was fired at before, and must say {answers[x, y].name.lower()}"
         else:
@@ -124,7 +143,8 @@ def _refuse_contradictions(shots: Sequence[Shot], rules: Rules) -> None:
                 reason = f"ship {sunk} has already sunk"
             elif struck > sum(rules.fleet) or sinks > len(rules.fleet):
                 reason = "the whole fleet has already sunk"
-            gone.add(sunk)
+            if result == Result.SINK:
+                gone.add(sunk)
         if reason is None:
             continue
         if _ruled_out(shots[: turn - 1], rules, CHECK_BUDGET):
@@ -140,11 +160,13 @@ def _ruled_out(shots: Sequence[Shot], rules: Rules, budget: int) -> bool:
 
 def _first_impossible(shots: Sequence[Shot], rules: Rules, budget: int) -> ImpossibleHistory:
     turn = bisect_left(range(len(shots)), True, key=lambda n: _ruled_out(shots[:n], rules, budget))
+    ship = shots[turn - 1].sunk
     reasons = {
         Result.MISS: "every layout that fits the earlier shots has a ship there",
         Result.HIT: "in every layout that fits the earlier shots, that cell is water"
+        + ("" if ship is None else f", holds another ship than {ship}")
         + ("" if rules.sinks == "silent" else " or sinks a ship"),
         Result.SINK: "in no layout that fits the earlier shots would that cell sink "
-        + ("a ship" if shots[turn - 1].sunk is None else f"ship {shots[turn - 1].sunk}"),
+        + ("a ship" if ship is None else f"ship {ship}"),
     }
     return _error(shots, turn, reasons[shots[turn - 1].result])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from battleship.belief.estimate import EXPLANATIONS
 from battleship.belief.explanations import explain, untouched
 from battleship.belief.placements import (
+    HITS,
     NAMED,
     SILENT,
     Bits,
@@ -42,6 +43,7 @@ class Layouts(NamedTuple):
     piece_kinds: Ints  # [piece]
     wounded: Ints  # [piece] 1 if its ship has been hit
     answers: Ints  # [piece] tells apart what sinking it would answer; 0 is a plain hit
+    named_hits: bool  # whether a hit also tells its ship from the others
 
 
 @kernel
@@ -139,9 +141,11 @@ def _complete(table: Placements, position: Position, limit: int, total: float) -
 
 
 @kernel
-def _cut(table: Placements, results: NDArray[np.int8], rows: Ints, weights: Ints) -> Layouts:
+def _cut(table: Placements, position: Position, rows: Ints, weights: Ints) -> Layouts:
     """Renumber the placements and cells that are in play."""
     lengths, kinds, cells = table.lengths, table.kinds, table.cells
+    results, _, names = position
+    named = table.sinks == NAMED or table.sinks == HITS
     piece_of, spots = np.zeros(len(kinds) + 1, dtype=np.int64), np.zeros(len(kinds) + 1, np.int64)
     number, live = np.zeros(len(results), dtype=np.int64), np.zeros(len(results), dtype=np.int64)
     pieces, total = np.zeros(rows.shape, dtype=np.uint32), 1
@@ -165,7 +169,7 @@ def _cut(table: Placements, results: NDArray[np.int8], rows: Ints, weights: Ints
     wounded, answers = np.zeros(total, dtype=np.int64), np.zeros(total, dtype=np.int64)
     for piece in range(1, total):
         piece_kinds[piece] = kinds[spots[piece]]
-        answers[piece] = 1 + piece_kinds[piece] if table.sinks == NAMED else table.sinks != SILENT
+        answers[piece] = 1 + piece_kinds[piece] if named else table.sinks != SILENT
         for step in range(lengths[piece_kinds[piece]]):
             cell = cells[spots[piece], step]
             if results[cell] == UNKNOWN:
@@ -174,6 +178,8 @@ def _cut(table: Placements, results: NDArray[np.int8], rows: Ints, weights: Ints
                 sizes[piece] += 1
             else:
                 wounded[piece] = 1
+                if names[cell] >= 0:
+                    answers[piece] = 1 + len(lengths) + names[cell]
     masks = np.zeros((2, len(rows)), dtype=np.uint64)
     for half in range(2):
         for row in range(len(rows)):
@@ -190,6 +196,7 @@ def _cut(table: Placements, results: NDArray[np.int8], rows: Ints, weights: Ints
         piece_kinds,
         wounded,
         answers,
+        table.sinks == HITS,
     )
 
 
@@ -202,5 +209,5 @@ def list_layouts(
     """
     if total > MOST_MERGED * limit:
         return None
-    layouts = _cut(table, position[0], *_complete(table, position, limit, total))
+    layouts = _cut(table, position, *_complete(table, position, limit, total))
     return layouts if 0 < len(layouts.live) <= MAX_CELLS else None

@@ -18,13 +18,13 @@ Ints = NDArray[np.int64]
 # One game's row of each of `Histories.results`, `.times` and `.names`.
 Position = tuple[NDArray[np.int8], NDArray[np.int16], NDArray[np.int8]]
 
-ANONYMOUS, NAMED, SILENT = range(3)
+ANONYMOUS, NAMED, SILENT, HITS = range(4)
 
 
 class Placements(NamedTuple):
     """Ships of one length are a *kind*. Each kind's placements start on a fresh word."""
 
-    sinks: int  # ANONYMOUS, NAMED or SILENT
+    sinks: int  # ANONYMOUS, NAMED, SILENT or HITS
     lengths: Ints  # [kind], longest first
     counts: Ints  # [kind] ships in the fleet
     ship_kinds: Ints  # [ship]
@@ -111,6 +111,27 @@ def take(free: Bits, row: int, word: int, end: int) -> int:
 
 
 @kernel
+def _match_names(table: Placements, names: NDArray[np.int8], allowed: Bits) -> None:
+    """A placement through a named hit is that ship: it holds all its hits, and no other ship's."""
+    through, ships = table.through, len(table.ship_kinds)
+    some = np.zeros((ships, len(allowed)), dtype=np.uint64)
+    lacking = np.zeros((ships, len(allowed)), dtype=np.uint64)
+    for cell in range(len(names)):
+        if names[cell] >= 0:
+            for word in range(len(allowed)):
+                some[names[cell], word] |= through[cell, word]
+                lacking[names[cell], word] |= ~through[cell, word]
+    for word in range(len(allowed)):
+        claimed = np.uint64(0)
+        for ship in range(ships):
+            if table.ship_kinds[ship] == table.kinds[64 * word]:
+                allowed[word] &= ~(some[ship, word] & (lacking[ship, word] | claimed))
+            else:
+                allowed[word] &= ~some[ship, word]
+            claimed |= some[ship, word]
+
+
+@kernel
 def admissible(table: Placements, position: Position) -> Bits:
     """The placements that fit a history, each judged on its own.
 
@@ -143,4 +164,6 @@ def admissible(table: Placements, position: Position) -> Bits:
             named_right = names[last] < 0 or table.ship_kinds[names[last]] == kind
             if sinks == 1 and results[last] == SINK and named_right:
                 allowed[word] |= bit(spot)
+    if table.sinks == HITS:
+        _match_names(table, names, allowed)
     return allowed

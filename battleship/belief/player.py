@@ -8,7 +8,18 @@ from numpy.typing import NDArray
 
 from battleship.belief.placements import Bits, Floats, Position, placements
 from battleship.game.histories import Histories, check_name
-from battleship.game.rules import CONTEST, UNKNOWN, Result, Rules, Shot
+from battleship.game.rules import (
+    CONTEST,
+    HIT,
+    MISS,
+    SINK,
+    UNKNOWN,
+    Result,
+    RulesLike,
+    Shot,
+    as_rules,
+)
+from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_below, random_state
 
@@ -49,8 +60,8 @@ def _best_cell(scores: Floats, results: NDArray[np.int8], width: int, state: Bit
 class ScoringPlayer(ABC):
     """Fires at the cell with the highest score. The seed only breaks ties."""
 
-    def __init__(self, rules: Rules = CONTEST, seed: int = 0) -> None:
-        self.rules = rules
+    def __init__(self, rules: RulesLike = CONTEST, seed: int = 0) -> None:
+        self.rules = rules = as_rules(rules)
         self._table = placements(rules)
         self._game = Histories(rules, 1)
         self._state = random_state("ties", seed)
@@ -60,13 +71,15 @@ class ScoringPlayer(ABC):
     def _scores(self, game: Histories) -> Floats:
         """A score of 0 or more for each cell, and 0 for the fired ones."""
 
-    def next_move(self, result: Result, sunk: int | None = None) -> tuple[int, int]:
+    def next_move(
+        self, result: Result, sunk: int | None = None, ship: int | None = None
+    ) -> tuple[int, int]:
         """Note how the last shot went, and choose the next."""
         if result == Result.NONE or self._last is None:
             self._game.clear(0)
         else:
             check_name(self.rules, sunk)
-            self._game.add(0, self._last, Result(result), sunk)
+            self._game.add(0, self._last, result, sunk if ship is None else ship)
         game, width = self._game, self.rules.width
         self._last = _best_cell(self._scores(game), game.results[0], width, self._state)
         y, x = divmod(self._last, width)
@@ -77,12 +90,17 @@ class ScoringPlayer(ABC):
         rules = self.rules
         game = Histories(rules, 1)
         results, times, names = position_of(game)
-        # Backwards, so that a cell keeps its first result. Teaching calls this millions of times.
-        for turn in range(len(history), 0, -1):
-            x, y, result, *named = history[turn - 1]
+        fired = 0
+        for shot in history:  # not `Histories.of`, as teaching calls this millions of times
+            x, y, result, *named = shot
             cell, sunk = rules.cell(x, y), named[0] if named else None
-            results[cell], times[cell] = Result(result), turn
+            if result not in (MISS, HIT, SINK):
+                raise BattleshipError(f"A shot answers Result.MISS, HIT or SINK, not {result!r}.")
             if sunk is not None:
                 check_name(rules, sunk)
-                names[cell] = sunk
+            if not results[cell]:
+                fired += 1
+                results[cell], times[cell] = result, fired
+                if sunk is not None and result != MISS:
+                    names[cell] = sunk
         return self._scores(game).reshape(rules.height, rules.width).T

@@ -29,7 +29,7 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
     subtraction. `memo` holds (hash, misses) of solved nodes, and may be shared by calls with the
     same gains: different orders of shots keep meeting in the same endings.
     """
-    live, weights, pieces, masks, piece_masks, piece_cells, sizes, _, wounded, answers = layouts
+    live, weights, pieces, masks, piece_masks, piece_cells, sizes, _, wounded, answers, _ = layouts
     ships, slots = pieces.shape[1], np.uint64(len(memo) - 1)
     order = np.zeros(len(weights), dtype=np.uint32)
     for index in range(len(order)):

@@ -18,7 +18,8 @@ UNIT = 256  # rollouts add and subtract scores, so they use integers
 @kernel
 def rollout_gains(table: Placements, position: Position, chances: Floats, layouts: Layouts) -> Ints:
     """`lattice_scores` in the form that a rollout takes, with the lattices frozen."""
-    live, _, _, _, _, piece_cells, sizes, kinds, wounded, _ = layouts
+    live, piece_cells, sizes = layouts.live, layouts.piece_cells, layouts.piece_sizes
+    kinds, wounded = layouts.piece_kinds, layouts.wounded
     gains = np.zeros((len(sizes), 3, piece_cells.shape[1]), dtype=np.int64)
     for kind, length in enumerate(table.lengths):
         shares = np.zeros(0)

@@ -1,15 +1,17 @@
 """The best possible mean on a small board, by exhaustive search."""
 
+from itertools import permutations, product
+from math import factorial, prod
 from typing import Any
 
 import numba
 import numpy as np
 
-from battleship.belief.layouts import Layouts, list_layouts, scramble
+from battleship.belief.layouts import list_layouts, scramble
 from battleship.belief.placements import Bits, Ints, bit, lowest, placements, without_lowest
 from battleship.belief.player import position_of
 from battleship.game.histories import Histories
-from battleship.game.rules import Rules
+from battleship.game.rules import Rules, RulesLike, as_rules, is_whole
 from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
 
@@ -27,7 +29,7 @@ def _survey(ships: Bits, answers: Ints, rows: Ints, struck: np.uint64) -> tuple[
         for ship in range(ships.shape[1]):
             rest = ships[row, ship] & ~struck
             if rest:
-                layout += scramble(scramble(rest) + np.uint64(answers[row, ship]))
+                layout += scramble(scramble(rest) + np.uint64(answers[row, ship, 1]))
             while rest:
                 covers[lowest(rest)] += 1
                 rest = without_lowest(rest)
@@ -43,7 +45,7 @@ def _fire(ships: Bits, answers: Ints, rows: Ints, struck: np.uint64, cell: int) 
         for ship in range(ships.shape[1]):
             if ships[row, ship] & bit(cell):
                 afloat = ships[row, ship] & ~struck & ~bit(cell)
-                codes[index] = 0 if afloat else answers[row, ship]
+                codes[index] = answers[row, ship, 0 if afloat else 1]
     return codes
 
 
@@ -101,23 +103,40 @@ def _fewest_misses(
     return floor
 
 
-def _ships(layouts: Layouts) -> tuple[Bits, Ints]:
-    return layouts.piece_masks[0][layouts.pieces], layouts.answers[layouts.pieces]
+def _ships(rules: Rules) -> tuple[Bits, Ints] | None:
+    """Each layout's ships, and what a hit and a sink of each would answer. None if too many."""
+    if rules.cells > MAX_CELLS:
+        return None
+    layouts = list_layouts(placements(rules), position_of(Histories(rules, 1)), MAX_LAYOUTS)
+    if layouts is None:
+        return None
+    ships, sinks = layouts.piece_masks[0][layouts.pieces], layouts.answers[layouts.pieces]
+    if not layouts.named_hits:
+        return ships, np.stack([np.zeros_like(sinks), sinks], axis=-1)
+    # Hits tell twins apart, so each way to name them is a layout of its own.
+    lengths = np.sort(rules.fleet)
+    twins = [np.flatnonzero(lengths == length) for length in np.unique(lengths[lengths > 1])]
+    if len(ships) * prod(factorial(len(group)) for group in twins) > MAX_LAYOUTS:
+        return None
+    singles = np.zeros((lengths == 1).sum(), dtype=np.int64)  # these sink at once, so stay alike
+    namings = [np.concatenate([singles, *names]) for names in product(*map(permutations, twins))]
+    names = np.repeat(namings, len(ships), axis=0)
+    return np.tile(ships, (len(namings), 1)), np.stack([2 * names, 2 * names + 1], axis=-1)
 
 
-def optimal_turns(rules: Rules, positions: int = POSITIONS) -> float:
+def optimal_turns(rules: RulesLike, positions: int = POSITIONS) -> float:
     """The lowest mean that any player can reach when all layouts are equally likely.
 
     It suits boards of about 4x4, and gives up with an error after `positions` positions.
     """
-    layouts = None
-    if rules.cells <= MAX_CELLS:
-        layouts = list_layouts(placements(rules), position_of(Histories(rules, 1)), MAX_LAYOUTS)
-    if layouts is not None:
+    if not is_whole(positions) or positions < 0:
+        raise BattleshipError(f"positions must be a whole number of 0 or more, not {positions!r}.")
+    rules, limit = as_rules(rules), min(int(positions), 2**62)
+    if listed := _ships(rules):
         memo = numba.typed.Dict.empty(numba.uint64, numba.int64)
-        rows, none = np.arange(len(layouts.weights)), np.uint64(0)
-        misses = _fewest_misses(*_ships(layouts), rows, none, 1 << 40, memo, positions)
-        if len(memo) < positions:
+        rows, none = np.arange(len(listed[0])), np.uint64(0)
+        misses = _fewest_misses(*listed, rows, none, 1 << 40, memo, limit)
+        if len(memo) < limit:
             return sum(rules.fleet) + misses / len(rows)
     raise BattleshipError(
         f"The fleet {list(rules.fleet)} on a {rules.width}x{rules.height} board is too much to "

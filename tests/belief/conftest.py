@@ -15,6 +15,7 @@ SMALL = [
     Rules(4, 3, (3, 2, 1), sinks="silent"),
     Rules(5, 3, (3, 1, 1), touching=False),
     Rules(4, 4, (2, 2), touching=False, sinks="named"),
+    Rules(3, 4, (2, 3, 2), sinks="hits"),
     Rules(6, 1, (2, 1, 1, 1)),
     Rules(3, 3, (3, 2, 2, 1)),
 ]

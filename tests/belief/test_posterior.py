@@ -77,7 +77,7 @@ def test_it_names_the_first_impossible_shot(brute, small, budget):
             continue
         turn = rng.randrange(len(history))
         result = rng.choice([r for r in (MISS, HIT, SINK) if r != history[turn].result])
-        named = result == SINK and small.sinks == "named"
+        named = small.names_ship(result)
         history[turn] = Shot(*history[turn][:2], result, 0 if named else None)
         if brute.fitting(small, history):
             assert posterior(history, small, budget).count > 0

@@ -76,6 +76,7 @@ def greedy_misses(boards, first=None):
         Rules(5, 3, (4, 2), sinks="silent"),
         Rules(5, 4, (4, 2), touching=False),
         Rules(5, 3, (4, 2), sinks="named"),
+        Rules(5, 3, (4, 2), sinks="hits"),
         Rules(10, 9, (3,)),  # more than 64 live cells
     ],
 )
@@ -111,9 +112,10 @@ def test_the_solver_gives_the_published_optima(rules, turns):
     assert optimal_turns(rules) == pytest.approx(turns, abs=1e-6)
 
 
-@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent"])
-def test_the_solver_agrees_with_plain_recursion(brute, sinks):
-    rules = Rules(3, 2, (2, 1), sinks=sinks)
+@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
+@pytest.mark.parametrize("fleet", [(2, 1), (2, 2)])
+def test_the_solver_agrees_with_plain_recursion(brute, sinks, fleet):
+    rules = Rules(3, 2, fleet, sinks=sinks)
     maps = brute.maps(rules)
 
     @cache
