@@ -1,1 +1,19 @@
-"""Taking the luck out of a game's score."""
+"""Taking the luck out of a game's score. docs/luck.md has the method."""
+
+from battleship.luck.adjusting import adjusted_turns
+from battleship.luck.chances import hit_chances
+from battleship.luck.errors import Unavailable
+from battleship.luck.learner import Learner, sum_errors
+from battleship.luck.store import value_for
+from battleship.luck.value import Outlook, Value
+
+__all__ = [
+    "Learner",
+    "Outlook",
+    "Unavailable",
+    "Value",
+    "adjusted_turns",
+    "hit_chances",
+    "sum_errors",
+    "value_for",
+]

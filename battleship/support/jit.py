@@ -44,7 +44,8 @@ def _digest(module: str) -> str:
     return _digests[module]
 
 
-def _cache_root() -> Path:
+def cache_root() -> Path:
+    """The folder for what can be made again."""
     home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home) / "battleship-rl"
 
@@ -54,7 +55,7 @@ def kernel(function: F) -> F:
     options = {"nogil": True, "error_model": "numpy"}
     previous = numba.config.CACHE_DIR
     try:
-        folder = _cache_root() / _digest(function.__module__)
+        folder = cache_root() / _digest(function.__module__)
         folder.mkdir(parents=True, exist_ok=True)
         numba.config.CACHE_DIR = str(folder)
         return cast(F, numba.njit(cache=os.access(folder, os.W_OK), **options)(function))

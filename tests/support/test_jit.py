@@ -28,7 +28,7 @@ def total():
 def build(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(jit, "_cache_root", lambda: tmp_path / "cache")
+    monkeypatch.setattr(jit, "cache_root", lambda: tmp_path / "cache")
 
     def import_afresh(calls=False, **changes):
         values = {"whole": 1, "real": 1.0, "pair": 1, "table": 1, "callee": 1} | changes

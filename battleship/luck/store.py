@@ -1,0 +1,95 @@
+"""Where values come from: the package, the cache, or a short spell of learning."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from battleship.game.rules import PRESETS, Rules, RulesLike, as_rules
+from battleship.luck.chances import dealer_for
+from battleship.luck.errors import Unavailable
+from battleship.luck.training import learn_value
+from battleship.luck.value import Value
+from battleship.support.console import Progress
+from battleship.support.errors import BattleshipError
+from battleship.support.files import write_atomically
+from battleship.support.jit import cache_root
+from battleship.support.seeds import derive_seed
+
+FORMAT_VERSION = 1  # it rises whenever the features or the network change
+SHIPPED = {
+    PRESETS[name]: Path(__file__).with_name("values") / f"{name}.safetensors"
+    for name in ("contest", "named")
+}
+# Learning on demand is bounded by work and not by the clock, so that it always gives one value.
+GAMES_PER_CELL, MOST_GAMES, FEWEST_GAMES = 15, 3000, 150
+WORK = 4500  # in games of the contest's size
+
+_values: dict[Rules, Value] = {}
+
+
+def save_value(path: Path, value: Value, recipe: str) -> None:
+    """Write a value, with a note of how it was made."""
+    rules = json.dumps(asdict(value.rules))
+    notes = {"format_version": str(FORMAT_VERSION), "rules": rules, "recipe": recipe}
+    write_atomically(path, save(value.weights, notes))
+
+
+def load_value(path: Path, rules: Rules) -> Value:
+    """Read a value that was saved for these rules."""
+    try:
+        with safe_open(path, "numpy") as file:
+            notes, weights = file.metadata() or {}, {k: file.get_tensor(k) for k in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError, TypeError) as error:
+        raise Unavailable(f"Cannot read the value {path}: {error}. Reinstall it.") from None
+    wanted = str(FORMAT_VERSION), json.dumps(asdict(rules))
+    if (notes.get("format_version"), notes.get("rules")) != wanted:
+        raise Unavailable(f"The value {path} has another format or other rules. Reinstall it.")
+    return Value(rules, weights)
+
+
+def _games_to_learn(rules: Rules) -> int:
+    dealer = dealer_for(rules)
+    # A shot's cost grows with the placements and the draws, and the shots with the cells.
+    draws = (dealer.burn_in + 24) / dealer.fit * len(rules.fleet)
+    cost = rules.cells / 100 * (dealer.spots.sum() / 750 + draws / 3000)
+    # The ways to read the hits multiply with the ships, unless results tell them apart.
+    if rules.touching and not dealer.hits_name:
+        cost *= (1.8 if dealer.silent else 1.25) ** max(len(rules.fleet) - 4, 0) / 1.25
+    if WORK / cost < FEWEST_GAMES:
+        raise Unavailable(
+            f"With {len(rules.fleet)} ships on a {rules.width}x{rules.height} board, a game would "
+            f"take about {cost:.0f} times as long to adjust as the contest's."
+        )
+    return int(
+        min(GAMES_PER_CELL * rules.cells * max(rules.cells / 50, 1), MOST_GAMES, WORK / cost)
+    )
+
+
+def _cached_or_learned(rules: Rules, progress: Progress | None) -> Value:
+    games, path = _games_to_learn(rules), None
+    with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
+        key = derive_seed(FORMAT_VERSION, rules, games)
+        path = cache_root() / "values" / f"{key:016x}.safetensors"
+        return load_value(path, rules)
+    value = learn_value(rules, games, progress=progress)
+    if path:
+        with suppress(BattleshipError):
+            save_value(path, value, f"learn_value(rules, games={games})")
+    return value
+
+
+def value_for(rules: RulesLike, progress: Progress | None = None) -> Value:
+    """The value for these rules: shipped, cached, or learned now in about a minute at most.
+
+    It is shared, so give it to a `Learner` to change it. Raises `Unavailable` with the reason if
+    the luck cannot be taken out under these rules.
+    """
+    rules = as_rules(rules)
+    if rules not in _values:
+        path = SHIPPED.get(rules)
+        _values[rules] = load_value(path, rules) if path else _cached_or_learned(rules, progress)
+    return _values[rules]

@@ -1,0 +1,97 @@
+"""Learning a value from nothing, on the games of a strong player."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from battleship.belief.estimate import estimate
+from battleship.belief.hunting import hit_chances, lattice_scores
+from battleship.belief.placements import Floats, placements
+from battleship.belief.player import position_of
+from battleship.game.board import Board
+from battleship.game.dealing import generate_maps
+from battleship.game.histories import Histories
+from battleship.game.rules import UNKNOWN, Rules
+from battleship.luck import network
+from battleship.luck.adjusting import review
+from battleship.luck.features import Features, count_features
+from battleship.luck.learner import Learner
+from battleship.luck.value import Value
+from battleship.support.console import Progress
+from battleship.support.seeds import derive_seed
+
+SAMPLES = 24
+KEPT, BATCH = 3000, 8  # games: in the replay buffer, and in one step
+RATE, DECAY = 4e-3, 0.8
+WOBBLE = 0.15  # the most noise on the player's scores, so that it meets others' positions too
+
+
+class _Game(NamedTuple):
+    """The positions that each shot could have led to. Row 0 is the empty board."""
+
+    features: Features  # [row, feature]
+    chances: Floats  # [row]
+    shots: NDArray[np.intp]  # [row] the shot that would have led there
+    path: NDArray[np.intp]  # [shot] the row that it was fired from
+    misses: Floats  # [shot] its chance of a miss
+
+
+def play(hidden: Board, rng: np.random.Generator) -> list[int]:
+    """The cells of one game by a greedy player or a lattice hunter, with a little noise."""
+    rules, board = hidden.rules, hidden.fresh()
+    table, game = placements(rules), Histories(rules, 1)
+    position, cells = position_of(game), []
+    score = lattice_scores if rng.random() < 0.5 else hit_chances
+    noise = 1 + WOBBLE * rng.random() ** 2 * rng.random((8, rules.cells))
+    while not board.won:
+        scores = score(table, position, estimate(table, position)[0]) * noise[board.turns % 8]
+        cells.append(cell := int((scores - (position[0] != UNKNOWN)).argmax()))
+        board.fire(cell % rules.width, cell // rules.width)
+        game.add(0, cell, *board.history[-1][2:])
+    return cells
+
+
+def _record(learner: Learner, board: Board, empty: Features, rng: np.random.Generator) -> _Game:
+    outlook, outcomes = review(learner.value, board, play(board, rng), learner.random, SAMPLES)
+    turns = np.arange(len(outcomes))
+    kept = outlook.chances != 0
+    kept[turns, outcomes] = True
+    rows = kept.cumsum().reshape(kept.shape)
+    return _Game(
+        features=np.vstack([empty, outlook.features[kept]]),
+        chances=np.append(0, outlook.chances[kept]),
+        shots=np.append(0, kept.nonzero()[0]),
+        path=np.append(0, rows[turns, outcomes][:-1]),
+        misses=outlook.chances[:, 0].copy(),
+    )
+
+
+def _targets(value: Value, game: _Game, decays: Floats) -> Floats:
+    values = value(game.features)
+    errors = game.misses + np.bincount(game.shots, game.chances * values) - values[game.path]
+    return values[game.path] + decays[: len(errors), : len(errors)] @ errors  # type: ignore[no-any-return]
+
+
+def learn_value(
+    rules: Rules, games: int, seed: int = 0, progress: Progress | None = None, replays: int = 1
+) -> Value:
+    """Learn by TD(lambda), with `replays` steps on remembered games after each new one."""
+    rng = np.random.default_rng(derive_seed("value", seed))
+    learner = Learner(Value(rules, network.fresh_weights(count_features(rules), seed)), seed)
+    value, kept = learner.value, deque[_Game](maxlen=KEPT)
+    empty, turns = value.features(Histories(rules, 1), [0]), np.arange(rules.cells)
+    decays = np.triu(DECAY ** np.abs(turns - turns[:, None]))
+    for done, board in enumerate(generate_maps(games, seed, rules, stream="value")):
+        kept.append(_record(learner, board, empty, rng))
+        learner.rate = RATE * (1 - done / games)
+        for _ in range(replays):
+            batch = [kept[index] for index in rng.integers(len(kept), size=BATCH)]
+            learner.step(
+                np.vstack([game.features[game.path] for game in batch]),
+                np.concatenate([_targets(value, game, decays) for game in batch]),
+            )
+        if progress and (done % 20 == 0 or done + 1 == games):
+            progress("learning a value", done + 1, games)
+    return value
