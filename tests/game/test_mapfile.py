@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from battleship import BattleshipError, Rules, generate_maps, load_maps, save_maps
+from battleship.arena.referee import play_games
 from battleship.game.mapfile import MAX_BYTES
 
 ROOT = Path(__file__).parents[2]
@@ -42,12 +43,26 @@ def test_a_grid_is_indexed_x_then_y():
             assert {grid[x][y] for x, y in ship.cells} == {symbol}
 
 
-@pytest.mark.parametrize(
-    ("name", "count", "seed"), [("quickRun", 10, 100), ("run1", 1000, 1), ("run10", 1000, 10)]
-)
-def test_the_committed_files_come_from_their_seeds(tmp_path, name, count, seed):
-    save_maps(tmp_path / "maps.json", generate_maps(count, seed))
-    assert (tmp_path / "maps.json").read_text() == (ROOT / f"testRuns/{name}.json").read_text()
+def test_the_sample_comes_from_its_seed(tmp_path):
+    save_maps(tmp_path / "maps.json", generate_maps(10, 100))
+    assert (tmp_path / "maps.json").read_text() == TEXT
+
+
+@pytest.mark.parametrize("number", range(1, 11))
+def test_no_small_seed_deals_a_test_file(number):
+    maps = load_maps(ROOT / f"testRuns/run{number}.json")
+    assert len(maps) == 1000
+    assert all(generate_maps(1, seed) != maps[:1] for seed in range(101))
+
+
+def test_scan_takes_as_long_as_the_last_ship_cell_in_the_file_says():
+    last = [
+        max(x + 10 * y for x in range(10) for y in range(10) if grid[x][y] != "\0")
+        for grid in grids()
+    ]
+    turns = [game.turns for game in play_games("scan", load_maps(SAMPLE))]
+    assert turns == [cell + 1 for cell in last]
+    assert sum(turns) == 877
 
 
 @pytest.mark.skipif(not CONTEST_MAPS.is_dir(), reason="needs the contest's own files")
