@@ -1,6 +1,7 @@
 """Playing a simple policy out against every listed layout at once."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship.belief.layouts import Layouts, scramble
 from battleship.belief.placements import Bits, Ints, bit, lowest, without_lowest
@@ -10,10 +11,122 @@ WOUNDED, HIDDEN, GUIDED = range(3)  # what a piece is within one layout
 CELL_BITS = 7  # a score's low bits hold its cell, so a plain maximum finds the best
 FIRED = -(1 << 60)
 
+Cells = tuple[np.uint64, np.uint64]  # a set of live cells
+Order = NDArray[np.uint32]  # layouts' numbers
+
 
 def new_memo(layouts: Layouts) -> Bits:
     """An empty table for `play_out`."""
     return np.zeros((1 << (2 * len(layouts.weights) + 256).bit_length(), 2), dtype=np.uint64)
+
+
+@kernel
+def _survey(
+    layouts: Layouts, order: Order, hashes: Bits, start: int, end: int, struck: Cells
+) -> tuple[np.uint64, int, bool]:
+    """Hash what is left of each layout. Returns the node's hash, its weight and whether it goes on."""
+    masks, weights = layouts.masks, layouts.weights
+    key, weight, rest = np.uint64(0), 0, np.uint64(0)
+    for index in range(start, end):
+        layout = order[np.uint64(index)]
+        one, two = masks[0, layout] & ~struck[0], masks[1, layout] & ~struck[1]
+        hashes[layout] = scramble(one + scramble(two)) * np.uint64(weights[layout])
+        key += hashes[layout]
+        weight += weights[layout]
+        rest |= one | two
+    return key, weight, rest != 0
+
+
+@kernel
+def _clear(scores: Ints, struck: Cells) -> None:
+    """Give each cell a score of nothing, and put the struck ones out of reach."""
+    for cell in range(len(scores)):
+        scores[cell] = cell
+    for offset, rest in ((0, struck[0]), (64, struck[1])):
+        while rest:
+            scores[offset + lowest(rest)] = FIRED
+            rest = without_lowest(rest)
+
+
+@kernel
+def _score(
+    layouts: Layouts,
+    gains: Ints,
+    order: Order,
+    start: int,
+    end: int,
+    struck: Cells,
+    sign: int,
+    scores: Ints,
+) -> int:
+    """Add these layouts to the scores, or with a sign of -1 take them off. Returns the best cell."""
+    pieces, piece_masks, piece_cells = layouts.pieces, layouts.piece_masks, layouts.piece_cells
+    weights, sizes, wounded = layouts.weights, layouts.piece_sizes, layouts.wounded
+    low, high = struck
+    for index in range(start, end):
+        layout, state = order[np.uint64(index)], GUIDED
+        factor = sign * weights[layout] << CELL_BITS
+        for ship in range(pieces.shape[1]):
+            piece = pieces[layout, ship]
+            one, two = piece_masks[0, piece], piece_masks[1, piece]
+            if (one & ~low) | (two & ~high):
+                hit = wounded[piece] != 0 or ((one & low) | (two & high)) != 0
+                role = np.uint64(WOUNDED if hit else state)
+                state = state if hit else HIDDEN
+                for step in range(sizes[piece]):
+                    scores[piece_cells[piece, step]] += factor * gains[piece, role, step]
+    top = 0
+    for cell in range(len(scores)):
+        top = max(top, scores[cell])
+    return top % (1 << CELL_BITS)
+
+
+@kernel
+def _fire(
+    layouts: Layouts, order: Order, codes: Ints, start: int, end: int, cell: int, struck: Cells
+) -> int:
+    """Move the layouts that a shot hits to the slice's end, and return where they begin.
+
+    `struck` includes the shot. Layouts get equal `codes` if they would answer alike.
+    """
+    pieces, masks, piece_masks = layouts.pieces, layouts.masks, layouts.piece_masks
+    answers, half, shot = layouts.answers, np.uint64(cell >> 6), bit(cell)
+    for index in range(end - 1, start - 1, -1):
+        layout = order[np.uint64(index)]
+        if masks[half, layout] & shot:
+            end -= 1
+            order[np.uint64(index)], order[np.uint64(end)] = order[np.uint64(end)], layout
+            for ship in range(pieces.shape[1]):
+                piece = pieces[layout, ship]
+                if piece_masks[half, piece] & shot:
+                    one, two = piece_masks[0, piece], piece_masks[1, piece]
+                    afloat = (one & ~struck[0]) | (two & ~struck[1])
+                    codes[layout] = 0 if afloat else answers[piece]
+                    if layouts.named_hits:  # twins differ in the hits that they have taken
+                        taken = scramble((one & struck[0]) + scramble(two & struck[1]))
+                        codes[layout] += np.int64(taken) + (answers[piece] << 8)
+    return end
+
+
+@kernel
+def _branch(
+    order: Order, codes: Ints, start: int, end: int, struck: Cells, tasks: Bits, pending: int
+) -> int:
+    """Group the layouts by answer, and add a task for each group of two or more."""
+    while start < end:
+        code, split = codes[order[start]], start
+        for index in range(start, end):
+            layout = order[np.uint64(index)]
+            if codes[layout] == code:
+                order[np.uint64(index)] = order[np.uint64(split)]
+                order[np.uint64(split)] = layout
+                split += 1
+        if split - start > 1:
+            tasks[pending, 0], tasks[pending, 1] = start, split
+            tasks[pending, 2], tasks[pending, 3] = struck
+            pending += 1
+        start = split
+    return pending
 
 
 @kernel
@@ -29,35 +142,27 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
     subtraction. `memo` holds (hash, misses) of solved nodes, and may be shared by calls with the
     same gains: different orders of shots keep meeting in the same endings.
     """
-    live, weights, pieces, masks, piece_masks, piece_cells, sizes, _, wounded, answers, _ = layouts
-    ships, slots = pieces.shape[1], np.uint64(len(memo) - 1)
+    weights, masks, slots = layouts.weights, layouts.masks, np.uint64(len(memo) - 1)
     order = np.zeros(len(weights), dtype=np.uint32)
     for index in range(len(order)):
         order[index] = index
     hashes, codes = np.zeros(len(order), dtype=np.uint64), np.zeros(len(order), dtype=np.int64)
-    scores = np.zeros(len(live), dtype=np.int64)
+    scores = np.zeros(len(layouts.live), dtype=np.int64)
     # (start, end, two words of struck cells) opens a node; (0, 0, hash, misses so far) closes one.
-    tasks = np.empty((len(order) + len(live) + 2, 4), dtype=np.uint64)
+    tasks = np.empty((len(order) + len(scores) + 2, 4), dtype=np.uint64)
     tasks[0, 0], tasks[0, 1], tasks[0, 2], tasks[0, 3] = 0, len(order), 0, 0
-    pending, misses = 1, 0
+    pending, misses = np.int64(1), 0
     while pending:
         pending -= 1
         start, end = np.int64(tasks[pending, 0]), np.int64(tasks[pending, 1])
-        low, high = tasks[pending, 2], tasks[pending, 3]
+        struck = low, high = tasks[pending, 2], tasks[pending, 3]
         if end == 0:
             memo[low & slots, 0], memo[low & slots, 1] = low, np.uint64(misses) - high
             continue
-        key, weight, rest = np.uint64(0), 0, np.uint64(0)
-        for index in range(start, end):
-            layout = order[np.uint64(index)]
-            one, two = masks[0, layout] & ~low, masks[1, layout] & ~high
-            hashes[layout] = scramble(one + scramble(two)) * np.uint64(weights[layout])
-            key += hashes[layout]
-            weight += weights[layout]
-            rest |= one | two
+        key, weight, going = _survey(layouts, order, hashes, start, end, struck)
         # The layouts from `begin` to `stop` have yet to be added to the scores, or taken off them.
-        begin, stop, sign = start, end, 1
-        while rest and end > start:
+        begin, stop, sign = start, end, np.int64(1)
+        while going and end > start:
             if first < 0:
                 if end - start <= 2:
                     a, b = order[start], order[end - 1]
@@ -70,62 +175,16 @@ def play_out(layouts: Layouts, gains: Ints, first: int, memo: Bits) -> int:
                 tasks[pending, 0], tasks[pending, 1] = 0, 0
                 tasks[pending, 2], tasks[pending, 3] = key, misses
                 pending += 1
-
             if sign > 0:
-                for cell in range(len(scores)):
-                    scores[cell] = cell
-                for offset, struck in ((0, low), (64, high)):
-                    while struck:
-                        scores[offset + lowest(struck)] = FIRED
-                        struck = without_lowest(struck)
+                _clear(scores, struck)
+            best = _score(layouts, gains, order, begin, stop, struck, sign, scores)
+            cell, first = best if first < 0 else first, -1
+            after = (low, high | bit(cell)) if cell >> 6 else (low | bit(cell), high)
+            stop, sign = end, np.int64(-1)
+            begin = end = _fire(layouts, order, codes, start, end, cell, after)
             for index in range(begin, stop):
-                layout, state = order[np.uint64(index)], GUIDED
-                factor = sign * weights[layout] << CELL_BITS
-                for ship in range(ships):
-                    piece = pieces[layout, ship]
-                    one, two = piece_masks[0, piece], piece_masks[1, piece]
-                    if (one & ~low) | (two & ~high):
-                        hit = wounded[piece] != 0 or ((one & low) | (two & high)) != 0
-                        role = np.uint64(WOUNDED if hit else state)
-                        state = state if hit else HIDDEN
-                        for step in range(sizes[piece]):
-                            scores[piece_cells[piece, step]] += factor * gains[piece, role, step]
-            top = 0
-            for cell in range(len(scores)):
-                top = max(top, scores[cell])
-            cell = top % (1 << CELL_BITS) if first < 0 else first
-            first = -1
-
-            half, shot = np.uint64(cell >> 6), bit(cell)
-            now_low, now_high = (low, high | shot) if half else (low | shot, high)
-            stop, sign = end, -1
-            for index in range(end - 1, start - 1, -1):
-                layout = order[np.uint64(index)]
-                if masks[half, layout] & shot:
-                    end -= 1
-                    order[np.uint64(index)], order[np.uint64(end)] = order[np.uint64(end)], layout
-                    key -= hashes[layout]
-                    weight -= weights[layout]
-                    for ship in range(ships):
-                        piece = pieces[layout, ship]
-                        if piece_masks[half, piece] & shot:
-                            afloat = piece_masks[0, piece] & ~now_low
-                            afloat |= piece_masks[1, piece] & ~now_high
-                            codes[layout] = 0 if afloat else answers[piece]
+                key -= hashes[order[np.uint64(index)]]
+                weight -= weights[order[np.uint64(index)]]
             misses += weight
-
-            begin = child = end
-            while child < stop:
-                code, split = codes[order[child]], child
-                for index in range(child, stop):
-                    layout = order[np.uint64(index)]
-                    if codes[layout] == code:
-                        order[np.uint64(index)] = order[np.uint64(split)]
-                        order[np.uint64(split)] = layout
-                        split += 1
-                if split - child > 1:
-                    tasks[pending, 0], tasks[pending, 1] = child, split
-                    tasks[pending, 2], tasks[pending, 3] = now_low, now_high
-                    pending += 1
-                child = split
+            pending = _branch(order, codes, begin, stop, after, tasks, pending)
     return misses
