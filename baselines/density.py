@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from battleship.belief.balance import balance, possible
 from battleship.belief.explanations import explain
-from battleship.belief.placements import Bits, Floats, Placements, Position, admissible
+from battleship.belief.hunting import hit_chances
+from battleship.belief.placements import Bits, Floats, Placements, Position, bit
 from battleship.belief.player import ScoringPlayer, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
@@ -61,10 +63,10 @@ def _read_sinks(table: Placements, position: Position, allowed: Bits) -> tuple[F
 
 
 @kernel
-def _count(table: Placements, position: Position) -> Floats:
+def _count(table: Placements, position: Position, allowed: Bits) -> Floats:
     """For each unfired cell, the weighted number of ways that a ship afloat could cover it."""
     results, lengths, cells = position[0], table.lengths, table.cells
-    sunk, afloat = _read_sinks(table, position, admissible(table, position))
+    sunk, afloat = _read_sinks(table, position, allowed)
     factors, scores = np.zeros(len(results)), np.zeros(len(results))
     for cell in range(len(results)):
         if results[cell] == UNKNOWN:
@@ -72,7 +74,7 @@ def _count(table: Placements, position: Position) -> Floats:
         elif results[cell] == HIT:
             factors[cell] = HIT_BONUS * max(1 - sunk[cell], 0.0)
     for spot, kind in enumerate(table.kinds):
-        if cells[spot, 0] >= 0 and afloat[kind] > 0:
+        if allowed[spot >> 6] & bit(spot) and afloat[kind] > 0:
             weight = afloat[kind]
             for step in range(lengths[kind]):
                 weight *= factors[cells[spot, step]]
@@ -87,4 +89,10 @@ class Density(ScoringPlayer):
     """Counts each ship's placements on its own, after deducing from the sinks what has sunk."""
 
     def _scores(self, game: Histories) -> Floats:
-        return _count(self._table, position_of(game))
+        table, position = self._table, position_of(game)
+        allowed = possible(self.rules, table, position)
+        if self.rules.sinks == "silent":
+            # No sink closes a hit, so a fixed bonus would draw fire around every wreck.
+            chances = balance(table, position, allowed, np.ones(len(table.kinds)))
+            return hit_chances(table, position, chances)
+        return _count(table, position, allowed)

@@ -1,11 +1,12 @@
 """Checkerboard hunting that follows lines and uses sinks."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from battleship.baselines.random_fire import DIRECTIONS, Cell, RandomFire, step
 from battleship.game.rules import Result
 
 AXES = ((0, 1), (1, 0))
+CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
 def _run(cell: Cell, direction: Cell, cells: Container[Cell]) -> int:
@@ -31,8 +32,15 @@ class Parity(RandomFire):
     def _learn(self, cell: Cell, result: Result, sunk: int | None) -> None:
         if result != Result.MISS:
             self._open.append(cell)
+            self._skip(cell, CORNERS)
         if result == Result.SINK:
             self._strike_off(cell, self._afloat if sunk is None else [self._rules.fleet[sunk]])
+
+    def _skip(self, cell: Cell, ways: Iterable[Cell]) -> None:
+        """Where ships may not touch, these neighbours of a hit are water."""
+        if not self._rules.touching:
+            for way in ways:
+                self._unfired.pop(step(cell, way), None)
 
     def _strike_off(self, cell: Cell, lengths: list[int]) -> None:
         """Guess that the longest ship that fits the open hits through `cell` has sunk."""
@@ -42,9 +50,14 @@ class Parity(RandomFire):
             for axis in AXES
             for back in range(length)
         ]
-        fitting = [ship for ship in ships if all(part in self._open for part in ship)]
+        hits = self._open
+        if self._rules.sinks == "hits":
+            hits = [hit for hit in hits if self._hits[hit] == self._hits[cell]]
+        fitting = [ship for ship in ships if all(part in hits for part in ship)]
         ship = max(fitting, key=len, default=[cell])
         self._open = [hit for hit in self._open if hit not in ship]
+        for part in ship:
+            self._skip(part, DIRECTIONS)
         if len(ship) in self._afloat:
             self._afloat.remove(len(ship))
 

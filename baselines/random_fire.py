@@ -2,6 +2,7 @@
 
 from random import Random
 
+from battleship.game.histories import check_name
 from battleship.game.rules import CONTEST, Result, RulesLike, as_rules
 from battleship.support.seeds import derive_seed
 
@@ -26,16 +27,18 @@ class RandomFire:
         self._random = Random(derive_seed("baseline", seed))
         self._last: Cell | None = None
 
-    def next_move(self, result: Result, sunk: int | None = None) -> Cell:
+    def next_move(self, result: Result, sunk: int | None = None, ship: int | None = None) -> Cell:
+        check_name(self._rules, sunk)
+        check_name(self._rules, ship)
         if result == Result.NONE or self._last is None:
             cells = [(x, y) for x in range(self._rules.width) for y in range(self._rules.height)]
             self._random.shuffle(cells)
             self._unfired = dict.fromkeys(cells)  # a set that keeps the shuffled order
-            self._hits: set[Cell] = set()
+            self._hits: dict[Cell, int | None] = {}  # each with its ship, if it named one
             self._reset()
         else:
             if result != Result.MISS:
-                self._hits.add(self._last)
+                self._hits[self._last] = ship
             self._learn(self._last, result, sunk)
         # Only false results can use up the board before the game ends.
         self._last = self._choose() if self._unfired else (0, 0)

@@ -29,7 +29,7 @@ def _estimate_each(
 def estimate_batch(histories: Histories, games: Ints) -> NDArray[np.float32]:
     """Each ship's estimated chance of covering each cell, indexed [row of `games`, ship, cell]."""
     rules = histories.rules
-    rows = np.arange(len(histories))[games]  # NumPy checks the bounds, which a kernel would not
+    rows = np.arange(len(histories))[games].ravel()  # NumPy checks bounds, which a kernel would not
     out = np.empty((len(rows), len(rules.fleet), rules.cells), dtype=np.float32)
     _estimate_each(placements(rules), *histories.arrays[:3], rows, out)
     return out

@@ -1,6 +1,7 @@
 """Exact counts of layouts, within a budget of work."""
 
 from functools import lru_cache
+from math import inf
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from battleship.belief.placements import (
     Position,
     admissible,
     lowest,
+    nth,
     placements,
     popcount,
     take,
@@ -20,9 +22,12 @@ from battleship.belief.placements import (
 )
 from battleship.game.rules import HIT, Rules
 from battleship.support.jit import kernel
+from battleship.support.seeds import random_below
 
 EXPLANATION_COST = 500  # of the budget's units, each of which is about one operation on a word
 MAX_EXPLANATIONS = 500_000  # which bounds the memory
+PROBES = 1000
+MOST_FORECAST = 2_000_000  # ships in all explanations; listing more could take a second, and fail
 
 
 @kernel
@@ -125,6 +130,40 @@ def _count(
     return uses, total
 
 
+@kernel
+def _probe(table: Placements, hidden: Bits, found: Ints, ways: Floats, order: Ints) -> float:
+    """The work of `_count`, estimated from random descents of its tree (Knuth's method)."""
+    words, conflicts, fleet = table.words, table.conflicts, found.shape[1]
+    state, work = np.zeros(1, dtype=np.uint64), 0.0
+    descents = 1 + PROBES // max(len(found), 1)
+    for index in range(descents * len(found)):
+        free, left, depth = hidden.copy(), table.counts.copy(), 0
+        nodes = ways[index // descents] / descents
+        for spot in found[index // descents]:
+            if spot >= 0:
+                left[table.kinds[spot]] -= 1
+                depth += 1
+                for word in range(len(free)):
+                    free[word] &= ~conflicts[spot, word]
+        for kind in order:
+            for twin in range(left[kind]):
+                room = 0
+                for word in range(words[kind], words[kind + 1]):
+                    room += popcount(free[word])
+                depth += 1
+                if depth > fleet - 2:
+                    passes = (words[kind + 1] - words[kind] + 2) // 3
+                    work += 0 if depth == fleet and twin else nodes * 4 * room * passes
+                    continue
+                nodes *= room / (twin + 1)
+                work += 2 * nodes * (len(free) + 10)
+                if room:
+                    spot = nth(free, words[kind], random_below(state, room))
+                    for word in range(len(free)):
+                        free[word] &= ~conflicts[spot, word]
+    return work
+
+
 @lru_cache(maxsize=16)
 def symmetries(rules: Rules) -> tuple[Ints, Ints]:
     """Where each flip and turn of the board takes each cell, and each placement."""
@@ -143,6 +182,37 @@ def symmetries(rules: Rules) -> tuple[Ints, Ints]:
     return moves, images
 
 
+def mirror_images(rules: Rules, position: Position) -> Ints:
+    """Where placements go under the symmetries that a position keeps. A hit ends them all."""
+    results, (moves, images) = position[0], symmetries(rules)
+    kept: Ints = images[(results[moves] == results).all(axis=1)]
+    return kept if results.max() < HIT else images[:1]
+
+
+def _plan(rules: Rules, position: Position) -> tuple[Ints, Ints]:
+    """The order in which to place the kinds, and the symmetries that save work."""
+    counts, images = placements(rules).counts, mirror_images(rules, position)
+    # Two ships of one kind are the cheapest pair to close with, so they go last.
+    order = counts.argsort(kind="stable")
+    # Only a ship without a twin can stand for its mirror images.
+    return order, images if counts[order[0]] == 1 else images[:1]
+
+
+def forecast(rules: Rules, position: Position) -> float:
+    """About the budget that `count_exactly` needs. It takes milliseconds."""
+    table = placements(rules)
+    allowed = admissible(table, position)
+    found, ways, complete = explain(table, position, allowed, PROBES, False)
+    if not complete:
+        found, ways, _ = explain(table, position, allowed, PROBES, True)
+    if not complete and not 0 < ways.sum() * len(rules.fleet) < MOST_FORECAST:
+        return inf
+    order, images = _plan(rules, position)
+    hidden = untouched(table, position, allowed)
+    work = _probe(table, hidden, found, ways, order) / len(images)
+    return max(work, float(ways.sum()) * EXPLANATION_COST)
+
+
 def count_exactly(
     rules: Rules, position: Position, budget: int, stop_at_first: bool = False
 ) -> tuple[Floats, int] | None:
@@ -150,18 +220,13 @@ def count_exactly(
 
     With `stop_at_first`, the count only tells whether any layout fits.
     """
-    table, results = placements(rules), position[0]
+    table = placements(rules)
     allowed = admissible(table, position)
     limit = min(budget // EXPLANATION_COST, MAX_EXPLANATIONS) + 1
     found, _, complete = explain(table, position, allowed, limit, False)
     if not complete:
         return None
-    # Two ships of one kind are the cheapest pair to close with, so they go last.
-    order = table.counts.argsort(kind="stable")
-    moves, images = symmetries(rules)
-    # Only a ship without a twin can stand for its mirror images, and only before the first hit.
-    symmetric = table.counts[order[0]] == 1 and results.max() < HIT
-    images = images[(results[moves] == results).all(axis=1)] if symmetric else images[:1]
+    order, images = _plan(rules, position)
     orbits = np.bincount(images.min(axis=0), minlength=images.shape[1])
     uses, total = _count(
         table, untouched(table, position, allowed), found, order, orbits, budget, stop_at_first

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.counting import count_exactly
+from battleship.belief.counting import count_exactly, forecast
 from battleship.belief.estimate import by_ship, estimate
 from battleship.belief.placements import Floats, Position, placements
 from battleship.belief.player import position_of
+from battleship.belief.sampling import Sample, sample
 from battleship.game.histories import Histories, check_name
 from battleship.game.rules import (
     CONTEST,
@@ -29,6 +30,8 @@ from battleship.support.errors import BattleshipError
 
 BUDGET = 2_000_000_000  # a few seconds at most, and enough for any position of the contest's game
 CHECK_BUDGET = 5_000_000  # for ruling a history out, whatever the caller's budget
+MARGIN = 1.3  # for the error of a forecast
+TRACE = 1e-5  # of the fast estimate goes into a sample, so that nothing possible is given as 0
 
 
 class ImpossibleHistory(BattleshipError):
@@ -47,6 +50,7 @@ class Belief:
     probability: NDArray[np.float64]  # [x, y] the chance that a ship covers the cell
     ship_probability: NDArray[np.float64]  # [ship, x, y] the same for each ship of the fleet
     exact: bool  # False when all three are estimates
+    error: float = 0.0  # a 95% bound on the error of every cell of `probability`; 0 when exact
 
 
 def posterior(
@@ -54,8 +58,8 @@ def posterior(
 ) -> Belief:
     """The belief after these shots, each `(x, y, result)` or `(x, y, result, sunk)`, in order.
 
-    It counts exactly if that takes at most `budget` steps, and estimates otherwise; 0 always
-    estimates. Raises `ImpossibleHistory` if it finds that no layout fits.
+    It counts exactly if that should take at most `budget` steps, and samples otherwise; 0 always
+    samples. Raises `ImpossibleHistory` if it finds that no layout fits.
     """
     if not is_whole(budget) or budget < 0:
         raise BattleshipError(f"budget must be a whole number of 0 or more, not {budget!r}.")
@@ -63,12 +67,14 @@ def posterior(
     shots = [_read(shot, turn, rules) for turn, shot in enumerate(history, start=1)]
     _refuse_contradictions(shots, rules)
     table, position = placements(rules), _position(shots, rules)
-    counted = count_exactly(rules, position, budget) if budget else None
+    # A count that runs out of budget is time wasted, which matters unless the budget is small.
+    promising = budget <= CHECK_BUDGET or MARGIN * forecast(rules, position) <= budget
+    counted = count_exactly(rules, position, budget) if budget and promising else None
     if counted is None and _ruled_out(shots, rules, CHECK_BUDGET):
         raise _first_impossible(shots, rules, CHECK_BUDGET)
     if counted is not None and counted[1] == 0:
         raise _first_impossible(shots, rules, max(budget, CHECK_BUDGET))
-    chances, layouts = counted or estimate(table, position)
+    chances, layouts, error = (*counted, 0.0) if counted else _approximate(rules, position)
 
     covers = by_ship(table, position, chances).clip(0, 1)
     results = position[0]
@@ -80,7 +86,16 @@ def posterior(
         probability=_as_grid(overall, rules),
         ship_probability=_as_grid(covers, rules),
         exact=counted is not None,
+        error=error,
     )
+
+
+def _approximate(rules: Rules, position: Position) -> Sample:
+    rough, layouts = estimate(placements(rules), position)
+    drawn = sample(rules, position)
+    if drawn is None:
+        return Sample(rough, layouts, 1.0)
+    return drawn._replace(chances=(1 - TRACE) * drawn.chances + TRACE * rough)
 
 
 def _as_grid(values: Floats, rules: Rules) -> Floats:

@@ -99,6 +99,18 @@ def without_lowest(word: np.uint64) -> np.uint64:
 
 
 @kernel
+def nth(spots: Bits, word: int, skip: int) -> int:
+    """The placement that follows `skip` others, from `word` on. There must be one."""
+    while skip >= popcount(spots[word]):
+        skip -= popcount(spots[word])
+        word += 1
+    rest = spots[word]
+    for _ in range(skip):
+        rest = without_lowest(rest)
+    return 64 * word + lowest(rest)
+
+
+@kernel
 def take(free: Bits, row: int, word: int, end: int) -> int:
     """Remove the first placement in words `word` to `end` of a row, and return it; or else -1."""
     while word < end:

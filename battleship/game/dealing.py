@@ -87,6 +87,8 @@ def _deal_many(
 
 def deal_grids(count: int, rules: Rules, state: NDArray[np.uint64]) -> NDArray[np.int8]:
     """Random maps as [map, cell] ship indices, with WATER elsewhere. Advances `state`."""
+    if not isinstance(state, np.ndarray) or (state.dtype, state.shape) != (np.uint64, (1,)):
+        raise BattleshipError(f"Maps are dealt from a `random_state`, not from {state!r:.60}.")
     grids = np.empty((count, rules.height, rules.width), dtype=np.int8)
     fleet = np.array(rules.fleet)
     order = (-fleet).argsort(kind="stable")

@@ -28,6 +28,7 @@ def mean_turns(name, maps):
         Rules(7, 4, (3, 3, 1), sinks="named"),
         Rules(5, 6, (4, 2, 2), sinks="silent"),
         Rules(6, 6, (3, 2, 1), touching=False),
+        Rules(5, 5, (3, 2, 2), sinks="hits"),
         Rules(1, 1, (1,)),
         Rules(4, 4, (4, 3, 3, 2, 2, 1, 1)),
         Rules(14, 13, (6, 2)),
@@ -87,9 +88,9 @@ def test_a_ship_outside_the_fleet_is_refused(name):
 
 def test_the_posterior_players_heatmap_is_the_chance_of_a_hit():
     history = [Shot(1, 2, MISS), Shot(7, 3, HIT)]
-    expected = posterior(history, budget=0).probability
+    expected = posterior(history).probability
     expected[7, 3] = 0
-    np.testing.assert_allclose(make_player("posterior").heatmap(history), expected)
+    np.testing.assert_allclose(make_player("posterior").heatmap(history), expected, atol=0.03)
 
 
 @pytest.mark.parametrize("name", ["density", "posterior"])

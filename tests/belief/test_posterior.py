@@ -7,7 +7,10 @@ import pytest
 from battleship import BattleshipError, Result, Rules
 from battleship.belief import ImpossibleHistory, posterior
 from battleship.belief.batch import estimate_batch
+from battleship.belief.counting import count_exactly, forecast
+from battleship.belief.estimate import by_ship, estimate
 from battleship.belief.explanations import explain
+from battleship.belief.inference import MARGIN
 from battleship.belief.placements import admissible, placements
 from battleship.belief.player import position_of
 from battleship.game.dealing import generate_maps
@@ -64,8 +67,16 @@ def test_it_agrees_with_brute_force(brute, small, seed):
     assert (belief.count, belief.exact) == (len(boards), True)
     np.testing.assert_allclose(belief.ship_probability, covers, atol=1e-9)
     np.testing.assert_allclose(belief.probability, covers.sum(axis=0), atol=1e-9)
-    # The estimate may be off, but it never rules out what can be.
-    assert (posterior(history, small, budget=0).ship_probability[covers > 0] > 0).all()
+    assert belief.error == 0
+    drawn = posterior(history, small, budget=0)
+    assert not drawn.exact
+    assert 0 < drawn.error < 0.015
+    assert drawn.count == pytest.approx(len(boards), rel=0.03)
+    np.testing.assert_allclose(drawn.probability, covers.sum(axis=0), atol=0.015)
+    np.testing.assert_allclose(drawn.ship_probability, covers, atol=0.02)
+    # The fast estimate may be off, but it never rules out what can be.
+    fast = estimate_batch(Histories.of(history, small), np.array([0]))[0]
+    assert (fast[covers.swapaxes(1, 2).reshape(fast.shape) > 0] > 0).all()
 
 
 @pytest.mark.parametrize("budget", [0, 10**9])
@@ -132,19 +143,18 @@ def test_a_bad_budget_is_refused():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_estimate_is_close_on_the_contests_board(seed):
     history = random_shots(Rules(), seed, 30).history
-    exact, rough = posterior(history), posterior(history, budget=0)
-    assert (exact.exact, rough.exact) == (True, False)
-    assert np.abs(exact.probability - rough.probability).max() < 0.05
-    assert 1 <= rough.count / exact.count < 2
+    exact, rough = posterior(history), estimate_batch(Histories.of(history, Rules()), [0])
+    assert exact.exact
+    assert np.abs(exact.probability.T.ravel() - rough[0].sum(axis=0)).max() < 0.05
 
 
-@pytest.mark.parametrize("turns", [0, 40, 250])
-@pytest.mark.parametrize("sinks", ["anonymous", "silent"])
+@pytest.mark.parametrize(("turns", "sinks"), [(0, "anonymous"), (40, "hits"), (250, "silent")])
 def test_a_huge_game_is_estimated(turns, sinks):
     rules = Rules(20, 20, (5, 4, 3, 2) * 10, sinks=sinks)
     board = random_shots(rules, 0, turns)
     belief = posterior(board.history, rules, budget=10**6)
     assert not belief.exact
+    assert belief.probability.sum() == pytest.approx(sum(rules.fleet), abs=0.01)
     assert ((belief.probability >= 0) & (belief.probability <= 1)).all()
     assert all(belief.probability[x, y] == (r != MISS) for x, y, r, _ in board.history)
 
@@ -168,5 +178,54 @@ def test_a_batch_matches_single_estimates():
             histories.add(game, rules.cell(x, y), result, sunk)
     order = np.array([3, 0, 2])
     for game, planes in zip(order, estimate_batch(histories, order), strict=True):
-        single = posterior(games[game], rules, budget=0).ship_probability
-        np.testing.assert_allclose(planes, single.swapaxes(1, 2).reshape(3, -1), atol=1e-6)
+        table, position = placements(rules), position_of(Histories.of(games[game], rules))
+        single = by_ship(table, position, estimate(table, position)[0])
+        np.testing.assert_allclose(planes, single, atol=1e-6)
+
+
+def test_a_crowded_board_has_the_published_odds():
+    # Counted by github.com/rpendleton/battleship-rust, with equal ships alike.
+    rules = Rules(9, 9, (4, 4, 4, 3, 3, 3, 3, 3), touching=False)
+    belief = posterior([], rules)
+    cells = [0, 2, 1, 3, 4], [0, 0, 1, 3, 4]
+    assert belief.probability[cells] == pytest.approx([0.43, 0.548, 0.138, 0.152, 0.389], abs=0.015)
+    assert belief.count / (6 * 120) == pytest.approx(213_723_152, rel=0.05)
+    assert (belief.probability == posterior([], rules, budget=0).probability).all()
+
+
+@pytest.mark.parametrize("sinks", ["anonymous", "silent", "hits"])
+@pytest.mark.parametrize("touching", [True, False])
+def test_the_stated_error_holds_on_crowded_boards(sinks, touching):
+    rules = Rules(5 if touching else 7, 5 if touching else 7, (4, 3, 3, 2, 2, 1), touching, sinks)
+    errors = []
+    for seed in range(5):
+        history = random_shots(rules, seed, 2 + 3 * seed).history
+        exact, drawn = posterior(history, rules), posterior(history, rules, budget=0)
+        assert exact.exact
+        assert drawn.error < 0.015
+        errors.append(np.abs(exact.probability - drawn.probability).max() / drawn.error)
+    assert 0.1 < np.median(errors) < 1
+    assert max(errors) < 1.25
+
+
+@pytest.mark.parametrize("rules", [Rules(7, 7), Rules(7, 7, (4, 3, 2, 2, 1, 1), touching=False)])
+@pytest.mark.parametrize("turns", [1, 6])
+def test_a_forecast_tells_the_budget_that_a_count_needs(rules, turns):
+    position = position_of(Histories.of(random_shots(rules, 1, turns).history, rules))
+    work = forecast(rules, position)
+    assert count_exactly(rules, position, int(work * MARGIN)) is not None
+    assert count_exactly(rules, position, int(work / 2)) is None
+
+
+def test_hits_tell_twins_apart():
+    rules = Rules(6, 1, (3, 3), sinks="hits")
+    belief = posterior([(2, 0, HIT, 1), (3, 0, HIT, 0)], rules)
+    assert belief.ship_probability[:, :, 0].tolist() == [[0, 0, 0, 1, 1, 1], [1, 1, 1, 0, 0, 0]]
+    for second in [(3, 0, HIT, 1), (2, 0, HIT, 0)]:
+        with pytest.raises(ImpossibleHistory, match="Shot 2"):
+            posterior([(2, 0, HIT, 1), second], rules)
+
+
+def test_rules_may_be_named_or_spelled_out():
+    assert posterior([], "small").count == 53_624
+    assert posterior([], {"width": 4, "height": 4, "fleet": [3, 2]}).count == 264
