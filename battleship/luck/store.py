@@ -1,14 +1,12 @@
 """Where values come from: the package, the cache, or a short spell of learning."""
 
-import json
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from battleship.game.rules import PRESETS, Rules, RulesLike, as_rules
+from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, as_rules
 from battleship.luck.chances import dealer_for
 from battleship.luck.errors import Unavailable
 from battleship.luck.training import learn_value
@@ -31,9 +29,13 @@ WORK = 4500  # in games of the contest's size
 _values: dict[Rules, Value] = {}
 
 
+def _label(rules: Rules) -> str:
+    return " ".join(["env=contest", *rules.overrides(CONTEST)])
+
+
 def save_value(path: Path, value: Value, recipe: str) -> None:
     """Write a value, with a note of how it was made."""
-    rules = json.dumps(asdict(value.rules))
+    rules = _label(value.rules)
     notes = {"format_version": str(FORMAT_VERSION), "rules": rules, "recipe": recipe}
     write_atomically(path, save(value.weights, notes))
 
@@ -45,7 +47,7 @@ def load_value(path: Path, rules: Rules) -> Value:
             notes, weights = file.metadata() or {}, {k: file.get_tensor(k) for k in file.keys()}  # noqa: SIM118
     except (OSError, SafetensorError, TypeError) as error:
         raise Unavailable(f"Cannot read the value {path}: {error}. Reinstall it.") from None
-    wanted = str(FORMAT_VERSION), json.dumps(asdict(rules))
+    wanted = str(FORMAT_VERSION), _label(rules)
     if (notes.get("format_version"), notes.get("rules")) != wanted:
         raise Unavailable(f"The value {path} has another format or other rules. Reinstall it.")
     return Value(rules, weights)
