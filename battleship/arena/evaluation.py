@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from battleship.arena.mapsets import MapSet, map_labels
 from battleship.arena.results import (
     FORMAT_VERSION,
+    Adjustment,
     Difference,
     Explanation,
     Fault,
@@ -20,6 +21,8 @@ from battleship.arena.results import (
 )
 from battleship.arena.schedule import Entry, Record, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference, spread
+from battleship.arena.suspicion import judge
+from battleship.game.dealing import to_grids
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
 
@@ -55,6 +58,9 @@ def evaluate(
     played = {record.name: record for record in play_entries(entries, settings, progress)}
     records = [played[name] for name in players]
     baseline = played[reference[0]] if reference else None
+    adjustment, lucky = None, set[str]()
+    if settings.adjust:
+        adjustment, lucky = _adjustment(list(played.values()), map_sets)
     versions = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
     results = Results(
         format_version=FORMAT_VERSION,
@@ -62,19 +68,38 @@ def evaluate(
         rules=rules,
         seed=settings.seed,
         versions={"python": platform.python_version(), **versions},
-        players=tuple(summarise(record, map_sets, baseline) for record in records),
+        players=tuple(
+            replace(summarise(record, map_sets, baseline), too_lucky=record.name in lucky)
+            for record in records
+        ),
         max_turns=settings.max_turns or rules.turn_cap,
         reference=baseline.name if baseline else None,
         verdict=_verdict(records),
+        adjustment=adjustment,
     )
     return Evaluation(results, map_sets, records)
+
+
+def _adjustment(
+    records: Sequence[Record], map_sets: Sequence[MapSet]
+) -> tuple[Adjustment, set[str]]:
+    """What stood in the way of adjusting, and the players that are too lucky."""
+    from battleship.luck import Unavailable, value_for  # compiled code that few runs need
+
+    boards = [board for maps in map_sets for board in maps.boards]
+    try:
+        value_for(boards[0].rules)
+    except Unavailable as error:
+        return Adjustment(unavailable=str(error)), set()
+    odd, lucky = judge(records, to_grids(boards), boards[0].rules)
+    return Adjustment(odd_maps=odd), lucky
 
 
 def summarise(
     record: Record, map_sets: Sequence[MapSet], reference: Record | None = None
 ) -> PlayerResults:
     """One player's row of the table."""
-    turns = record.turns
+    turns, adjusted = record.turns, np.array(record.adjusted)
     estimate, (deviation, skewness) = Estimate.of(turns), spread(turns)
     moves = sum(len(game.cells) for game in record.games)
     labelled = list(zip(map_labels(map_sets), record.games, strict=True))
@@ -92,18 +117,23 @@ def summarise(
         unfinished=len(faults),
         ms_per_move=1000 * sum(game.seconds for game in record.games) / max(moves, 1),
         median=float(np.median(turns)),
-        difference=_difference(record, reference) if reference else None,
+        difference=_mean(turns - reference.turns) if reference else None,
         faults=tuple(faults[:MAX_FAULTS]),
         not_played=record.games.count(record.given_up) if record.given_up else 0,
         not_played_reason=record.given_up.fault if record.given_up else None,
         first_output=next(printed, None),
         explanation=_explanation(record) if record.shots else None,
         sha256=record.sha256,
+        adjusted=_mean(adjusted) if record.adjusted else None,
+        adjusted_std=spread(adjusted)[0],
+        adjusted_difference=_mean(adjusted - reference.adjusted)
+        if reference and record.adjusted
+        else None,
     )
 
 
-def _difference(record: Record, reference: Record) -> Difference:
-    estimate = paired_difference(record.turns, reference.turns)
+def _mean(values: np.ndarray) -> Difference:
+    estimate = Estimate.of(values)
     return Difference(estimate.mean, estimate.interval)
 
 

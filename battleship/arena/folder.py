@@ -6,7 +6,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from battleship.arena import plots
 from battleship.arena.evaluation import Evaluation
+from battleship.arena.journal import JOURNAL_FILE
 from battleship.arena.mapsets import map_labels
 from battleship.arena.results import REPLAYS_FILE, RESULTS_FILE
 from battleship.support.errors import BattleshipError
@@ -68,6 +69,8 @@ def save(evaluation: Evaluation, folder: Path) -> None:
                     (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise BattleshipError(f"Cannot write to {folder}: {error.strerror or error}.") from None
+    with suppress(OSError):
+        (folder / JOURNAL_FILE).unlink()
 
 
 def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:
@@ -81,12 +84,21 @@ def as_text(name: str) -> str:
 
 
 def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
-    yield "player", "maps", "game", "turns", "finished"
+    asked = evaluation.results.adjustment is not None
+    yield "player", "maps", "game", "turns", "finished", *["adjusted"] * asked
     labels = map_labels(evaluation.map_sets)
     for record in evaluation.records:
-        for (maps, number), game in zip(labels, record.games, strict=True):
+        adjusted = [f"{turns:.4f}" for turns in record.adjusted] or [""] * len(labels)
+        for (maps, number), game, turns in zip(labels, record.games, adjusted, strict=True):
             finished = str(game.finished).lower()
-            yield as_text(record.name), as_text(maps), number, game.turns, finished
+            yield (
+                as_text(record.name),
+                as_text(maps),
+                number,
+                game.turns,
+                finished,
+                *[turns] * asked,
+            )
 
 
 def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:

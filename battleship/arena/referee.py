@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from battleship.game.board import Board
-from battleship.game.rules import Result
+from battleship.game.rules import MISS, Result
 from battleship.game.strategy import (
     Batched,
     Hosted,
@@ -74,19 +74,20 @@ def play_games(
     return [_play(make(rules, s), board, cap) for s, board in zip(seeds, maps, strict=True)]
 
 
-def _fire(board: Board, move: Any) -> None:
+def _fire(board: Board, move: Any) -> Result:
     try:
         x, y = move
     except (TypeError, ValueError):
         raise StrategyError(f"returned {move!r:.60}, not (x, y)") from None
     try:
-        board.fire(x, y)
+        return board.fire(x, y)
     except BattleshipError as error:
         raise StrategyError(f"fired an illegal shot: {error}") from None
 
 
 def _record(board: Board, cap: int, seconds: float, error: str | None = None) -> Game:
-    cells = array("H", [shot.x + board.rules.width * shot.y for shot in board.history])
+    width = board.rules.width
+    cells = array("H", [x + width * y for x, y, _, _ in board.history])
     if board.won:
         return Game(board.turns, True, cells, seconds=seconds)
     if error:
@@ -98,12 +99,18 @@ def _record(board: Board, cap: int, seconds: float, error: str | None = None) ->
 
 def _play(player: Strategy, hidden: Board, cap: int) -> Game:
     board, seconds = hidden.fresh(), 0.0
+    history, last = board.history, None
     try:
-        while not board.won and board.turns < cap:
+        for _ in range(cap):
             start = perf_counter()
-            move = ask(player, board.history[-1] if board.history else None)
+            move = (
+                player.next_move(last.result) if last and last.sunk is None else ask(player, last)
+            )
             seconds += perf_counter() - start
-            _fire(board, move)
+            result = _fire(board, move)
+            if result != MISS and board.won:
+                break
+            last = history[-1]
     except (Exception, SystemExit) as error:  # one player's bug must not cost the other games
         return _record(board, cap, seconds, describe(error))
     return _record(board, cap, seconds)
@@ -145,16 +152,16 @@ def _play_batch(
             errors |= dict.fromkeys(live.tolist(), describe(error))
             break
         seconds[live] += (perf_counter() - start) / len(live)
-        going = []
+        going: list[int] = []
         for game, move in moves:
             board = boards[game]
             try:
-                _fire(board, move)
+                result = _fire(board, move)
             except StrategyError as error:
                 errors[game] = str(error)
                 continue
-            if not board.won and board.turns < cap:
-                shot = board.history[-1]
-                going.append((game, int(shot.result), -1 if shot.sunk is None else shot.sunk))
+            if (result == MISS or not board.won) and len(board.history) < cap:
+                ship = board.history[-1].sunk
+                going += game, int(result), -1 if ship is None else ship
         live, results, ships = np.array(going, dtype=np.int64).reshape(-1, 3).T.copy()
     return [_record(b, cap, float(seconds[i]), errors.get(i)) for i, b in enumerate(boards)]

@@ -32,6 +32,8 @@ class MapsInfo:
 
 @dataclass(frozen=True)
 class Difference:
+    """A mean, most often of differences, and its interval."""
+
     mean: float
     ci95: Interval
 
@@ -76,6 +78,10 @@ class PlayerResults:
     first_output: Fault | None = None
     explanation: Explanation | None = None
     sha256: str | None = None  # of a checkpoint's file, as it was scored
+    adjusted: Difference | None = None  # the mean with the luck taken out
+    adjusted_std: float | None = None
+    adjusted_difference: Difference | None = None
+    too_lucky: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,14 @@ class Verdict:
     runner_up: str
     lead: Difference
     clear: bool
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """What stood in the way of taking the luck out, if anything."""
+
+    unavailable: str | None = None  # why there are no adjusted scores
+    odd_maps: str | None = None  # why the maps cannot have come from the rules' placement
 
 
 @dataclass(frozen=True)
@@ -101,6 +115,7 @@ class Results:
     max_turns: int | None = None
     reference: str | None = None
     verdict: Verdict | None = None
+    adjustment: Adjustment | None = None  # if it was asked for
 
 
 @dataclass(frozen=True, slots=True)

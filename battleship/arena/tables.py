@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from battleship.arena.duel import Tournament
 from battleship.arena.referee import NOT_PLAYED
-from battleship.arena.results import Interval, PlayerResults, Results
+from battleship.arena.results import Adjustment, Interval, PlayerResults, Results
 from battleship.arena.stats import Estimate, rate_interval
 from battleship.support.console import print_table, say
 
 SHOWN_FAULTS = 3
+HELPS = 0.9  # adjusting helps if it leaves less than this share of the SD
 
 
 def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
@@ -23,17 +24,22 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def _trusts_adjusted(results: Results) -> bool:
+    return results.adjustment == Adjustment()
+
+
 def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     row = {
         "player": player.name,
         "mean": _with_margin(player.mean, player.ci95),
+        **({"adjusted": _with_margin(fair.mean, fair.ci95)} if (fair := player.adjusted) else {}),
         "median": _number(player.median, "g"),
         "min": str(player.min),
         "max": str(player.max),
         "SD": _number(player.std, ".2f"),
         "skew": _number(player.skewness, ".2f"),
     }
-    if gap := player.difference:
+    if gap := player.adjusted_difference if _trusts_adjusted(results) else player.difference:
         itself = player.name == results.reference
         row[f"vs {results.reference}"] = "-" if itself else _with_margin(gap.mean, gap.ci95, "+.2f")
     row["ms/move"] = f"{player.ms_per_move:.3f}"
@@ -50,8 +56,39 @@ def print_results(results: Results) -> None:
     ranked = sorted(results.players, key=lambda player: player.mean)
     rows = [_row(player, results) for player in ranked]
     print_table(list(rows[0]), [list(row.values()) for row in rows])
+    _print_adjustment(results)
     _print_explanations(ranked)
     _print_faults(results.players, f"counted at {results.max_turns:,} turns")
+
+
+def _print_adjustment(results: Results) -> None:
+    if not (adjustment := results.adjustment):
+        return
+    print()
+    if adjustment.unavailable:
+        say(f"There are no adjusted scores, only plain ones. {adjustment.unavailable}")
+        return
+    placement = f"{results.rules.placement} placement"
+    say("mean: the score on these maps, luck included, as the contest counts it.")
+    say(f"adjusted: the mean to expect on all maps of {placement}, with the luck taken out.")
+    if results.reference:
+        kind = "adjusted" if _trusts_adjusted(results) else "plain"
+        say(f"vs {results.reference}: the difference in {kind} turns, map by map.")
+    if adjustment.odd_maps:
+        say(f"These maps plainly don't come from {placement}: {adjustment.odd_maps}.")
+        say("The adjusted means don't hold on such maps, so go by the plain ones.")
+    for player in results.players:
+        if player.too_lucky and player.adjusted:
+            gap = player.adjusted.mean - player.mean
+            say(
+                f"{player.name} is too lucky: it wins {gap:.1f} turns sooner than its shots "
+                "deserve, far beyond chance. It seems to know the maps."
+            )
+        elif player.std is not None and (player.adjusted_std or 0) > HELPS * player.std:
+            say(
+                f"Adjusting doesn't help for {player.name}: a game's SD goes from "
+                f"{player.std:.1f} to {player.adjusted_std:.1f}. Go by its plain mean."
+            )
 
 
 def _print_explanations(players: Sequence[PlayerResults]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 from battleship.game import drawing
@@ -19,6 +20,10 @@ from battleship.support.errors import BattleshipError
 
 WATER_SYMBOLS = frozenset({"\0", ".", " ", "", "0"})
 
+# Millions of shots pass through `fire`, and finding a shot is far quicker than making it.
+_shot = lru_cache(maxsize=2**14)(Shot)
+_MISS, _HIT = Result.MISS, Result.HIT
+
 
 @dataclass(frozen=True, slots=True)
 class Ship:
@@ -32,6 +37,10 @@ class Ship:
     def __post_init__(self) -> None:
         if not (is_whole(self.x) and is_whole(self.y) and is_whole(self.length)):
             raise BattleshipError(f"A ship's x, y and length are whole numbers, unlike {self}.")
+
+    def __reduce__(self) -> tuple[type, tuple[int, int, int, bool]]:
+        """Maps travel to workers by the thousand, and a frozen dataclass pickles slowly."""
+        return type(self), (self.x, self.y, self.length, self.horizontal)
 
     @property
     def cells(self) -> list[tuple[int, int]]:
@@ -53,13 +62,14 @@ class Board:
         self.rules = rules = Rules(fleet=tuple(lengths)) if rules is None else as_rules(rules)
         if lengths != sorted(rules.fleet, reverse=True):
             raise BattleshipError(f"The ships are {lengths}, but the fleet is {list(rules.fleet)}.")
-        self.ships = tuple(
-            given.pop([ship.length for ship in given].index(length)) for length in rules.fleet
-        )
+        if tuple(ship.length for ship in given) != rules.fleet:
+            given = [given.pop([s.length for s in given].index(length)) for length in rules.fleet]
+        self.ships = tuple(given)
         self._owner: dict[int, int] = {}
         for index, ship in enumerate(self.ships):
-            for x, y in ship.cells:
-                if self._owner.setdefault(rules.cell(x, y), index) != index:
+            for cell in _numbers(ship, rules):
+                if self._owner.setdefault(cell, index) != index:
+                    y, x = divmod(cell, rules.width)
                     raise BattleshipError(f"Two ships overlap at ({x}, {y}).")
         if not rules.touching:
             self._refuse_touching()
@@ -124,16 +134,23 @@ class Board:
 
     def fire(self, x: int, y: int) -> Result:
         """Take a turn. A repeat answers miss on water and hit on a ship, never sink."""
-        cell = self.rules.cell(x, y)
+        rules = self.rules
+        if type(x) is int is type(y) and 0 <= x < rules.width and 0 <= y < rules.height:
+            cell = x + rules.width * y
+        else:
+            cell = rules.cell(x, y)
+            x, y = int(x), int(y)
         ship = self._owner.get(cell)
-        result = Result.MISS if ship is None else Result.HIT
-        if ship is not None and cell not in self._struck:
+        if ship is None:
+            self.history.append(_shot(x, y, _MISS, None))
+            return _MISS
+        result = _HIT
+        if cell not in self._struck:
             self._struck.add(cell)
             self._life[ship] -= 1
-            if self._life[ship] == 0 and self.rules.sinks != "silent":
+            if self._life[ship] == 0 and rules.sinks != "silent":
                 result = Result.SINK
-        sunk = ship if self.rules.names_ship(result) else None
-        self.history.append(Shot(int(x), int(y), result, sunk))
+        self.history.append(_shot(x, y, result, ship if rules.names_ship(result) else None))
         return result
 
     @property
@@ -160,6 +177,17 @@ class Board:
 
     def _repr_png_(self) -> bytes:
         return drawing.as_png(self.rules, self.history, self._owner)
+
+
+def _numbers(ship: Ship, rules: Rules) -> range:
+    """The numbers of a ship's cells, which must be on the board."""
+    x, y, last = int(ship.x), int(ship.y), int(ship.length) - 1
+    right, top = (x + last, y) if ship.horizontal else (x, y + last)
+    if x < 0 or y < 0 or right >= rules.width or top >= rules.height:
+        for cell in ship.cells:
+            rules.cell(*cell)  # says which is off the board
+    stride = 1 if ship.horizontal else rules.width
+    return range(x + rules.width * y, right + rules.width * top + 1, stride)
 
 
 def _check_size(columns: Sequence[Sequence[str]], rules: Rules) -> None:

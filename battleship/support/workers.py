@@ -25,6 +25,7 @@ from battleship.support.errors import BattleshipError
 T = TypeVar("T")
 R = TypeVar("R")
 
+KILLED = "A worker was killed, perhaps for memory. Try workers=1."
 NEEDS_RAY = "needs the ray extra. In a clone: pip install -e '.[ray]'"
 
 
@@ -36,12 +37,13 @@ def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) ->
     with parallel_config(backend="loky", inner_max_num_threads=1):
         pool = Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="n_jobs")
     try:
-        yield from pool(delayed(_in_worker)(function, task) for task in tasks)
+        yield from pool(delayed(in_worker)(function, task) for task in tasks)
     except BrokenExecutor:
-        raise BattleshipError("A worker was killed, perhaps for memory. Try workers=1.") from None
+        raise BattleshipError(KILLED) from None
 
 
-def _in_worker(function: Callable[[T], R], task: T) -> R:
+def in_worker(function: Callable[[T], R], task: T) -> R:
+    """Run a task in a pool's process."""
     follow_parent()
     with rare_collections():
         return function(task)

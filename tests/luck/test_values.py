@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+
+from battleship import BattleshipError, Rules, generate_maps
+from battleship.arena.referee import Game, play_games
+from battleship.game.histories import Histories
+from battleship.luck import Learner, adjusted_turns, network, store, sum_errors, value_for
+from battleship.luck.adjusting import review
+from battleship.support.seeds import random_state
+
+TINY = Rules(4, 4, (3, 2))
+
+
+@pytest.mark.parametrize("rules", ["contest", "named"])
+def test_the_shipped_values_take_out_most_of_the_spread(rules):
+    maps = generate_maps(40, rules=rules)
+    games = play_games("density", maps)
+    adjusted = adjusted_turns(value_for(rules), maps, games)
+    assert adjusted.std() < 1.2 < np.std([game.turns for game in games]) / 5
+    later = adjusted_turns(value_for(rules), maps[35:], games[35:], first=35)
+    assert later.tolist() == adjusted[35:].tolist()
+
+
+def test_repeats_and_forfeits_are_not_forgiven():
+    value, maps = value_for("contest"), generate_maps(1) * 3
+    (game,) = play_games("parity", maps[:1])
+    wasteful = Game(game.turns + 3, True, [*game.cells[:3], *game.cells])
+    plain, repeated, forfeit = (
+        adjusted_turns(value, maps[:1], [played])[0]
+        for played in (game, wasteful, Game(1000, False))
+    )
+    assert (repeated, forfeit) == (pytest.approx(plain + 3), 1000)
+
+
+@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
+def test_an_outcomes_features_are_the_next_positions(sinks):
+    rules = Rules(5, 5, (3, 2, 2), sinks=sinks)
+    value = store.learn_value(rules, 1)
+    for hidden in generate_maps(5, rules=rules):
+        board = hidden.fresh()
+        (game,) = play_games("parity", [board])
+        outlook, outcomes = review(value, board, game.cells, random_state(), 4)
+        for turn, cell in enumerate(game.cells):
+            board.fire(cell % 5, cell // 5)
+            after = value.features(Histories.of(board.history, rules), [0])
+            assert outlook.features[turn, outcomes[turn]] == pytest.approx(after[0], abs=1e-6)
+        assert value(after).tolist() == [0]
+
+
+def test_a_value_is_learned_once_and_survives_a_bad_cache(tmp_path, monkeypatch):
+    def value_in(cache):
+        calls = []
+        monkeypatch.setattr(store, "_values", {})
+        monkeypatch.setattr(store, "cache_root", lambda: cache)
+        weights = value_for(TINY, lambda *step: calls.append(step)).weights
+        return {name: array.tolist() for name, array in weights.items()}, bool(calls)
+
+    weights, learned = value_in(tmp_path)
+    assert learned
+    assert value_in(tmp_path) == (weights, False)
+    (file,) = tmp_path.glob("values/*")
+    file.write_bytes(file.read_bytes()[:-9])
+    assert value_in(tmp_path) == (weights, True)
+    assert value_in(file) == (weights, True)  # a file is no folder, so nothing can be written
+    maps = generate_maps(100, rules=TINY)
+    games = play_games("density", maps)
+    assert adjusted_turns(value_for(TINY), maps, games).std() < np.std([g.turns for g in games]) / 2
+
+
+def test_gradients_match_finite_differences():
+    rng, weights = np.random.default_rng(0), network.fresh_weights(5, 0)
+    features = rng.random((7, 5), dtype=np.float32)
+    targets = rng.random(7, dtype=np.float32)
+    for name, slope in network.gradients(weights, features, targets).items():
+        nudge = rng.normal(0, 1e-3, slope.shape).astype(np.float32)
+        up, down = (
+            np.mean((network.forward({**weights, name: moved}, features) - targets) ** 2) / 2
+            for moved in (weights[name] + nudge, weights[name] - nudge)
+        )
+        assert (up - down) / 2 == pytest.approx((slope * nudge).sum(), rel=0.02)
+
+
+def test_errors_are_summed_within_each_game():
+    errors, ended = np.array([[1.0], [2], [4], [8]]), np.array([[False], [True], [False], [False]])
+    assert sum_errors(errors, ended, 0.5).ravel().tolist() == [2, 2, 8, 8]
+
+
+def test_a_learner_follows_its_player_and_resumes_exactly():
+    shared, maps = store.learn_value(TINY, 100), generate_maps(300, rules=TINY)
+    games = play_games("random", maps)
+    empty = shared.features(Histories(TINY, 1), [0])
+    before = shared(empty)
+
+    def learn(learner, part):
+        for board, game in zip(maps[part], games[part], strict=True):
+            outlook, outcomes = review(learner.value, board, game.cells, learner.random, 8)
+            steps = np.arange(game.turns)
+            features = np.vstack([empty, outlook.features[steps, outcomes][:-1]])
+            errors = outlook.expected - learner.value(features)
+            learner.learn(features[:, None], errors[:, None], steps[:, None] == steps[-1])
+
+    whole, resumed = Learner(shared, rate=1e-3), Learner(shared, seed=9, rate=1e-3)
+    learn(whole, slice(290))
+    resumed.restore(whole.state())
+    for learner in (whole, resumed):
+        learn(learner, slice(290, None))
+    np.testing.assert_equal(whole.state(), resumed.state())
+    # Random fire finds the last of 5 cells in 16 after 5 * 17 / 6 turns.
+    assert whole.value(empty)[0] == pytest.approx(5 * 17 / 6 - 5, abs=1)
+    assert shared(empty) == before < 6
+    with pytest.raises(BattleshipError, match="other rules"):
+        Learner(value_for("contest")).restore(whole.state())
