@@ -1,5 +1,7 @@
 """Mean turns of any players on fresh maps, and their paired differences from the first.
 
+Scores have the luck taken out, unless --no-adjust is given or the rules allow none.
+
 python benchmarks/strength.py density posterior pretrained/ppo --games 20000
 python benchmarks/strength.py posterior champion --set env=named --csv strength.csv
 """
@@ -18,7 +20,10 @@ from battleship.players.lineup import line_up
 from battleship.support import console
 from battleship.support.schema import parse
 
-COLUMNS = "player,games,mean,margin,difference,difference_margin,cpu_ms_per_game,unfinished"
+COLUMNS = (
+    "player,games,mean,margin,difference,difference_margin,cpu_ms_per_game,unfinished,"
+    "adjusted,plain_mean,plain_margin"
+)
 
 
 def main() -> None:
@@ -30,6 +35,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", nargs="+", default=[], help="rules: env=named, env.width=8")
     parser.add_argument("--symmetry", action=argparse.BooleanOptionalAction)
+    parser.add_argument("--adjust", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--csv", type=Path, help="also write the table to this file")
     options = parser.parse_args()
@@ -39,19 +45,40 @@ def main() -> None:
     players = line_up(options.players, rules, symmetry=options.symmetry)
     entries = [Entry(name, make, maps) for name, make in players.items()]
     with console.progress_bar() as progress:
-        records = play_entries(entries, Settings(options.seed, workers=options.workers), progress)
+        settings = Settings(options.seed, workers=options.workers, adjust=options.adjust)
+        records = play_entries(entries, settings, progress)
 
-    shown, stored = [], []
+    shown, stored, adjusted = [], [], bool(records[0].adjusted)
     for record in records:
-        mean, gap = Estimate.of(record.turns), paired_difference(record.turns, records[0].turns)
+        mean, plain = Estimate.of(record.scores), Estimate.of(record.turns)
+        gap = paired_difference(record.scores, records[0].scores)
         cpu = 1000 * record.cpu_seconds / options.games
         lost = sum(not game.finished for game in record.games)
-        shown.append([record.name, f"{mean:.3f}", f"{gap:+.3f}", f"{cpu:.2f}", str(lost)])
+        shown.append(
+            [record.name, f"{mean:.3f}", f"{gap:+.3f}", f"{plain:.2f}", f"{cpu:.2f}", str(lost)]
+        )
         figures = [round(x or 0, 4) for x in (mean.mean, mean.margin, gap.mean, gap.margin, cpu)]
-        stored.append([record.name, options.games, *figures, lost])
+        stored.append(
+            [
+                record.name,
+                options.games,
+                *figures,
+                lost,
+                str(adjusted).lower(),
+                round(plain.mean, 4),
+                round(plain.margin or 0, 4),
+            ]
+        )
     console.say(f"{options.games:,} fresh maps, seed {options.seed}; ± gives the 95% interval.")
     print(rules)
-    headers = ["player", "mean", f"vs {records[0].name}", "CPU ms a game", "unfinished"]
+    headers = [
+        "player",
+        "adjusted" if adjusted else "mean",
+        f"vs {records[0].name}",
+        "plain",
+        "CPU ms a game",
+        "unfinished",
+    ]
     console.print_table(headers, shown)
     if options.csv:
         with options.csv.open("w", newline="") as file:

@@ -48,6 +48,11 @@ class Record:
         return np.array([game.turns for game in self.games])
 
     @property
+    def scores(self) -> NDArray[np.float64]:
+        """The adjusted turns if there are any, or else the plain ones."""
+        return np.array(self.adjusted or self.turns, dtype=np.float64)
+
+    @property
     def given_up(self) -> Game | None:
         """What stands for each remaining game, once the referee has given up on the player."""
         last = self.games[-1] if self.games else None

@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from joblib import cpu_count
@@ -12,16 +13,17 @@ from battleship.arena.chunks import Chunk, Record, Settings, play_chunk
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
 from battleship.arena.referee import BATCH
+from battleship.game.dealing import generate_maps
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
 from battleship.support.errors import warn
-from battleship.support.sharing import Task, share_out
+from battleship.support.sharing import Task, early_start, share_out
 from battleship.support.workers import run_on_ray
 
 if TYPE_CHECKING:
     from battleship.luck import Value
 
-__all__ = ["Entry", "Record", "Settings", "play_entries"]
+__all__ = ["Entry", "Record", "Settings", "play_entries", "workers_ready"]
 
 FEW_MAPS = 20  # played sooner than workers would start
 NETWORK_SECONDS = 4.0  # what loading torch costs a worker, where this process has it already
@@ -34,6 +36,23 @@ class Entry:
     name: str
     make: Maker
     map_sets: Sequence[MapSet]
+
+
+def _prepare(modules: Sequence[str]) -> None:
+    generate_maps(1)  # the first kernel of a process takes long to load
+    for module in modules:
+        import_module(module)
+
+
+def workers_ready(settings: Settings, networks: str | None = None) -> AbstractContextManager[None]:
+    """Start the workers now, for games that are played later in the block.
+
+    They load while this process reads maps and checkpoints. `networks` names the module that plays
+    those, if there are any.
+    """
+    workers = (settings.workers or cpu_count()) if settings.backend == "local" else 1
+    modules = [networks] if networks else []
+    return early_start(workers, _prepare, modules, NETWORK_SECONDS if networks else 0.0)
 
 
 def _value(entries: Sequence[Entry], progress: Progress | None) -> "Value | None":

@@ -3,8 +3,9 @@
 import multiprocessing
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
@@ -29,21 +30,45 @@ class Task(NamedTuple):
     fee: float  # seconds that a worker pays to start on the group; inf keeps it in this process
 
 
-_pools: dict[int, Any] = {}
+class _Pool(NamedTuple):
+    executor: Any
+    size: int
+    paid: float  # the fee that its workers have paid in advance
 
 
-def _pool(size: int) -> Any:
-    """A pool that is kept for later calls. Each process has one thread."""
-    if size not in _pools:
-        _drop_pool()
-        limits = dict.fromkeys(THREAD_LIMITS, "1")
-        _pools[size] = ProcessPoolExecutor(size, timeout=IDLE_SECONDS, env=limits)
-    return _pools[size]
+_spare: list[_Pool] = []  # kept between calls; whoever uses it takes it out
 
 
-def _drop_pool() -> None:
-    while _pools:
-        _pools.popitem()[1].shutdown(kill_workers=True)
+def _take_pool(size: int) -> _Pool:
+    """A pool of at least `size` processes, of one thread each."""
+    with suppress(IndexError):
+        if (pool := _spare.pop()).size >= size:
+            return pool
+        pool.executor.shutdown(kill_workers=True)
+    limits = dict.fromkeys(THREAD_LIMITS, "1")
+    return _Pool(ProcessPoolExecutor(size, timeout=IDLE_SECONDS, env=limits), size, 0.0)
+
+
+@contextmanager
+def early_start(
+    workers: int, prepare: Callable[[Any], None], argument: Any, paid: float
+) -> Iterator[None]:
+    """Have the pool `prepare` for a `share_out` inside the block, while this process does too."""
+    if workers > 1 and _may_have_children():
+        pool = _take_pool(workers - 1)
+        with suppress(BrokenExecutor):  # `share_out` reports it
+            for _ in range(workers - 1):
+                pool.executor.submit(in_worker, prepare, argument)
+        _spare.append(pool._replace(paid=paid))
+    try:
+        yield
+    finally:
+        while _spare:  # a user's mistake must not wait for the preparations
+            _spare.pop().executor.shutdown(kill_workers=True)
+
+
+def _may_have_children() -> bool:
+    return not multiprocessing.current_process().daemon
 
 
 class _Backlog:
@@ -102,14 +127,16 @@ class _Backlog:
 
 
 def _feed(
-    pool: Any, function: Callable[[Any], R], backlog: _Backlog, out: SimpleQueue[Any]
+    pool: _Pool, function: Callable[[Any], R], backlog: _Backlog, out: SimpleQueue[Any]
 ) -> None:
     """Keep one worker busy. `out` gets each result or an error, and then None."""
-    paid = 0.0
+    paid = pool.paid
     try:
         while task := backlog.for_worker(paid):
             paid = max(paid, task.fee)
-            out.put((task.number, pool.submit(in_worker, function, task.argument).result()))
+            out.put(
+                (task.number, pool.executor.submit(in_worker, function, task.argument).result())
+            )
     except BaseException as error:
         out.put(BattleshipError(KILLED) if isinstance(error, BrokenExecutor) else error)
     out.put(None)
@@ -127,21 +154,20 @@ def share_out(
     """
     backlog, out = _Backlog(tasks, wanted), SimpleQueue[Any]()
     helpers = min(workers - 1, len(tasks) - 1, sum(task.fee < float("inf") for task in tasks))
-    if multiprocessing.current_process().daemon:  # which may have no children
-        helpers = 0
+    helpers = max(helpers, 0) if _may_have_children() else 0
+    pool = _take_pool(helpers) if helpers else None
     task = backlog.for_caller()
     for _ in range(helpers):
-        arguments = _pool(helpers), function, backlog, out
-        threading.Thread(target=_feed, args=arguments, daemon=True).start()
+        threading.Thread(target=_feed, args=(pool, function, backlog, out), daemon=True).start()
     try:
-        while task or helpers > 0:
+        while task or helpers:
             if task:
                 start = perf_counter()
                 result = function(task.argument)
                 backlog.timed(task.group, perf_counter() - start)
                 yield task.number, result
                 task = backlog.for_caller()
-            while helpers > 0 and not (task and out.empty()):
+            while helpers and not (task and out.empty()):
                 if isinstance(message := out.get(), BaseException):
                     raise message
                 helpers -= message is None
@@ -149,5 +175,7 @@ def share_out(
                     yield message
     finally:
         backlog.close()
-        if helpers > 0:
-            _drop_pool()
+        if pool and helpers:
+            pool.executor.shutdown(kill_workers=True)
+        elif pool:
+            _spare.append(pool)
