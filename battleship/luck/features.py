@@ -52,10 +52,10 @@ def _describe_kind(
         elif unfired:
             wounded, doubt = wounded + chance, doubt + chance * (1 - chance)
             for step in range(length):
-                cell = np.uint64(cells[spot, step])
-                if results[cell] == UNKNOWN:
-                    maps[1, cell] += chance
-                    maps[2, cell] += chance * (unfired == 1)
+                at = np.uint64(cells[spot, step])
+                if results[at] == UNKNOWN:
+                    maps[1, at] += chance
+                    maps[2, at] += chance * (unfired == 1)
     out[0], out[1], out[2] = hidden, wounded, doubt
     if hidden < 1e-9:
         return 0.0

@@ -71,7 +71,7 @@ def _record(learner: Learner, board: Board, empty: Features, rng: np.random.Gene
 def _targets(value: Value, game: _Game, decays: Floats) -> Floats:
     values = value(game.features)
     errors = game.misses + np.bincount(game.shots, game.chances * values) - values[game.path]
-    return values[game.path] + decays[: len(errors), : len(errors)] @ errors  # type: ignore[no-any-return]
+    return values[game.path] + decays[: len(errors), : len(errors)] @ errors
 
 
 def learn_value(

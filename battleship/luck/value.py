@@ -29,7 +29,7 @@ class Outlook:
     @property
     def expected(self) -> Floats:
         """The misses to expect from here on, this shot's included."""
-        return np.einsum("ij,ij->i", self.chances, self.worth)  # type: ignore[no-any-return]
+        return np.einsum("ij,ij->i", self.chances, self.worth)
 
     def outcomes(self, results: ArrayLike, ships: ArrayLike = -1) -> Ints:
         """The outcome that each row's result stands for. `ships` are those that results named."""
