@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from rich.console import Console
 from rich.progress import track
@@ -12,11 +12,12 @@ from rich.progress import track
 from battleship.belief import posterior
 from battleship.game.board import Board
 from battleship.game.rules import CONTEST, Result, Shot
-from battleship.web.notation import cell_name, describe_shot
+from battleship.web.messages import write_odds, write_percent
+from battleship.web.notation import cell_name, describe_percent, describe_shot
 from battleship.web.roster import Recording, Roster
 
 SCALE = 2  # drawn this much larger and then reduced, which smooths the edges
-CELL, MARGIN, HEADER, FOOTER, MIN_PANEL = (SCALE * size for size in (32, 32, 56, 58, 300))
+CELL, MARGIN, HEADER, FOOTER, MIN_PANEL = (SCALE * size for size in (32, 32, 56, 86, 300))
 PAPER, INK, FAINT, HULL, FIRE = "#ffffff", "#14293c", "#566778", "#5b6e80", "#cf3419"
 MISSED, STRUCK = "#f4f6f8", "#f4cfc8"
 Ramp = tuple[tuple[int, int, int], tuple[int, int, int]]  # the coldest colour and the hottest
@@ -25,6 +26,25 @@ BLUE: Ramp = (227, 239, 247), (63, 159, 227)
 TURN_MS, LAST_MS = 450, 3000
 SMALL_BUDGET = 20_000_000
 SMALL, MEDIUM, LARGE = (ImageFont.load_default(SCALE * size) for size in (11, 14, 19))
+
+
+def _square(u: float, v: float, side: float) -> tuple[float, float, float, float]:
+    return u - side / 2, v - side / 2, u + side / 2, v + side / 2
+
+
+def _mark(pen: ImageDraw.ImageDraw, u: float, v: float, result: Result, size: float) -> None:
+    """A result's mark, centred on (u, v). The next shot has no result yet, and gets a frame."""
+    if result == Result.NONE:
+        pen.rounded_rectangle(_square(u, v, 1.08 * size), 5 * SCALE, None, FIRE, 3 * SCALE)
+    elif result == Result.MISS:
+        pen.ellipse(_square(u, v, 0.22 * size), FAINT)
+    else:
+        sink = result == Result.SINK
+        if sink:
+            pen.regular_polygon((u, v, 0.46 * size), 4, 45, FIRE)
+        left, top, right, bottom = _square(u, v, (0.26 if sink else 0.4) * size)
+        for line in ((left, top, right, bottom), (left, bottom, right, top)):
+            pen.line(line, PAPER if sink else FIRE, round(3 * SCALE * size / CELL))
 
 
 class _Panel:
@@ -39,10 +59,10 @@ class _Panel:
         return left + (x + 0.5) * CELL, HEADER + (rules.height - y - 0.5) * CELL
 
     def box(self, x: int, y: int, size: float) -> tuple[float, float, float, float]:
-        (u, v), reach = self.centre(x, y), size * CELL / 2
-        return u - reach, v - reach, u + reach, v + reach
+        return _square(*self.centre(x, y), size * CELL)
 
-    def heat(self, shares: NDArray[np.float64], ramp: Ramp, shots: Sequence[Shot]) -> None:
+    def heat(self, percent: list[list[float]], ramp: Ramp, shots: Sequence[Shot]) -> None:
+        shares = np.array(percent)
         fired = {(s.x, s.y): MISSED if s.result == Result.MISS else STRUCK for s in shots}
         hottest = max([1e-9, *(s for cell, s in np.ndenumerate(shares) if cell not in fired)])
         for (x, y), share in np.ndenumerate(shares):
@@ -50,8 +70,8 @@ class _Panel:
             heat = round(16 * (share / hottest) ** 1.5) / 16
             mix = tuple(round(a + heat * (b - a)) for a, b in zip(*ramp, strict=True))
             self.pen.rounded_rectangle(self.box(x, y, 0.93), 3 * SCALE, fired.get((x, y), mix))
-            if (x, y) not in fired and share >= 0.005:
-                self.pen.text(self.centre(x, y), f"{100 * share:.0f}", INK, SMALL, "mm")
+            if (x, y) not in fired and share:
+                self.pen.text(self.centre(x, y), describe_percent(share), INK, SMALL, "mm")
             if x == 0:
                 self.pen.text(self.centre(-0.85, y), str(y + 1), FAINT, SMALL, "mm")
             if y == 0:
@@ -64,22 +84,29 @@ class _Panel:
             self.pen.rounded_rectangle((left, top, right, bottom), CELL // 3, None, HULL, 2 * SCALE)
 
     def marks(self, shots: Sequence[Shot], aim: Shot | None) -> None:
-        for x, y, result, _ in shots:
-            if result == Result.MISS:
-                self.pen.ellipse(self.box(x, y, 0.22), FAINT)
-                continue
-            if result == Result.SINK:
-                self.pen.regular_polygon((*self.centre(x, y), 0.46 * CELL), 4, 45, FIRE)
-            left, top, right, bottom = self.box(x, y, 0.26 if result == Result.SINK else 0.4)
-            for line in ((left, top, right, bottom), (left, bottom, right, top)):
-                self.pen.line(line, PAPER if result == Result.SINK else FIRE, 3 * SCALE)
+        for x, y, result, ship in shots:
+            _mark(self.pen, *self.centre(x, y), result, CELL)
+            if ship is not None:
+                corner, letter = self.centre(x + 0.3, y + 0.3), self.board.rules.symbols[ship]
+                self.pen.text(corner, letter, INK, SMALL, "mm", stroke_width=3, stroke_fill=PAPER)
         if aim:
-            self.pen.rounded_rectangle(
-                self.box(aim.x, aim.y, 1.08), 5 * SCALE, None, FIRE, 3 * SCALE
-            )
+            _mark(self.pen, *self.centre(aim.x, aim.y), Result.NONE, CELL)
 
     def caption(self, text: str) -> None:
         self.pen.text((self.middle, self.centre(0, -1.6)[1]), text, INK, MEDIUM, "mm")
+
+
+def _legend(pen: ImageDraw.ImageDraw, middle: float, v: float, letters: bool) -> None:
+    labels = ["miss", "hit", "sinking shot", "next shot", *["letter: the ship named"] * letters]
+    widths = [1.4 * CELL + SMALL.getlength(label) for label in labels]
+    u = middle - sum(widths) / 2 + 0.7 * CELL
+    for label, width, result in zip_longest(
+        labels, widths, (Result.MISS, Result.HIT, Result.SINK, Result.NONE)
+    ):
+        if result is not None:
+            _mark(pen, u, v, result, 0.7 * CELL)
+        pen.text((u + 0.5 * CELL * (result is not None), v), label, FAINT, SMALL, "lm")
+        u += width
 
 
 def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | None) -> Image.Image:
@@ -90,16 +117,19 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     pen = ImageDraw.Draw(image)
     own, odds = (_Panel(pen, game.board, 0.7 * MARGIN + panel * place) for place in (0.5, 1.5))
 
-    shown = not roster.why_no_heatmap(game.player)
     blank = np.zeros((rules.width, rules.height))
-    own.heat(roster.heatmap(game.player, shots) if shown and aim else blank, AMBER, shots)
+    scores = roster.heatmap(game.thinker, shots, rules) if game.thinker and aim else blank
+    own.heat(write_percent(scores), AMBER, shots)
     own.ships()
-    own.caption("Its heatmap, and the hidden ships" if shown else "The hidden ships")
+    own.caption("Its heatmap, and the hidden ships" if game.thinker else "The hidden ships")
     # On a larger board the default budget would be spent in vain, for seconds on every frame.
     large = rules.cells > CONTEST.cells or len(rules.fleet) > len(CONTEST.fleet)
     belief = posterior(shots, rules, budget=SMALL_BUDGET) if large else posterior(shots, rules)
-    odds.heat(belief.probability, BLUE, shots)
-    odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %")
+    chances = write_odds(belief, shots)
+    odds.heat(chances["percent"], BLUE, shots)
+    margin = f", within {chances['error']:.1f}" if chances["error"] else ""
+    odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %{margin}")
+    _legend(pen, image.width / 2, image.height - 0.55 * CELL, rules.sinks in ("named", "hits"))
     for each in (own, odds):
         each.marks(shots, aim)
 

@@ -1,25 +1,27 @@
 """`battleship play`: the local page, a game in the terminal, or a game as a GIF."""
 
 import secrets
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from threading import Thread
 from typing import Annotated
 
 from pydantic import Field
 
-from battleship.arena.results import load_replays
 from battleship.cli.config import load_config
 from battleship.cli.gif import render_gif
 from battleship.cli.terminal import play_in_terminal
 from battleship.game.dealing import generate_maps
 from battleship.game.rules import Rules
+from battleship.support.code import Code
+from battleship.support.compiling import announce_compiling
+from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path, write_atomically
 from battleship.web.api import Api
-from battleship.web.match import Match
+from battleship.web.match import Match, Options
 from battleship.web.replays import SavedGames
-from battleship.web.roster import Roster
+from battleship.web.roster import NO_HEATMAP, Roster
 from battleship.web.server import HOST, listen, make_server
 
 HELP = """
@@ -31,8 +33,11 @@ advice for a game on a real table.
   port=8000       0 takes any free port
   ckpt=PATH       also offer a checkpoint, a run folder, or a list of them
   players=[...]   also offer these, such as my_bot.py:MyBot; the first one named is the default
+  code=[...]      the files that hold a checkpoint's own network or observation
   replay=FOLDER   the games that evaluate saved with out=FOLDER; its rules apply
-  env=contest     the rules; change single ones with env.width=8, env.fleet=[4,3,2] and so on
+  env=contest     the rules, such as hasbro or sea-battle; change single ones with env.width=8,
+                  env.fleet=[4,3,2] and so on, or choose them on the page
+  extra_shot=true a hit earns another shot
   seed=N          deal the same hidden maps every time
   terminal=true   play one game in the terminal instead
   gif=FILE        write one game as a GIF instead; an existing file is kept unless overwrite=true
@@ -43,6 +48,7 @@ examples:
   battleship play ckpt=runs/my-run players=[my_bot.py:MyBot]
   battleship play replay=scores
   battleship play terminal=true players=[natural] env=natural
+  battleship play env=sea-battle extra_shot=true
   battleship play gif=game.gif players=[champion] game=7
 """
 
@@ -59,17 +65,25 @@ class PlayConfig:
     gif: str | None
     game: Annotated[int, Field(ge=0)] | None
     overwrite: bool
+    extra_shot: bool
+    code: list[str]
 
     def __post_init__(self) -> None:
         if self.terminal and (self.gif or self.replay):
             raise BattleshipError("terminal=true plays a new game. Drop it, or gif= and replay=.")
         if self.game is not None and not self.gif:
             raise BattleshipError("game= picks the game for gif=FILE. In the page, pick it there.")
+        if self.extra_shot and self.gif:
+            raise BattleshipError("A GIF shows one player alone, so drop extra_shot=true.")
+
+    @property
+    def options(self) -> Options:
+        return Options(self.extra_shot)
 
 
 def _serve(config: PlayConfig, roster: Roster, evaluation: SavedGames | None) -> None:
     with listen(config.port) as listener:
-        api = Api(roster, evaluation, config.seed)
+        api = Api(roster, evaluation, config.seed, config.options)
         api.prepare()
         warm_up = Thread(target=api.warm_up, daemon=True)
         warm_up.start()
@@ -86,28 +100,39 @@ def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: SavedGames 
     if path.exists() and not config.overwrite:
         raise BattleshipError(f"{path} exists. Choose another name, or pass overwrite=true.")
     if saved:
+        saved.name_players(roster)
         player = roster.names[0] if config.ckpt or config.players else saved.players[0]
-        game = saved.recording(player, game=config.game)
+        game = saved.recording(roster, player, game=config.game)
     else:
-        game = roster.watch(roster.names[0], 1 if config.game is None else config.game)
+        game = roster.watch(
+            roster.names[0], 1 if config.game is None else config.game, roster.rules
+        )
     write_atomically(path, render_gif(roster, game))
     print(f"Wrote {game.board.turns} turns of {game.player} to {path}")
+    if game.note and game.note != NO_HEATMAP:
+        say(f"Its heatmap: {game.note}")
 
 
+def _play_in_terminal(config: PlayConfig, roster: Roster) -> None:
+    seed = secrets.randbits(128) if config.seed is None else config.seed
+    [fleet] = generate_maps(1, seed, roster.rules, stream="fleet")
+    play_in_terminal(Match(roster, roster.names[0], fleet, seed, config.options))
+
+
+@announce_compiling()
 def run(overrides: list[str]) -> None:
-    config = load_config("play", PlayConfig, overrides, ["replay", "gif"], ["ckpt", "players"])
-    evaluation = SavedGames(load_replays(user_path(config.replay))) if config.replay else None
+    lists = ["ckpt", "players", "code"]
+    config = load_config("play", PlayConfig, overrides, ["replay", "gif"], lists)
+    evaluation = SavedGames(user_path(config.replay)) if config.replay else None
     rules = evaluation.rules if evaluation else config.env
     if rules != config.env and any(override.startswith("env") for override in overrides):
         raise BattleshipError(
             f"{config.replay} was played under other rules. Drop env to use them."
         )
-    roster = Roster(rules, config.players, config.ckpt)
-    if config.gif:
-        _write_gif(config, config.gif, roster, evaluation)
-    elif config.terminal:
-        seed = secrets.randbits(128) if config.seed is None else config.seed
-        [fleet] = generate_maps(1, seed, rules, stream="fleet")
-        play_in_terminal(Match(roster, roster.names[0], fleet, seed))
-    else:
-        _serve(config, roster, evaluation)
+    with closing(Roster(rules, config.players, config.ckpt, Code.of(config.code))) as roster:
+        if config.gif:
+            _write_gif(config, config.gif, roster, evaluation)
+        elif config.terminal:
+            _play_in_terminal(config, roster)
+        else:
+            _serve(config, roster, evaluation)

@@ -1,6 +1,5 @@
 """A game against a player in the terminal."""
 
-from collections.abc import Sequence
 from string import ascii_uppercase
 
 from rich.columns import Columns
@@ -9,10 +8,10 @@ from rich.text import Text
 
 from battleship.game.board import Board
 from battleship.game.drawing import MARKS
-from battleship.game.rules import Result, Shot
+from battleship.game.rules import Result, Rules
 from battleship.support.errors import BattleshipError
 from battleship.web.match import Match
-from battleship.web.notation import describe_shot, parse_cell
+from battleship.web.notation import describe_rules, describe_shot, parse_cell, ship_names
 
 STYLES = {Result.MISS: "blue", Result.HIT: "bold red", Result.SINK: "bold reverse red"}
 INTRODUCTION = (
@@ -21,19 +20,22 @@ INTRODUCTION = (
 )
 
 
-def _draw(title: str, board: Board, shots: Sequence[Shot], reveal: bool) -> Text:
+def _draw(title: str, board: Board, reveal: bool) -> Text:
     """A board with both notations: d5 on the left and below, (x, y) on the right and above."""
     rules = board.rules
     pad = 2 if rules.width <= 10 else 3
-    results = {(shot.x, shot.y): shot.result for shot in reversed(shots)}
+    shots = {(shot.x, shot.y): shot for shot in reversed(board.history)}
     text = Text(no_wrap=True).append(f"{title}\n", "bold")
     text.append(" x" + "".join(f"{x:>{pad}}" for x in range(rules.width)) + "  y\n", "dim")
     for y in reversed(range(rules.height)):
         text.append(f"{y + 1:>2}")
         for x in range(rules.width):
             text.append(" " * (pad - 1))
-            if result := results.get((x, y)):
-                text.append(MARKS[result], STYLES[result])
+            if shot := shots.get((x, y)):
+                # Where afloat ships are drawn too, a letter would not tell a hit from them.
+                ship = None if reveal or shot.result == Result.SINK else shot.sunk
+                mark = MARKS[shot.result] if ship is None else rules.symbols[ship]
+                text.append(mark, STYLES[shot.result])
             elif reveal and (ship := board.ship_at(x, y)) is not None:
                 text.append(rules.symbols[ship], "bold")
             else:
@@ -42,17 +44,26 @@ def _draw(title: str, board: Board, shots: Sequence[Shot], reveal: bool) -> Text
     return text.append("  " + "".join(f"{c:>{pad}}" for c in ascii_uppercase[: rules.width]))
 
 
+def _letters(rules: Rules) -> str:
+    names = zip(rules.symbols, ship_names(rules), strict=True)
+    key = ", ".join(
+        f"{symbol}={name.split()[1]}" for symbol, name in names if name.startswith("the ")
+    )
+    hits = ", or in enemy waters a hit on it" if rules.sinks == "hits" else ""
+    return f"A letter is a ship{hits}{': ' if key else ''}{key}."
+
+
 def _show(console: Console, match: Match) -> None:
-    theirs = _draw("Enemy waters", match.target, match.target.history, bool(match.winner))
-    yours = _draw("Your waters", match.fleet, match.their_shots, True)
+    theirs = _draw("Enemy waters", match.target, bool(match.winner))
+    yours = _draw("Your waters", match.fleet, True)
     console.print("", Columns([theirs, yours], padding=(1, 6)), "")
 
 
-def _take_turn(console: Console, match: Match) -> None:
+def _take_shot(console: Console, match: Match) -> None:
     """Ask until the person fires or gives up."""
     while True:
         try:
-            typed = input(f"Turn {match.target.turns + 1}, your shot: ")
+            typed = input(f"Turn {len(match.turns)}, your shot: ")
         except EOFError:
             typed = "q"
         except UnicodeDecodeError as error:
@@ -71,21 +82,24 @@ def _verdict(match: Match) -> str:
     if match.failure:
         return f"You win by forfeit. {match.opponent} stopped at {match.failure}"
     winner = "You win" if match.winner == "you" else f"{match.opponent} wins"
-    return f"{winner} on turn {match.target.turns}."
+    return f"{winner} on turn {len(match.turns)}."
 
 
 def play_in_terminal(match: Match) -> None:
     """Play a match over stdin and stdout."""
     console = Console(markup=False, highlight=False, emoji=False)
     rules = match.target.rules
-    console.print(f"You against {match.opponent}. Ships: {' '.join(map(str, rules.fleet))}.")
-    console.print(INTRODUCTION)
+    console.print(f"You against {match.opponent}: {describe_rules(rules)}.")
+    console.print(INTRODUCTION, _letters(rules))
     _show(console, match)
     while not match.winner:
-        turn = match.target.turns
-        _take_turn(console, match)
+        turn = match.turns[-1]
+        seen = len(turn.yours)
+        _take_shot(console, match)
         _show(console, match)
-        for name, shots in (("You", match.target.history), (match.opponent, match.their_shots)):
-            for shot in shots[turn:]:
+        for name, shots in (("You", turn.yours[seen:]), (match.opponent, turn.theirs)):
+            for shot in shots:
                 console.print(f"{name}: {describe_shot(shot, rules)}.")
+        if turn is match.turns[-1] and not match.winner:
+            console.print("A hit earns another shot.")
     console.print(_verdict(match), style="bold")

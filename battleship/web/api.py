@@ -1,7 +1,6 @@
 """What the page can ask for. Each method takes a checked request and returns JSON."""
 
 import secrets
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import count
@@ -9,15 +8,23 @@ from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
 from battleship.game.dealing import generate_maps
-from battleship.game.rules import Result, Rules, Shot
+from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import derive_seed
 from battleship.web import messages
-from battleship.web.match import Match, Matches
-from battleship.web.messages import Json, read_history, write_match, write_percent, write_ships
-from battleship.web.notation import in_words, ship_names
+from battleship.web.match import Match, Matches, Options
+from battleship.web.messages import (
+    Json,
+    read_history,
+    write_match,
+    write_odds,
+    write_percent,
+    write_recordings,
+    write_ships,
+)
+from battleship.web.notation import SINKS_IN_WORDS, describe_rules, in_words, ship_names
 from battleship.web.replays import SavedGames
-from battleship.web.roster import Recording, Roster
+from battleship.web.roster import Roster
 
 
 @lru_cache(maxsize=2048)
@@ -26,54 +33,73 @@ def _odds(history: tuple[Shot, ...], rules: Rules, exact: bool) -> Json:
         belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
     except ImpossibleHistory as error:
         raise ImpossibleHistory(in_words(str(error), rules), error.turn) from None
-    # The count is text, because it can be too large for JavaScript's numbers.
-    layouts = f"{belief.count:,}" if belief.exact else None
-    return {"percent": write_percent(belief.probability), "exact": belief.exact, "count": layouts}
+    return write_odds(belief, history)
 
 
 class Api:
     """One server's state. Its methods run in worker threads."""
 
     def __init__(
-        self, roster: Roster, evaluation: SavedGames | None = None, seed: int | None = None
+        self,
+        roster: Roster,
+        evaluation: SavedGames | None = None,
+        seed: int | None = None,
+        options: Options | None = None,
     ) -> None:
-        self._roster, self._rules, self._evaluation = roster, roster.rules, evaluation
+        self._roster, self._evaluation, self._options = roster, evaluation, options or Options()
         self._seed = secrets.randbits(128) if seed is None else seed
         self._games, self._fleets = count(), count()
         self._matches = Matches()
         self._lock = Lock()
+        if evaluation:
+            evaluation.name_players(roster)
+
+    def _rules(self, request: messages.UnderRules) -> Rules:
+        return request.rules or self._roster.rules
 
     def prepare(self) -> None:
-        """Do what the page needs in order to open. Rules too crowded to deal fail here."""
-        generate_maps(1, 0, self._rules)
-        self.setup(messages.Nothing())
+        """Do what the page needs in order to open."""
+        self.setup(messages.UnderRules())
 
     def warm_up(self) -> None:
         """Load or compile the other kernels, while the person is still placing ships."""
-        history = self._roster.watch("champion", 1).board.history
-        _odds(tuple(history[:-1]), self._rules, True)
-        _odds((), self._rules, False)
+        history = self._roster.watch("champion", 1, CONTEST).board.history
+        _odds(tuple(history[:-1]), CONTEST, True)
+        _odds((), self._roster.rules, False)
 
-    def setup(self, _: messages.Nothing) -> Json:
-        roster = self._roster
+    def setup(self, request: messages.UnderRules) -> Json:
+        roster, rules = self._roster, self._rules(request)
+        generate_maps(1, 0, rules)  # rules too crowded to deal fail here
+        players = [
+            {
+                "name": name,
+                "about": roster.about(name),
+                "caveat": roster.caveat(name, rules),
+                "heatmap": roster.has_heatmap(name),
+            }
+            for name in roster.names
+        ]
         return {
-            "rules": asdict(self._rules),
-            "ships": ship_names(self._rules),
-            "players": [
-                {"name": name, "about": roster.about(name), "heatmap": roster.has_heatmap(name)}
-                for name in roster.names
-            ],
+            "rules": asdict(rules),
+            "summary": describe_rules(rules),
+            "ships": ship_names(rules),
+            "symbols": rules.symbols,
+            "presets": {name: asdict(preset) for name, preset in PRESETS.items()},
+            "sinks": SINKS_IN_WORDS,
+            "options": asdict(self._options),
+            "players": players,
             "evaluation": self._evaluation.summary if self._evaluation else None,
         }
 
-    def random_fleet(self, _: messages.Nothing) -> Json:
+    def random_fleet(self, request: messages.UnderRules) -> Json:
         seed = derive_seed(self._seed, next(self._fleets))
-        return {"ships": write_ships(generate_maps(1, seed, self._rules, stream="fleet")[0])}
+        [fleet] = generate_maps(1, seed, self._rules(request), stream="fleet")
+        return {"ships": write_ships(fleet)}
 
     def new_game(self, request: messages.NewGame) -> Json:
-        fleet = request.board(self._rules)
+        fleet = request.board(self._rules(request))
         seed = derive_seed(self._seed, next(self._games))
-        match = Match(self._roster, request.opponent, fleet, seed)
+        match = Match(self._roster, request.opponent, fleet, seed, request.options or self._options)
         with self._lock:
             return write_match(self._matches.add(match), match)
 
@@ -94,39 +120,33 @@ class Api:
             return write_match(key, match)
 
     def watch(self, race: messages.Race) -> Json:
-        return self._show([self._roster.watch(name, race.map) for name in race.players])
+        rules = self._rules(race)
+        return write_recordings(
+            [self._roster.watch(name, race.map, rules) for name in race.players]
+        )
 
     def replay(self, choice: messages.GameChoice) -> Json:
         if not self._evaluation:
             raise BattleshipError("There is no evaluation to replay. Start with replay=FOLDER.")
-        return self._show([self._evaluation.recording(choice.player, choice.maps, choice.game)])
-
-    def _show(self, recordings: Sequence[Recording]) -> Json:
-        games = [
-            {
-                "player": recording.player,
-                "shots": messages.write_shots(recording.board.history),
-                "failure": recording.failure,
-                "no_heatmap": self._roster.why_no_heatmap(recording.player),
-            }
-            for recording in recordings
-        ]
-        return {"ships": write_ships(recordings[0].board), "games": games}
+        game = self._evaluation.recording(self._roster, choice.player, choice.maps, choice.game)
+        return write_recordings([game])
 
     def heatmap(self, query: messages.PlayerQuery) -> Json:
-        history = self._possible_history(query)
-        return {"percent": write_percent(self._roster.heatmap(query.player, history))}
+        history, rules = self._possible_history(query), self._rules(query)
+        return {"percent": write_percent(self._roster.heatmap(query.player, history, rules))}
 
     def odds(self, query: messages.OddsQuery) -> Json:
-        return _odds(read_history(query.history, self._rules), self._rules, query.exact)
+        rules = self._rules(query)
+        return _odds(read_history(query.history, rules), rules, query.exact)
 
     def advice(self, query: messages.PlayerQuery) -> Json:
-        history = self._possible_history(query)
-        if sum(shot.result != Result.MISS for shot in history) == sum(self._rules.fleet):
+        history, rules = self._possible_history(query), self._rules(query)
+        if sum(shot.result != Result.MISS for shot in history) == sum(rules.fleet):
             return {"shot": None}
-        return {"shot": asdict(messages.Cell(*self._roster.advise(query.player, history)))}
+        return {"shot": asdict(messages.Cell(*self._roster.advise(query.player, history, rules)))}
 
     def _possible_history(self, query: messages.PlayerQuery) -> tuple[Shot, ...]:
-        history = read_history(query.history, self._rules)
-        _odds(history, self._rules, False)  # raises if no layout fits
+        rules = self._rules(query)
+        history = read_history(query.history, rules)
+        _odds(history, rules, False)  # raises if no layout fits
         return history

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, StrictBool, StrictInt
 
+from battleship.belief import Belief
 from battleship.game.board import Board, Ship
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.match import Match
+from battleship.web.match import Match, Options
 from battleship.web.notation import cell_name
+from battleship.web.roster import Recording
 
+ROUNDING = 1e-12  # how far a sum of chances may fall short of 1
 Json = dict[str, Any]
 Index = Annotated[StrictInt, Field(ge=0, lt=10**15)]  # JavaScript's numbers hold these exactly
 
@@ -21,6 +24,13 @@ Index = Annotated[StrictInt, Field(ge=0, lt=10**15)]  # JavaScript's numbers hol
 @dataclass(frozen=True)
 class Nothing:
     """The body of a request that needs none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnderRules:
+    """A request that may bring its own rules. Without them, the command line's apply."""
+
+    rules: Rules | None = None
 
 
 @dataclass(frozen=True)
@@ -42,9 +52,10 @@ class FiredShot(Cell):
 
 
 @dataclass(frozen=True)
-class NewGame:
+class NewGame(UnderRules):
     opponent: str
     ships: list[PlacedShip]
+    options: Options | None = None
 
     def board(self, rules: Rules) -> Board:
         """The fleet, if the rules allow it."""
@@ -52,7 +63,7 @@ class NewGame:
 
 
 @dataclass(frozen=True)
-class Race:
+class Race(UnderRules):
     players: tuple[str, str]
     map: Index
 
@@ -65,13 +76,13 @@ class GameChoice:
 
 
 @dataclass(frozen=True)
-class OddsQuery:
+class OddsQuery(UnderRules):
     history: list[FiredShot]
     exact: StrictBool = True
 
 
 @dataclass(frozen=True)
-class PlayerQuery:
+class PlayerQuery(UnderRules):
     history: list[FiredShot]
     player: str
 
@@ -83,12 +94,16 @@ def read_history(shots: Iterable[FiredShot], rules: Rules) -> tuple[Shot, ...]:
         cell = rules.cell(shot.x, shot.y)
         if cell in history:
             raise BattleshipError(f"The history has {cell_name(shot.x, shot.y)} twice.")
-        if shot.result == "sink" and rules.sinks == "named":
+        result = Result[shot.result.upper()]
+        if rules.names_ship(result):
             if shot.sunk not in range(len(rules.fleet)):
-                raise BattleshipError(f"A sink needs `sunk`, from 0 to {len(rules.fleet) - 1}.")
+                last = len(rules.fleet) - 1
+                raise BattleshipError(f"A {shot.result} needs `sunk`, from 0 to {last}.")
         elif shot.sunk is not None:
-            raise BattleshipError("Only a sink under sinks=named has `sunk`.")
-        history[cell] = Shot(shot.x, shot.y, Result[shot.result.upper()], shot.sunk)
+            raise BattleshipError(
+                "Only a sink under sinks=named, or a hit or sink under sinks=hits, has `sunk`."
+            )
+        history[cell] = Shot(shot.x, shot.y, result, shot.sunk)
     return tuple(history.values())
 
 
@@ -105,6 +120,36 @@ def write_percent(shares: NDArray[np.float64]) -> list[list[float]]:
     return np.where(shares > 0, np.maximum(100 * shares, 0.01), 0).round(2).tolist()
 
 
+def write_odds(belief: Belief, history: Sequence[Shot]) -> Json:
+    """The posterior. Only a hit, or a cell that an exact count is sure of, gets 100."""
+    certain = (belief.probability > 1 - ROUNDING) & belief.exact
+    for shot in history:
+        certain[shot.x, shot.y] = shot.result != Result.MISS
+    return {
+        "percent": write_percent(np.where(certain, 1, belief.probability.clip(max=0.9999))),
+        "exact": belief.exact,
+        # The count is text, because it can be too large for JavaScript's numbers.
+        "count": f"{belief.count:,}" if belief.exact else None,
+        "error": round(100 * getattr(belief, "error", 0.0), 2),
+    }
+
+
+def write_recordings(recordings: Sequence[Recording]) -> Json:
+    """Games on one map."""
+    games = [
+        {
+            "player": game.player,
+            "shots": write_shots(game.board.history),
+            "failure": game.failure,
+            "thinker": game.thinker,
+            "no_heatmap": None if game.thinker else game.note,
+            "caveat": game.note if game.thinker else None,
+        }
+        for game in recordings
+    ]
+    return {"ships": write_ships(recordings[0].board), "games": games}
+
+
 def write_match(key: str, match: Match) -> Json:
     """All that the browser ever learns of a game. The hidden fleet comes only at the end."""
     return {
@@ -113,7 +158,9 @@ def write_match(key: str, match: Match) -> Json:
         "your_ships": write_ships(match.fleet),
         "your_shots": write_shots(match.target.history),
         "their_ships": write_ships(match.target) if match.winner else None,
-        "their_shots": write_shots(match.their_shots),
+        "their_shots": write_shots(match.fleet.history),
+        "turns": [{"yours": len(t.yours), "theirs": len(t.theirs)} for t in match.turns],
+        "options": asdict(match.options),
         "winner": match.winner,
         "resigned": match.resigned,
         "failure": match.failure,

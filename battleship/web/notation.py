@@ -3,10 +3,17 @@
 import re
 from string import ascii_uppercase
 
-from battleship.game.rules import CONTEST_FLEET, Rules, Shot
+from battleship.game.rules import CONTEST_FLEET, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 
 _CLASSIC_SHIPS = ("carrier", "battleship", "cruiser", "submarine", "destroyer")
+SINKS_IN_WORDS = {
+    "anonymous": "a sink names no ship",
+    "named": "a sink names its ship",
+    "hits": "every hit names its ship",
+    "silent": "a sink is not announced",
+}
+
 _LETTERED = re.compile(r"([a-z])\s*,?\s*(\d{1,4})", re.ASCII | re.IGNORECASE)
 _NUMBERED = re.compile(r"\(?\s*(-?\d{1,4})(?:\s*,\s*|\s+)(-?\d{1,4})\s*\)?", re.ASCII)
 
@@ -41,11 +48,26 @@ def ship_names(rules: Rules) -> list[str]:
     return [f"ship {s} ({n})" for s, n in zip(rules.symbols, rules.fleet, strict=True)]
 
 
+def describe_rules(rules: Rules) -> str:
+    """Such as `10x10, ships 3 2 1, no touching, a sink names no ship`."""
+    spacing = "" if rules.touching else "no touching, "
+    fleet = " ".join(map(str, rules.fleet))
+    return f"{rules.width}x{rules.height}, ships {fleet}, {spacing}{SINKS_IN_WORDS[rules.sinks]}"
+
+
 def describe_shot(shot: Shot, rules: Rules) -> str:
-    """Such as `D5, hit` or `D6, sank a ship`."""
-    ship = "a ship" if shot.sunk is None else ship_names(rules)[shot.sunk]
-    result = shot.result.name.lower().replace("sink", f"sank {ship}")
-    return f"{cell_name(shot.x, shot.y)}, {result}"
+    """Such as `D5, hit`, `D5, hit the cruiser` or `D6, sank a ship`."""
+    ship = None if shot.sunk is None else ship_names(rules)[shot.sunk]
+    if shot.result == Result.SINK:
+        return f"{cell_name(shot.x, shot.y)}, sank {ship or 'a ship'}"
+    return f"{cell_name(shot.x, shot.y)}, {shot.result.name.lower()} {ship or ''}".rstrip()
+
+
+def describe_percent(percent: float) -> str:
+    """A whole number, which is 0 or 100 only for a certainty."""
+    if 0 < percent < 1:
+        return "<1"
+    return ">99" if 99 < percent < 100 else f"{percent:.0f}"
 
 
 def in_words(message: str, rules: Rules) -> str:

@@ -1,8 +1,9 @@
 """The players on offer. A request can pick from this list, and can never add to it."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,17 @@ from battleship.agents.catalog import pretrained_names
 from battleship.arena.referee import play_games
 from battleship.game.board import Board
 from battleship.game.dealing import generate_maps
-from battleship.game.rules import CONTEST, Rules, Shot
-from battleship.game.strategy import HasHeatmap
+from battleship.game.rules import Rules, Shot
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player
+from battleship.players.recipes import Recipe
+from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError, unknown
+from battleship.support.schema import parse
+from battleship.web.notation import describe_rules
+from battleship.web.thinkers import Thinkers
 
+NO_HEATMAP = "This player has none"
 ABOUT = {
     "champion": "The strongest: it hunts on a lattice and searches the endgame.",
     "champion-fast": "The champion without its endgame search.",
@@ -28,6 +34,8 @@ ABOUT = {
     "random": "Fires at random, and never twice at one cell.",
     "scan": "Fires at every cell in order.",
     "checkpoint": "A trained network.",
+    "sb3": "A Stable-Baselines3 model.",
+    "object": "Your own strategy.",
     "class": "Your own strategy.",
     "program": "Your own program.",
 }
@@ -40,77 +48,108 @@ class Recording:
     player: str
     board: Board
     failure: str | None = None
+    thinker: str | None = None  # the player on offer whose heatmap belongs to this game
+    note: str | None = None  # why there is no heatmap, or why it may mislead
+
+
+def _trained_rules(recipe: Recipe) -> Rules | None:
+    """The rules in a checkpoint's header, which is JSON after eight bytes of length."""
+    if recipe.kind == "checkpoint" and recipe.weights:
+        with suppress(ValueError, KeyError):
+            header = json.loads(
+                recipe.weights[8 : 8 + int.from_bytes(recipe.weights[:8], "little")]
+            )
+            return parse(Rules, json.loads(header["__metadata__"]["rules"]))
+    return None
 
 
 class Roster:
-    """The players that the command line names, then the baselines and the pretrained agents."""
+    """The players that the command line names, then the baselines and the pretrained agents.
+
+    `rules` are the command line's, under which the named players are checked at once.
+    """
 
     def __init__(
-        self, rules: Rules, players: Sequence[str] = (), checkpoints: Sequence[str] = ()
+        self,
+        rules: Rules,
+        players: Sequence[str] = (),
+        checkpoints: Sequence[str] = (),
+        code: Code = NO_CODE,
     ) -> None:
         self.rules = rules
-        self._recipes = line_up(players, rules, checkpoints)
-        built_in = list(reversed(BASELINES))
-        if rules == CONTEST:
-            built_in += pretrained_names()
-        for name in built_in:
-            self._recipes.setdefault(name, find_player(name))
+        self._recipes = line_up(players, rules, checkpoints, code=code)
+        self._named = list(self._recipes)
+        for name in (*reversed(BASELINES), *pretrained_names()):
+            self._recipes.setdefault(name, find_player(name).snapshot())
         self.names = list(self._recipes)
-        self._thinkers: dict[str, HasHeatmap] = {}
-        self._thinking = Lock()  # a player may reuse its buffers from call to call
+        self._has_heatmap: dict[str, bool] = {}
+        self._thinkers = Thinkers()
 
-    def _require(self, name: str) -> None:
+    def _recipe(self, name: str) -> Recipe:
         if name not in self._recipes:
             raise unknown("player", name[:60], self.names)
+        return self._recipes[name]
 
     def about(self, name: str) -> str:
         """One sentence on how a player plays."""
-        recipe = self._recipes[name]
+        recipe = self._recipe(name)
         return ABOUT.get(recipe.words[0] if recipe.kind == "baseline" else recipe.kind, "")
 
-    def has_heatmap(self, name: str) -> bool:
-        """Whether a player can show its scores. No network is loaded and no program started."""
-        self._require(name)
-        recipe = self._recipes[name]
-        if recipe.kind == "baseline":
-            return isinstance(recipe(self.rules, 0), HasHeatmap)
-        return recipe.kind == "checkpoint"
+    def caveat(self, name: str, rules: Rules) -> str | None:
+        """A sentence for a network that was trained for other rules."""
+        trained = _trained_rules(self._recipe(name))
+        if trained is None or describe_rules(trained) == describe_rules(rules):
+            return None
+        return f"Trained for other rules: {describe_rules(trained)}."
 
-    def why_no_heatmap(self, name: str) -> str | None:
-        """A caption for a missing heatmap. An evaluation may name players that are not on offer."""
-        if name not in self._recipes:
-            return "None: name it with ckpt= to see one"
-        return None if self.has_heatmap(name) else "This player has none"
+    def sha256(self, name: str) -> str | None:
+        """The hash of a trained player's file."""
+        return self._recipe(name).sha256
+
+    def rename(self, name: str, title: str) -> str:
+        """List a player from the command line as `title`, if that is free. Both names work."""
+        if name not in self._named or title in self._recipes:
+            return name
+        self._recipes[title] = self._recipes[name]
+        self.names[self.names.index(name)] = title
+        return title
+
+    def has_heatmap(self, name: str) -> bool:
+        """Whether a player can show its scores. No network is loaded."""
+        if name not in self._has_heatmap:
+            self._has_heatmap[name] = self._recipe(name).has_heatmap(self.rules)
+        return self._has_heatmap[name]
 
     def record(self, name: str, board: Board, seed: int) -> Recording:
         """Let a player play a map to the end, under the referee that scores evaluations."""
-        self._require(name)
-        [game] = play_games(self._recipes[name], [board], seed)
+        [game] = play_games(self._recipe(name), [board], seed)
         fired = board.fresh()
         for cell in game.cells:
-            fired.fire(cell % self.rules.width, cell // self.rules.width)
-        return Recording(name, fired, game.fault)
+            fired.fire(cell % board.rules.width, cell // board.rules.width)
+        if not self.has_heatmap(name):
+            return Recording(name, fired, game.fault, note=NO_HEATMAP)
+        return Recording(name, fired, game.fault, name, self.caveat(name, board.rules))
 
-    def watch(self, name: str, number: int) -> Recording:
+    def watch(self, name: str, number: int, rules: Rules) -> Recording:
         """A player's game on a numbered map, which is the same for every player and every run."""
-        return self.record(name, generate_maps(1, number, self.rules, stream="watch")[0], number)
+        return self.record(name, generate_maps(1, number, rules, stream="watch")[0], number)
 
-    def heatmap(self, name: str, history: Sequence[Shot]) -> NDArray[np.float64]:
+    def heatmap(self, name: str, history: Sequence[Shot], rules: Rules) -> NDArray[np.float64]:
         """A player's scores, indexed [x, y]: 1 on its favourite cell and 0 on the fired ones."""
-        with self._thinking:
-            if name not in self._thinkers:
-                player = self._recipes[name](self.rules, 0) if self.has_heatmap(name) else None
-                if not isinstance(player, HasHeatmap):
-                    raise BattleshipError(f"{name} has no heatmap.")
-                self._thinkers[name] = player
-            scores = np.array(self._thinkers[name].heatmap(history), dtype=np.float64)
+        if not self.has_heatmap(name):
+            raise BattleshipError(f"{name} has no heatmap.")
+        scores = self._thinkers.heatmap(self._recipe(name), history, rules)
         for shot in history:
             scores[shot.x, shot.y] = 0
         return scores / (scores.max() or 1)
 
-    def advise(self, name: str, history: Sequence[Shot]) -> tuple[int, int]:
+    def advise(self, name: str, history: Sequence[Shot], rules: Rules) -> tuple[int, int]:
         """The unfired cell that a player likes best."""
-        scores = self.heatmap(name, history)
+        scores = self.heatmap(name, history, rules)
         for shot in history:
             scores[shot.x, shot.y] = -1
-        return divmod(int(scores.argmax()), self.rules.height)
+        return divmod(int(scores.argmax()), rules.height)
+
+    def close(self) -> None:
+        """End the processes that serve heatmaps."""
+        self._thinkers.close()

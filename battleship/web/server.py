@@ -56,6 +56,7 @@ def create_app(api: Api) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")
     routes = [
         _route("GET", "/setup", api.setup),
+        _route("POST", "/rules", api.setup),
         _route("POST", "/fleet", api.random_fleet),
         _route("POST", "/games", api.new_game),
         _route("GET", "/games/{key}", api.game),

@@ -1,10 +1,9 @@
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from battleship import Rules
-from battleship.arena.results import load_replays
 from battleship.cli import main
 from battleship.web.api import Api
 from battleship.web.replays import SavedGames
@@ -32,10 +31,10 @@ def serve():
     with ExitStack() as stack:
 
         def start(rules=None, players=(), checkpoints=(), replay=None, seed=0):
-            evaluation = SavedGames(load_replays(replay)) if replay else None
+            evaluation = SavedGames(replay) if replay else None
             rules = evaluation.rules if evaluation else rules or Rules()
-            api = Api(Roster(rules, players, checkpoints), evaluation, seed)
-            return stack.enter_context(running(api))
+            roster = stack.enter_context(closing(Roster(rules, players, checkpoints)))
+            return stack.enter_context(running(Api(roster, evaluation, seed)))
 
         yield start
 

@@ -10,8 +10,10 @@ import psutil
 import pytest
 
 from battleship import Board, Rules, Ship, load_maps
+from battleship.belief import Belief
 from battleship.cli import main
-from battleship.web import match
+from battleship.game.rules import PRESETS
+from battleship.web import match, messages, thinkers
 
 SMALL = Rules(6, 6, (4, 3, 2))
 FLEET = [asdict(ship) for ship in (Ship(0, 5, 4), Ship(5, 3, 3, False), Ship(0, 0, 2))]
@@ -173,6 +175,13 @@ def test_a_request_cannot_name_a_file_or_a_program(client, tmp_path):
         ("/watch", {"players": ["scan"] * 2, "map": -1}, 400, "map"),
         ("/replay", {"player": "scan", "maps": "", "game": 1}, 400, "replay=FOLDER"),
         ("/heatmap", {"player": "scan", "history": []}, 400, "no heatmap"),
+        ("/rules", {"rules": {"width": 10**9}}, 400, "from 1 to 20"),
+        ("/rules", {"rules": {"fleet": [1] * 5000}}, 400, "1 to 52"),
+        ("/rules", {"rules": {"fleet": [10**30]}}, 400, "cannot fit"),
+        ("/rules", {"rules": {"depth": 3}}, 400, "rules.depth"),
+        ("/rules", {"rules": "configs/env/small.yaml"}, 400, "rules"),
+        ("/rules", {"rules": {"fleet": [5] * 20, "placement": "uniform"}}, 400, "too crowded"),
+        ("/posterior", {"rules": {"sinks": "hits"}, "history": [shot(0, 0, "hit")]}, 400, "`sunk`"),
         ("/posterior", {"history": [shot(9, 0, "hit")]}, 400, "off the"),
         ("/posterior", {"history": [shot(0, 0, "boom")]}, 400, "result"),
         ("/posterior", {"history": [shot(0, 0, "hit")] * 2}, 400, "A1 twice"),
@@ -213,7 +222,7 @@ def test_the_posterior_matches_a_count_by_hand(connect):
     assert odds["percent"] == [[33.33, 0], [100, 33.33], [33.33, 0]]
 
 
-@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent"])
+@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
 def test_following_the_advice_wins_well_before_the_board_runs_out(connect, sinks):
     rules = Rules(7, 6, (4, 3, 2), sinks=sinks)
     client, board, history = connect(rules), board_of(FLEET, rules), []
@@ -296,3 +305,67 @@ def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connec
     assert heat[game["shots"][4]["x"]][game["shots"][4]["y"]] == 100
     assert "ckpt=" in post(unnamed, "/replay", **choice)["games"][0]["no_heatmap"]
     assert unnamed.post("/heatmap", json={"player": player, "history": []}).status_code == 400
+
+    results = json.loads((out / "results.json").read_text())
+    del results["players"][0]["sha256"]
+    (out / "results.json").write_text(json.dumps(results))
+    [old] = post(connect(replay=out, checkpoints=[str(run)]), "/replay", **choice)["games"]
+    assert (game["caveat"], old["thinker"]) == (None, player)
+    assert "may have changed" in old["caveat"]
+
+
+@pytest.mark.parametrize("preset", ["hasbro", "sea-battle"])
+def test_a_request_brings_its_own_rules(client, preset):
+    rules = client.get("/setup").json()["presets"][preset]
+    race = post(client, "/watch", rules=rules, players=["density", "parity"], map=1)
+    for game in race["games"]:
+        board = board_of(race["ships"], PRESETS[preset])
+        refire(board, game["shots"])
+        assert board.won
+        assert messages.write_shots(board.history) == game["shots"]
+    history = race["games"][0]["shots"][:-1]
+    odds = post(client, "/posterior", rules=rules, history=history)["percent"]
+    assert np.sum(odds) == pytest.approx(100 * sum(rules["fleet"]), abs=1)
+    assert client.get("/setup").json()["rules"]["width"] == 6
+
+
+def test_with_extra_shots_a_turn_lasts_until_a_miss_or_a_repeat(connect, tmp_path):
+    bot = tmp_path / "bot.py"
+    bot.write_text(
+        "class Bot:\n    moves = [(0, 0), (1, 0), (1, 0), (0, 5), (3, 3)] + [(2, 2)] * 999\n"
+        "    def next_move(self, result):\n        return self.moves.pop(0)\n"
+    )
+    client = connect(SMALL, players=[f"{bot}:Bot"])
+    game = post(client, "/games", opponent=f"{bot}:Bot", ships=FLEET, options={"extra_shot": True})
+    cells = iter(CELLS)
+    while not game["winner"]:
+        game = post(client, f"/games/{game['id']}/shots", **next(cells))
+    *turns, last = game["turns"]
+    marks = "".join(each["result"][0] for each in game["your_shots"])
+    assert [turn["yours"] - 1 for turn in turns] == [len(run) for run in marks.split("m")[:-1]]
+    assert [turn["theirs"] for turn in turns] == [3, 2] + [1] * (len(turns) - 2)
+    assert (game["winner"], last["theirs"]) == ("you", 0)
+
+
+def test_heatmaps_under_many_rules_keep_few_processes(connect, tmp_path, monkeypatch):
+    monkeypatch.setattr(thinkers, "MAX_THINKERS", 1)
+    bot = tmp_path / "bot.py"
+    bot.write_text(
+        "class Bot:\n    def __init__(self, rules): self.width = rules.width\n"
+        "    def next_move(self, result): return 0, 0\n"
+        "    def heatmap(self, history): return [[x] for x in range(self.width)]\n"
+    )
+    client, running = connect(SMALL, players=[f"{bot}:Bot"]), []
+    for width in (2, 3):
+        rules = {"width": width, "height": 1, "fleet": [1]}
+        advice = post(client, "/advice", rules=rules, player=f"{bot}:Bot", history=[])
+        assert advice["shot"] == {"x": width - 1, "y": 0}
+        running.append(len(psutil.Process().children()))
+    assert running[0] == running[1]
+
+
+@pytest.mark.parametrize(("exact", "top"), [(True, 100), (False, 99.99)])
+def test_only_a_certainty_is_sent_as_0_or_100(exact, top):
+    chances = np.array([[1, 1 - 1e-9, 1e-9, 0]])
+    odds = messages.write_odds(Belief(1, chances, chances[None], exact), [])
+    assert odds["percent"] == [[top, 99.99, 0.01, 0]]

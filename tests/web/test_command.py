@@ -5,11 +5,13 @@ import subprocess
 import sys
 
 import httpx
+import numpy as np
 import pytest
 from PIL import Image
 
 from battleship import BattleshipError, Rules, generate_maps
 from battleship.cli import main
+from battleship.support.compiling import NOTICE
 from battleship.web.notation import cell_name, parse_cell
 from battleship.web.server import listen
 
@@ -50,6 +52,26 @@ def test_the_terminal_shows_the_hidden_fleet_only_after_giving_up(monkeypatch, c
     assert after.endswith("You gave up.\n")
 
 
+def test_the_terminal_names_hits_and_gives_another_shot(monkeypatch, capsys):
+    [hidden] = generate_maps(1, 4, "hasbro", stream="hidden")
+    lines = [cell_name(*cell) for ship in hidden.ships for cell in ship.cells]
+    out = terminal(monkeypatch, capsys, lines, "players=[scan]", "env=hasbro", "extra_shot=true")
+    assert f"You: {lines[0]}, hit the carrier.\nA hit earns another shot." in out
+    assert "\nscan: " not in out
+    assert out.endswith("You win on turn 1.\n")
+
+
+def test_a_gif_shows_the_names_that_hits_give(tmp_path):
+    boards = []
+    for sinks in ("anonymous", "hits"):
+        rules = ["env.width=3", "env.height=1", "env.fleet=[3]", f"env.sinks={sinks}"]
+        assert main(["play", f"gif={tmp_path / sinks}", "players=[scan]", *rules]) == 0
+        with Image.open(tmp_path / sinks) as gif:
+            gif.seek(2)
+            boards.append(np.array(gif.convert("L"), dtype=int)[56:88])
+    assert abs(boards[0] - boards[1]).max() > 100
+
+
 def test_a_gif_has_a_frame_for_each_turn_of_the_worst_game(scores, tmp_path, capsys):
     path = tmp_path / "my game (1).gif"
     command = ["play", f"gif={path}", f"replay={scores}", "players=[density]"]
@@ -85,6 +107,8 @@ def test_a_busy_port_is_named(capsys):
         (["players=[champoin]"], "Did you mean champion"),
         (["replay=no-such-folder"], "no-such-folder"),
         (["replay={scores}", "env=contest"], "other rules"),
+        (["code=[nowhere.py]"], "no such Python file"),
+        (["extra_shot=true", "gif=a.gif"], "extra_shot"),
         (["game=3"], "gif=FILE"),
         (["terminal=true", "gif=a.gif"], "terminal=true"),
     ],
@@ -103,7 +127,7 @@ def test_the_command_serves_the_page_until_interrupted():
             assert url.startswith("http://127.0.0.1:")
             assert "<title>Battleship" in httpx.get(url, timeout=60, trust_env=False).text
             server.send_signal(signal.SIGINT)
-            assert server.communicate(timeout=600)[1] == ""
+            assert server.communicate(timeout=600)[1] in ("", f"{NOTICE}\n")
             assert server.returncode == 0
         finally:
             server.kill()

@@ -2,51 +2,62 @@
 
 import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
+import { timeline } from "./timeline.js";
 import { banner, button, card, cellName, describeShot, enable, field, h } from "./ui.js";
-import { inOrder, plural, remembered, sameCell, select } from "./ui.js";
+import { inOrder, percent, plural, remembered, sameCell, select, singleButton } from "./ui.js";
+
+const QUESTIONS = { named: "If it sank, which ship?", hits: "If it hit or sank, which ship?" };
 
 export function advisor(setup) {
-  const [state, save] = remembered("advisor", setup, { history: [], cleared: [] });
-  const { sinks } = setup.rules;
+  const [state, save] = remembered("advisor", setup, timeline.start);
+  const { rules } = setup;
   let advised = null;
-  let aim = null;
   let odds = null;
+  let editing = null; // the `index` of the entry being corrected, and its `cell`
 
   const { element: status, say } = banner();
-  const board = new Board(setup.rules, "Their waters", { onPick: aimAt });
+  const board = new Board(setup, "Their waters", { onPick: (cell) => run(() => pick(cell)) });
   const oddsNote = h("span");
-  const showOdds = oddsFeed((answer) => {
+  const showOdds = oddsFeed(rules, (answer) => {
     odds = answer;
     board.draw({ heat: odds.percent });
     oddsNote.textContent = describeOdds(odds);
     drawCall();
   });
-  const names = setup.players.filter((each) => each.heatmap).map((each) => each.name);
-  const player = select(names, state.player, () => run(() => advise(state.history)));
-  const ship = select(setup.ships, null, () => {});
+  const advisors = setup.players.filter((each) => each.heatmap);
+  const names = advisors.map((each) => each.name);
+  const player = select(names, state.player, () => run(() => advise({ ...state, aim: ownAim() })));
+  const ship = select(setup.ships);
   const [call, chance] = [h("strong", { id: "call" }), h("span", { class: "note" })];
   const [miss, hit, sink] = ["Miss", "Hit", "Sink"].map((label) =>
-    button(label, () => run(() => record(label.toLowerCase())), {
+    singleButton(label, () => answer(label.toLowerCase()), {
       class: "primary",
       "aria-keyshortcuts": label[0],
     }),
   );
-  sink.hidden = sinks === "silent";
-  // Undo also brings back a game that New game has just cleared.
-  const earlier = () => (state.history.length ? state.history.slice(0, -1) : state.cleared);
-  const undo = button("Undo", () => run(() => advise(earlier(), [])), { "aria-keyshortcuts": "U" });
-  const restart = button("New game", () => run(() => advise([], state.history)));
+  sink.hidden = rules.sinks === "silent";
+  const [undo, redo] = ["Undo", "Redo"].map((label) =>
+    button(label, () => run(() => advise(timeline[label.toLowerCase()](state))), {
+      "aria-keyshortcuts": label[0],
+    }),
+  );
+  const restart = button("New game", () => run(() => advise(timeline.go(state, []))));
+  const remove = button("Remove this shot", () => run(() => editing && amend(editing.index)));
+  const cancel = button("Cancel", () => run(() => edit(-1)));
+  const editTools = h("div", { class: "row", hidden: "" }, remove, cancel);
   const refusal = h("p", { class: "refusal", role: "alert" });
-  const log = h("ol", { class: "log", reversed: "", "aria-label": "Shots so far", tabindex: 0 });
+  const caveat = h("p", { class: "note" });
+  const log = h("ol", { class: "log", reversed: "", "aria-label": "Shots so far" });
   const panel = h(
     "section",
     { class: "card lead" },
     h("p", { class: "call" }, call, chance),
-    sinks === "named" ? field("If it sank, which ship?", ship) : "",
+    rules.sinks in QUESTIONS ? field(QUESTIONS[rules.sinks], ship) : "",
     h("div", { class: "row answers" }, miss, hit, sink),
+    editTools,
     refusal,
   );
-  const tools = h("div", { class: "row choices" }, field("Advisor", player), undo, restart);
+  const tools = h("div", { class: "row" }, undo, redo, restart);
   const element = h(
     "div",
     { class: "narrow" },
@@ -56,68 +67,120 @@ export function advisor(setup) {
       { class: "columns advice" },
       panel,
       card("Chance of a ship, %", oddsNote, board.element),
-      h("section", { class: "card" }, tools, log),
+      h("section", { class: "card" }, field("Advisor", player), caveat, tools, log),
     ),
   );
   const run = inOrder(element);
+  const ownAim = () => (sameCell(state.aim, advised) ? null : state.aim);
 
-  function aimAt(cell) {
-    if (!advised || state.history.some((shot) => sameCell(shot, cell))) return;
-    aim = cell;
-    drawCall();
+  /** A fired cell opens its entry. Any other becomes the aim, or the open entry's new cell. */
+  function pick(cell) {
+    const index = state.history.findIndex((shot) => sameCell(shot, cell));
+    if (index >= 0) return edit(index);
+    if (editing) editing.cell = cell;
+    else if (advised) save({ aim: cell });
+    draw();
   }
 
-  async function record(result) {
-    if (!aim) return;
-    const sunk = result === "sink" && sinks === "named" ? ship.selectedIndex : null;
-    const shot = { ...aim, result, sunk };
+  function edit(index) {
+    const shot = state.history[index];
+    editing = shot ? { index, cell: { x: shot.x, y: shot.y } } : null;
+    ship.selectedIndex = shot?.sunk ?? ship.selectedIndex;
+    draw();
+    if (editing) panel.scrollIntoView({ block: "nearest" });
+  }
+
+  /** A result belongs to the position on show. One given while the next loads is dropped. */
+  function answer(result) {
+    const { history } = state;
+    const named = rules.sinks === "hits" ? result !== "miss" : result === "sink";
+    const sunk = named && rules.sinks in QUESTIONS ? ship.selectedIndex : null;
+    run(() => {
+      const cell = editing?.cell ?? state.aim;
+      if (history !== state.history || !cell) return;
+      return amend(editing?.index ?? history.length, { ...cell, result, sunk });
+    });
+  }
+
+  /** Put `shots` in the place of one entry, which may lie just past the last. */
+  async function amend(index, ...shots) {
     try {
-      await advise([...state.history, shot], []);
+      const next = timeline.go(state, state.history.toSpliced(index, 1, ...shots));
+      await advise({ ...next, aim: editing && ownAim() });
     } catch (error) {
       if (error.status !== 422) throw error;
-      refusal.textContent = `${error.message} Nothing was recorded. If an earlier result was wrong, undo back to it.`;
+      const cure = "If an earlier result was wrong, pick that shot to correct it.";
+      refusal.textContent = `${error.message} Nothing was recorded. ${cure}`;
     }
   }
 
-  /** The history is kept only once the server has accepted it. */
-  async function advise(history, cleared = state.cleared) {
-    const { shot } = await api("advice", { player: player.value, history });
-    save({ history, cleared, player: player.value });
-    aim = advised = shot;
-    odds = null;
-    refusal.textContent = "";
-    board.draw({ shots: history });
-    log.replaceChildren(...history.map((each) => h("li", {}, describeShot(each, setup))).reverse());
-    for (const answer of [miss, hit, sink]) enable(answer, shot);
-    enable(undo, history.length || cleared.length);
-    enable(restart, history.length);
-    const turn = `Turn ${history.length + 1}`;
-    if (shot)
-      say(
-        `${turn}: fire at ${cellName(shot)}`,
-        "Enter the result. If you fired elsewhere, pick that cell first.",
-      );
-    else say(`Won in ${plural(history.length, "turn")}`, "Every ship is sunk.");
-    drawCall();
+  /** A state is kept only once the server has accepted its history. */
+  async function advise(next) {
+    if (!next) return;
+    const { history } = next;
+    ({ shot: advised } = await api("advice", { rules, player: player.value, history }));
+    const spent = history.some((shot) => sameCell(shot, next.aim));
+    save({ ...next, aim: advised && ((!spent && next.aim) || advised), player: player.value });
+    editing = odds = null;
+    const entry = (shot, index) =>
+      button(describeShot(shot, setup), () => run(() => edit(index)), {
+        title: "Correct this shot",
+      });
+    log.replaceChildren(...history.map((shot, index) => h("li", {}, entry(shot, index))).reverse());
+    caveat.textContent = advisors[player.selectedIndex].caveat ?? "";
+    board.awaitHeat();
+    draw();
     showOdds(history);
   }
 
-  function drawCall() {
-    board.draw({ aim });
-    call.textContent = aim ? cellName(aim) : "Won";
-    const facts = aim && [
-      `(${aim.x}, ${aim.y})`,
-      odds && `${Math.round(odds.percent[aim.x][aim.y])}% to hit`,
-      !sameCell(aim, advised) && "your choice",
-    ];
-    chance.textContent = facts?.filter(Boolean).join(" · ") ?? "";
+  function draw() {
+    const { history, aim } = state;
+    refusal.textContent = "";
+    editTools.hidden = !editing;
+    board.draw({ shots: history, aim: editing?.cell ?? aim });
+    for (const result of [miss, hit, sink]) enable(result, editing || aim);
+    enable(undo, timeline.undo(state));
+    enable(redo, timeline.redo(state));
+    enable(restart, history.length);
+    drawCall();
+    if (editing) {
+      const was = describeShot(history[editing.index], setup);
+      const how = "Enter the right result. If the cell was wrong, pick the right one first.";
+      say(`Correct shot ${editing.index + 1}: ${was}`, how);
+    } else if (aim) {
+      const how = "Enter the result. If you fired elsewhere, pick that cell first.";
+      say(`Turn ${history.length + 1}: fire at ${cellName(advised)}`, how);
+    } else say(`Won in ${plural(history.length, "turn")}`, "Every ship is sunk.");
   }
 
-  run(() => advise(state.history));
+  function drawCall() {
+    const aim = editing?.cell ?? state.aim;
+    call.textContent = aim ? cellName(aim) : "Won";
+    if (!aim) return chance.replaceChildren();
+    const facts = [`(${aim.x}, ${aim.y})`];
+    if (odds && !editing) {
+      // An estimate that found no ship on a cell has not ruled one out.
+      facts.push(`${percent(odds.percent[aim.x][aim.y] || (odds.exact ? 0 : 0.01))}% to hit`);
+    }
+    if (ownAim() && !editing) facts.push("your choice");
+    chance.textContent = facts.join(" · ");
+  }
+
+  say("Advisor", "There is no advice yet. If none comes, choose another advisor.");
+  run(() => advise({ ...state }));
   const press = (control) => () => control.hidden || control.click();
+  const once = (control) => (event) => event.repeat || press(control)();
   return {
     element,
-    help: "M miss · H hit · S sink · U undo",
-    keys: { m: press(miss), h: press(hit), s: press(sink), u: press(undo) },
+    marks: ["aim", "odds"],
+    help: "M miss · H hit · S sink · U undo · R redo · pick a shot to correct it",
+    keys: {
+      m: once(miss),
+      h: once(hit),
+      s: once(sink),
+      u: press(undo),
+      r: press(redo),
+      escape: press(cancel),
+    },
   };
 }

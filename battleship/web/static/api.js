@@ -1,15 +1,17 @@
-import { newestOnly } from "./ui.js";
+import { newestOnly, report } from "./ui.js";
 
 const PATIENCE = 150; // milliseconds to wait for exact odds
 
-/** GET without a body, POST with one. A refusal throws with the server's reason. */
-export async function api(path, body) {
+function lost() {
+  throw new Error("The server does not answer. Is play.py still running?");
+}
+
+/** GET without a body, POST with one. A refusal throws with a `status`; a lost reply has none. */
+export async function api(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The server does not answer. Is play.py still running?");
-  });
-  const answer = await response.json().catch(() => ({}));
+  const response = await fetch(`api/${path}`, { ...options, signal }).catch(lost);
+  const answer = await response.json().catch(() => (response.ok ? lost() : {}));
   if (response.ok) return answer;
   const error = new Error(answer.error ?? `The server failed (${response.status}).`);
   throw Object.assign(error, { status: response.status });
@@ -19,15 +21,17 @@ export async function api(path, body) {
  * Keeps a board's odds up to date. An exact count can take a second early in a game, so an
  * estimate stands in when it is slow. Call the result with a history, or with null to stop.
  */
-export function oddsFeed(show) {
+export function oddsFeed(rules, show) {
   const [counts, estimates] = [newestOnly(), newestOnly()];
   let wanted = null;
   return (history) => {
     const request = (wanted = history && { history });
     const fetchOdds = async (exact) => {
       if (wanted !== request) return;
-      const odds = await api("posterior", { history, exact });
-      if (wanted !== request) return;
+      const odds = await api("posterior", { rules, history, exact }).catch((error) => {
+        if (wanted === request) report(error);
+      });
+      if (!odds || wanted !== request) return;
       if (exact) wanted = null;
       show(odds);
     };
@@ -37,7 +41,7 @@ export function oddsFeed(show) {
   };
 }
 
-export function describeOdds({ exact, count }) {
-  if (!exact) return "Estimate";
+export function describeOdds({ exact, count, error }) {
+  if (!exact) return error ? `Estimate, within ${error.toFixed(1)} points` : "Estimate";
   return `Exact: ${count} ${count === "1" ? "layout" : "layouts"}`;
 }

@@ -1,8 +1,9 @@
 // One board: cells, ships, marks and heat. A1, which is (0, 0), is the bottom left.
 
-import { cellName, h, sameCell } from "./ui.js";
+import { cellName, h, percent, sameCell } from "./ui.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const LEGIBLE = 21; // the narrowest cell that can hold a figure, in pixels
 const SPOKEN = { miss: "miss", hit: "hit", sink: "sinking shot" };
 
 export function cellsOf({ x, y, length, horizontal }) {
@@ -15,7 +16,7 @@ export function withoutRepeats(shots) {
   return shots.filter((shot) => !seen.has(cellName(shot)) && seen.add(cellName(shot)));
 }
 
-function mark(kind) {
+export function mark(kind) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   const use = document.createElementNS(svg.namespaceURI, "use");
   use.setAttribute("href", `#mark-${kind}`);
@@ -27,12 +28,21 @@ function mark(kind) {
 export class Board {
   #cells = [];
   #ships = h("div", { class: "ships" });
+  #readout = h("p", { class: "readout", "aria-hidden": true });
+  #setup;
   #rules;
+  #tapped;
   #cursor;
   #view = {};
 
-  /** With `onPick` the board takes clicks and keys; `onPoint` follows the mouse and the cursor. */
-  constructor(rules, label, { onPick, onPoint, tone = "odds" } = {}) {
+  /**
+   * With `onPick` the board takes clicks and keys, `onPoint` follows the mouse and the cursor, and
+   * `onPress` gets each press on a cell. Without it, a tap spells a cell out below the board.
+   */
+  constructor(setup, label, { tone = "odds", ...handlers } = {}) {
+    const { rules } = setup;
+    const { onPick } = handlers;
+    this.#setup = setup;
     this.#rules = rules;
     const columns = [...Array(rules.width).keys()];
     const rows = [...Array(rules.height).keys()].reverse();
@@ -63,14 +73,29 @@ export class Board {
     );
     this.element.style.setProperty("--columns", rules.width);
     this.element.style.setProperty("--rows", rules.height);
-    if (onPick) this.#listen(grid, onPick, onPoint);
+    if (onPick) this.#listen(grid, handlers);
+    else this.#offerReadout();
+    new ResizeObserver(() => {
+      this.element.classList.toggle("tiny", grid.clientWidth < LEGIBLE * rules.width);
+    }).observe(grid);
     this.draw({});
   }
 
-  #listen(grid, onPick, onPoint) {
+  #offerReadout() {
+    this.element.append(this.#readout);
+    for (const cell of this.#cells) {
+      cell.element.onclick = () => {
+        this.#tapped = cell === this.#tapped ? null : cell;
+        this.draw({});
+      };
+    }
+  }
+
+  #listen(grid, { onPick, onPoint, onPress }) {
     for (const { x, y, element } of this.#cells) {
       element.tabIndex = -1;
       element.onclick = () => onPick({ x, y });
+      element.onpointerdown = (event) => onPress?.({ x, y }, event);
       element.onpointerenter = () => onPoint?.({ x, y });
       element.onfocus = () => {
         this.#moveCursor(x, y);
@@ -99,9 +124,19 @@ export class Board {
     this.#cursor.element.tabIndex = 0;
   }
 
-  focus({ x, y } = this.#cursor) {
-    this.#moveCursor(x, y);
-    this.#cursor.element.focus();
+  /** Without a cell, this takes the keyboard and leaves the page where it is. */
+  focus(cell) {
+    if (cell) this.#moveCursor(cell.x, cell.y);
+    this.#cursor.element.focus({ preventScroll: !cell });
+  }
+
+  /** The cell under a pointer event, if any. */
+  cellAt(event) {
+    const { width, height } = this.#rules;
+    const sea = this.#ships.getBoundingClientRect();
+    const x = Math.floor(((event.x - sea.left) / sea.width) * width);
+    const y = Math.floor(((sea.bottom - event.y) / sea.height) * height);
+    return x >= 0 && y >= 0 && x < width && y < height ? { x, y } : null;
   }
 
   /** Mark the heat as out of date, until the next is drawn. */
@@ -113,36 +148,42 @@ export class Board {
   draw(changes) {
     const { shots = [], ships = [], heat, aim } = Object.assign(this.#view, changes);
     if ("heat" in changes) this.element.classList.remove("stale");
-    const results = new Map(withoutRepeats(shots).map((shot) => [cellName(shot), shot.result]));
+    const results = new Map(withoutRepeats(shots).map((shot) => [cellName(shot), shot]));
     const solid = ships.filter((ship) => !ship.look?.includes("preview"));
     const occupied = new Set(solid.flatMap(cellsOf).map(cellName));
     const open = this.#cells.filter((cell) => !results.has(cellName(cell)));
     const hottest = Math.max(1e-9, ...open.map(({ x, y }) => heat?.[x][y] ?? 0));
     for (const cell of this.#cells) {
-      const [name, { element }] = [cellName(cell), cell];
-      const result = results.get(name);
-      const value = result ? 0 : (heat?.[cell.x][cell.y] ?? 0);
-      const figure = value ? (value < 0.5 ? "·" : String(Math.round(value))) : "";
-      const aimed = sameCell(cell, aim);
-      // Untouched cells keep their nodes, so that a mark's animation plays once.
-      const content = `${result} ${figure} ${aimed}`;
-      if (content !== cell.content) {
-        element.replaceChildren(result ? mark(result) : h("span", {}, figure));
-        if (aimed) element.append(mark("aim"));
-        cell.content = content;
-      }
-      element.style.setProperty("--heat", (value / hottest) ** 1.5);
-      element.classList.toggle("hot", value / hottest > 0.8);
-      element.classList.toggle("fired", Boolean(result));
-      element.classList.toggle("latest", sameCell(cell, shots.at(-1)));
-      const facts = [
-        occupied.has(name) && "ship",
-        SPOKEN[result],
-        value && `${Math.round(value)}%`,
-      ];
-      element.ariaLabel = [name, ...facts, aimed && "next shot"].filter(Boolean).join(", ");
+      const shot = results.get(cellName(cell));
+      const value = shot ? 0 : (heat?.[cell.x][cell.y] ?? 0);
+      const flags = {
+        hot: value / hottest > 0.8,
+        fired: Boolean(shot),
+        latest: sameCell(cell, shots.at(-1)),
+        occupied: occupied.has(cellName(cell)),
+        tapped: cell === this.#tapped,
+      };
+      for (const [flag, on] of Object.entries(flags)) cell.element.classList.toggle(flag, on);
+      cell.element.style.setProperty("--heat", (value / hottest) ** 1.5);
+      this.#fill(cell, shot, value ? percent(value) : "", sameCell(cell, aim), flags.occupied);
     }
     this.#ships.replaceChildren(...ships.map((ship) => this.#hull(ship, results)));
+    this.#readout.textContent = this.#tapped?.element.ariaLabel ?? "";
+    this.#readout.classList.toggle("inviting", Boolean(heat));
+  }
+
+  #fill(cell, shot, figure, aimed, occupied) {
+    const { element } = cell;
+    const [letter, named] = [this.#setup.symbols[shot?.sunk], this.#setup.ships[shot?.sunk]];
+    const facts = [occupied && "ship", SPOKEN[shot?.result], named, figure && `${figure}%`];
+    element.ariaLabel = [cellName(cell), ...facts, aimed && "next shot"].filter(Boolean).join(", ");
+    // Untouched cells keep their nodes, so that a mark's animation plays once.
+    const content = `${shot?.result} ${letter} ${figure} ${aimed}`;
+    if (content === cell.content) return;
+    cell.content = content;
+    element.replaceChildren(shot ? mark(shot.result) : h("span", {}, figure));
+    if (letter) element.append(h("b", { class: "letter" }, letter));
+    if (aimed) element.append(mark("aim"));
   }
 
   #hull(ship, results) {

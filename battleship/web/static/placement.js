@@ -2,20 +2,29 @@
 
 import { api } from "./api.js";
 import { Board, cellsOf } from "./board.js";
-import { button, card, cellName, enable, field, h, sameCell, select } from "./ui.js";
+import { drag } from "./drag.js";
+import { button, card, cellName, checkbox, enable, field, h, sameCell, select } from "./ui.js";
+
+// A game's options, each under its name in the server's `Options`.
+const OPTIONS = {
+  extra_shot: (value, change) => checkbox("Another shot after a hit", value, change),
+};
 
 export function placement(setup, { state, save, say, run, onStart }) {
   const { rules } = setup;
   let held = -1;
   let horizontal = true;
   let pointer = null;
+  let grip = 0; // which of its cells a dragged ship is held by
 
-  const board = new Board(rules, "Your fleet", { onPick: pick, onPoint: point });
+  const board = new Board(setup, "Your fleet", { onPick: pick, onPoint: point, onPress: grab });
+  board.element.classList.add("harbour");
   const dock = rules.fleet.map((length, index) => {
     const hull = h("span", { class: "ship lying" });
     hull.style.setProperty("--length", length);
     hull.style.width = `${(100 * length) / Math.max(...rules.fleet)}%`;
     const item = button(h("span", {}, setup.ships[index]), () => lift(index));
+    hull.onpointerdown = (event) => tow(event, index, 0);
     item.append(h("span", { class: "berth" }, hull), h("small"));
     return item;
   });
@@ -25,6 +34,9 @@ export function placement(setup, { state, save, say, run, onStart }) {
     save({ opponent: name });
     draw();
   });
+  const options = Object.entries(OPTIONS).map(([name, control]) =>
+    control(state.options[name], (value) => save({ options: { ...state.options, [name]: value } })),
+  );
   const rotate = button("Rotate", turn, { "aria-keyshortcuts": "R" });
   const start = button("Start game", () => onStart(opponent.value), { class: "primary" });
   const random = button("Random", () => run(shuffle));
@@ -38,7 +50,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
     h(
       "div",
       { class: "stack" },
-      h("section", { class: "card" }, field("Opponent", opponent), about, start),
+      h("section", { class: "card" }, field("Opponent", opponent), about, ...options, start),
       card("Fleet", "", h("div", { class: "dock" }, ...dock)),
     ),
   );
@@ -47,8 +59,8 @@ export function placement(setup, { state, save, say, run, onStart }) {
   function candidate({ x, y }) {
     const length = rules.fleet[held];
     const lying = length > rules.height || (horizontal && length <= rules.width);
-    if (lying) x = Math.min(x, rules.width - length);
-    else y = Math.min(y, rules.height - length);
+    if (lying) x = Math.max(0, Math.min(x - grip, rules.width - length));
+    else y = Math.max(0, Math.min(y - grip, rules.height - length));
     return { x, y, length, horizontal: lying };
   }
 
@@ -59,18 +71,54 @@ export function placement(setup, { state, save, say, run, onStart }) {
     return state.fleet.findIndex((other) => other && blocks(other));
   }
 
+  function shipAt(cell) {
+    return state.fleet.findIndex((ship) => ship && cellsOf(ship).some((c) => sameCell(c, cell)));
+  }
+
   function pick(cell) {
     pointer = cell;
-    const covers = (ship) => ship && cellsOf(ship).some((part) => sameCell(part, cell));
-    if (held < 0) return lift(state.fleet.findIndex(covers));
+    if (held < 0) lift(shipAt(cell));
+    else put(cell);
+  }
+
+  /** Put the held ship down. If there is no room, `retreat` runs before the refusal is shown. */
+  function put(cell, retreat) {
     const ship = candidate(cell);
-    const blocker = setup.ships[obstacle(ship)];
+    const [name, blocker] = [setup.ships[held], setup.ships[obstacle(ship)]];
     if (!blocker) {
       pointer = null; // or the next ship would show up as blocked, on top of this one
       return settle(state.fleet.with(held, ship));
     }
+    retreat?.();
     const fault = rules.touching ? "overlap" : "touch";
-    say("No room there", `At ${cellName(cell)}, ${setup.ships[held]} would ${fault} ${blocker}.`);
+    say("No room there", `At ${cellName(cell)}, ${name} would ${fault} ${blocker}.`);
+  }
+
+  function grab(cell, press) {
+    const index = shipAt(cell);
+    const ship = state.fleet[index];
+    if (ship) tow(press, index, cell.x - ship.x + cell.y - ship.y);
+  }
+
+  /** Drag a ship by one of its cells. Dropped where it cannot lie, it goes back. */
+  function tow(press, index, part) {
+    const before = state.fleet;
+    const retreat = () => {
+      pointer = null;
+      settle(before);
+    };
+    drag(press, {
+      onStart() {
+        grip = part;
+        lift(index);
+      },
+      onMove: (event) => point(board.cellAt(event)),
+      onEnd(released) {
+        if (released && pointer) put(pointer, retreat);
+        else retreat();
+        grip = 0;
+      },
+    });
   }
 
   function lift(index) {
@@ -96,12 +144,12 @@ export function placement(setup, { state, save, say, run, onStart }) {
   }
 
   async function shuffle() {
-    settle((await api("fleet", {})).ships);
+    settle((await api("fleet", { rules })).ships);
   }
 
   function prompt() {
     const way = horizontal ? "to the right" : "upwards";
-    if (held < 0) say("Your fleet is ready", "Start the game, or pick up a ship to move it.");
+    if (held < 0) say("Your fleet is ready", "Start the game, or drag a ship to move it.");
     else say(`Place ${setup.ships[held]}`, `Choose a cell. The ship runs ${way} from it.`);
     draw();
   }
@@ -119,11 +167,17 @@ export function placement(setup, { state, save, say, run, onStart }) {
       item.ariaPressed = String(index === held);
       item.lastChild.textContent = cells ? `${cells[0]}–${cells.at(-1)}` : idle;
     });
-    about.textContent = setup.players[opponent.selectedIndex].about;
+    const player = setup.players[opponent.selectedIndex];
+    about.textContent = `${player.about} ${player.caveat ?? ""}`;
     enable(rotate, held >= 0);
     enable(start, held < 0);
   }
 
   const enter = async () => (state.fleet ? settle(state.fleet) : shuffle());
-  return { element, enter, rotate: () => rotate.click(), focus: () => start.focus() };
+  return {
+    element,
+    enter,
+    rotate: () => rotate.click(),
+    focus: () => start.focus({ preventScroll: true }),
+  };
 }

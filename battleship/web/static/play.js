@@ -3,28 +3,33 @@
 import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
 import { placement } from "./placement.js";
-import {
-  banner,
-  button,
-  card,
-  checkbox,
-  describeShot,
-  h,
-  inOrder,
-  plural,
-  remembered,
-} from "./ui.js";
+import { banner, button, card, checkbox, describeShot, h } from "./ui.js";
+import { inOrder, plural, remembered } from "./ui.js";
+
+const PATIENCE = 4000; // milliseconds to wait for a move's reply, which takes no thought
+const RETRY = 1500; // milliseconds between attempts to catch up
+
+/** Each turn's shots, from the counts that the server gives. */
+function turnsOf(game) {
+  const [yours, theirs] = [[...game.your_shots], [...game.their_shots]];
+  return game.turns.map((n) => ({
+    yours: yours.splice(0, n.yours),
+    theirs: theirs.splice(0, n.theirs),
+  }));
+}
 
 export function play(setup) {
-  const [state, save] = remembered("play", setup, { id: null, fleet: null, odds: false });
+  const defaults = { id: null, fleet: null, odds: false, options: setup.options };
+  const [state, save] = remembered(`play ${JSON.stringify(setup.options)}`, setup, defaults);
+  const { rules } = setup;
   const element = h("div", { class: "narrow" });
   const run = inOrder(element);
   const { element: status, say } = banner();
   const harbour = placement(setup, { state, save, say, run, onStart: start });
-  const target = new Board(setup.rules, "Enemy waters", { onPick: fire });
-  const home = new Board(setup.rules, "Your waters");
+  const target = new Board(setup, "Enemy waters", { onPick: fire });
+  const home = new Board(setup, "Your waters");
   const [yourScore, theirScore, oddsNote] = [h("span"), h("span"), h("span", { class: "note" })];
-  const showOdds = oddsFeed((odds) => {
+  const showOdds = oddsFeed(rules, (odds) => {
     target.draw({ heat: odds.percent });
     oddsNote.textContent = describeOdds(odds);
   });
@@ -32,7 +37,9 @@ export function play(setup) {
     save({ odds });
     show(game);
   });
-  const leave = button("", () => run(game.winner ? newGame : resign));
+  const giveUp = button("Give up", () => run(resign));
+  const restart = button("New game", () => run(newGame));
+  const top = h("div", { class: "row spread top" }, h("div", { class: "row" }, giveUp, restart));
   const log = h("ol", { class: "log", reversed: "", "aria-label": "Shots so far", tabindex: 0 });
   const battle = h(
     "div",
@@ -50,15 +57,16 @@ export function play(setup) {
       card("Shots", "Yours, then theirs", log),
     ),
   );
-  const shipCells = setup.rules.fleet.reduce((sum, length) => sum + length);
+  const shipCells = rules.fleet.reduce((sum, length) => sum + length);
   let game = null;
+  let retry = null;
 
   function start(opponent) {
     run(async () => {
       if (game) return;
       say("Starting the game", `${opponent} is hiding its fleet…`);
       try {
-        show(await api("games", { opponent, ships: state.fleet }));
+        show(await api("games", { rules, opponent, ships: state.fleet, options: state.options }));
         target.focus();
       } catch (error) {
         await harbour.enter();
@@ -68,61 +76,82 @@ export function play(setup) {
   }
 
   function fire(cell) {
-    run(async () => game && !game.winner && show(await ask("/shots", cell)));
+    run(() => game && !game.winner && ask("/shots", cell));
   }
 
   async function resign() {
-    if (game && !game.winner && confirm("Give up this game?")) show(await ask("/resign", {}));
+    if (game && !game.winner && confirm("Give up this game?")) await ask("/resign", {});
   }
 
   async function newGame() {
+    if (!game || !(game.winner || confirm("Leave this game unfinished, and start a new one?")))
+      return;
     await showHarbour();
     harbour.focus();
   }
 
-  /** A request about this game. If the server has forgotten it, go back to placing ships. */
+  /** Show the game after a request about it. If the server has forgotten it, start afresh. */
   async function ask(path, body) {
+    clearTimeout(retry);
     try {
-      return await api(`games/${state.id}${path}`, body);
+      show(await api(`games/${state.id}${path}`, body, AbortSignal.timeout(PATIENCE)));
     } catch (error) {
       if (error.status === 404) await showHarbour();
+      else if (body && (await caughtUp())) return;
+      else if (!body && !error.status)
+        retry = setTimeout(() => run(() => state.id && ask("")), RETRY);
       throw error;
     }
   }
 
+  /** After a failed move the server may be ahead: the reply was lost, or another tab has fired. */
+  async function caughtUp() {
+    const before = JSON.stringify(game);
+    await ask("");
+    return JSON.stringify(game) !== before;
+  }
+
   async function showHarbour() {
     game = null;
+    clearTimeout(retry);
     save({ id: null });
     showOdds(null);
     await harbour.enter();
     element.replaceChildren(h("div", { class: "row spread" }, status), harbour.element);
+    scrollTo(0, 0);
   }
 
   function score(shots) {
     const hits = new Set(shots.filter((s) => s.result !== "miss").map((s) => `${s.x} ${s.y}`));
     const sinks = shots.filter((shot) => shot.result === "sink").length;
-    const sunk = setup.rules.sinks === "silent" ? "" : ` · ${sinks} of ${setup.ships.length} sunk`;
+    const sunk = rules.sinks === "silent" ? "" : ` · ${sinks} of ${setup.ships.length} sunk`;
     return `${hits.size} of ${shipCells} hit${sunk}`;
   }
 
-  function narrate({ opponent, winner, failure, your_shots: yours, their_shots: theirs }) {
-    const turns = plural(yours.length, "turn");
+  const list = (shots) => shots.map((shot) => describeShot(shot, setup)).join("; ");
+
+  function narrate({ opponent, winner, failure, resigned }, turns) {
+    const length = plural(turns.length, "turn");
     if (failure) return say("You win by forfeit", `${opponent} stopped at ${failure}`);
     if (winner === "you") {
-      return say(`You win in ${turns}`, `${opponent} had not found all of your ships.`);
+      return say(`You win in ${length}`, `${opponent} had not found all of your ships.`);
     }
-    if (game.resigned) return say("You gave up", `Here is where ${opponent} hid its fleet.`);
-    if (winner) return say(`${opponent} wins in ${turns}`, "Here is where it hid its fleet.");
-    if (!yours.length) return say("Your shot", `You fire first, and ${opponent} answers.`);
-    const [you, they] = [yours, theirs].map((shots) => describeShot(shots.at(-1), setup));
-    say(`Turn ${yours.length + 1}`, `You: ${you}. ${opponent}: ${they}.`);
+    if (resigned) return say("You gave up", `Here is where ${opponent} hid its fleet.`);
+    if (winner) return say(`${opponent} wins in ${length}`, "Here is where it hid its fleet.");
+    const [now, before] = turns.toReversed();
+    const turn = `Turn ${turns.length}`;
+    if (now.yours.length) return say(`${turn}: fire again`, `You: ${list(now.yours.slice(-1))}.`);
+    if (!before) return say("Your shot", `You fire first, and ${opponent} answers.`);
+    say(turn, `You: ${list(before.yours.slice(-1))}. ${opponent}: ${list(before.theirs)}.`);
   }
 
   function show(view) {
     game = view;
     save({ id: game.id });
     if (battle.parentNode !== element) {
-      element.replaceChildren(h("div", { class: "row spread top" }, status, leave), battle);
+      top.prepend(status);
+      element.replaceChildren(top, battle);
+      scrollTo(0, 0);
     }
     const hinting = state.odds && !game.winner;
     if (!hinting || !game.your_shots.length) {
@@ -132,21 +161,26 @@ export function play(setup) {
     showOdds(hinting ? game.your_shots : null);
     target.draw({ shots: game.your_shots, ships: game.their_ships ?? [] });
     home.draw({ shots: game.their_shots, ships: game.your_ships });
-    const entry = (shot) => h("span", {}, shot ? describeShot(shot, setup) : "");
-    const rounds = game.your_shots.map((shot, i) =>
-      h("li", {}, entry(shot), entry(game.their_shots[i])),
+    const turns = turnsOf(game);
+    const entry = ({ yours, theirs }) =>
+      h("li", {}, h("span", {}, list(yours)), h("span", {}, list(theirs)));
+    log.replaceChildren(
+      ...turns
+        .filter((turn) => turn.yours.length)
+        .map(entry)
+        .reverse(),
     );
-    log.replaceChildren(...rounds.reverse());
     yourScore.textContent = score(game.your_shots);
     theirScore.textContent = score(game.their_shots);
-    leave.textContent = game.winner ? "New game" : "Give up";
-    leave.className = game.winner ? "primary" : "";
-    narrate(game);
+    giveUp.hidden = Boolean(game.winner);
+    restart.className = game.winner ? "primary" : "";
+    narrate(game, turns);
   }
 
-  run(async () => (state.id ? show(await ask("")) : showHarbour()));
+  run(() => (state.id ? ask("") : showHarbour()));
   return {
     element,
+    marks: ["ship", "sunk", "preview", "blocked", "odds"],
     help: "Arrows move on a board · Enter places or fires · R rotates",
     keys: { r: () => game || harbour.rotate() },
   };

@@ -1,7 +1,7 @@
 // Any game of the evaluation that the command line named.
 
 import { api } from "./api.js";
-import { banner, button, field, h, inOrder, plural, remembered, select } from "./ui.js";
+import { banner, button, counter, field, h, inOrder, plural, remembered, select } from "./ui.js";
 import { viewer } from "./viewer.js";
 
 function howTo() {
@@ -31,7 +31,7 @@ export function replay(setup) {
     () => load(0),
   );
   const maps = select(files, state.maps, () => load(0));
-  const game = h("input", { type: "number", min: 1, value: state.game, onchange: () => load(0) });
+  const game = counter(state.game, () => load(0));
   const shortcuts = ["Worst", "Median", "Best"].map((label) =>
     button(label, () => {
       ({ maps: maps.value, game: game.value } = players[player.selectedIndex][label.toLowerCase()]);
@@ -54,7 +54,11 @@ export function replay(setup) {
     run(async () => {
       const choice = { player: player.value, maps: maps.value, game: Number(game.value) };
       const { mean, games } = players[player.selectedIndex];
-      const answer = await api("replay", choice);
+      const answer = await api("replay", choice).catch((error) => {
+        screen.clear();
+        say("Replay", "There is no game to show.");
+        throw error;
+      });
       const { shots, failure } = answer.games[0];
       save(choice);
       say(

@@ -11,9 +11,15 @@ export function h(tag, attributes = {}, ...children) {
 }
 
 export function button(label, onclick, attributes = {}) {
-  const act = () => element.ariaDisabled === "true" || onclick();
+  const act = (event) => element.ariaDisabled === "true" || onclick(event);
   const element = h("button", { type: "button", onclick: act, ...attributes }, label);
   return element;
+}
+
+/** A button that acts once on a double click, or while Enter is held. */
+export function singleButton(label, onclick, attributes) {
+  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
+  return button(label, (event) => event.detail > 1 || onclick(), { onkeydown, ...attributes });
 }
 
 /** Unlike `disabled`, this leaves the keyboard's focus where it is. */
@@ -27,16 +33,27 @@ export function field(label, control) {
 }
 
 export function checkbox(label, checked, onchange) {
-  const input = h("input", { type: "checkbox", onchange: () => onchange(input.checked) });
+  const input = h("input", { type: "checkbox", onchange: () => onchange?.(input.checked) });
   input.checked = checked;
   return h("label", { class: "check" }, input, label);
 }
 
-export function select(names, chosen, onchange) {
-  const options = names.map((name) => h("option", { value: name }, name));
-  const element = h("select", { onchange: () => onchange(element.value) }, ...options);
-  if (names.includes(chosen)) element.value = chosen;
+/** `choices` is a list of names, or an object from each value to its label. */
+export function select(choices, chosen, onchange) {
+  const pairs = Array.isArray(choices) ? choices.map((n) => [n, n]) : Object.entries(choices);
+  const options = pairs.map(([value, label]) => h("option", { value }, label));
+  const element = h("select", { onchange: () => onchange?.(element.value) }, ...options);
+  if (pairs.some(([value]) => value === chosen)) element.value = chosen;
   return element;
+}
+
+/** Counts from 1. It keeps the arrow keys only while a number is being typed. */
+export function counter(value, onchange) {
+  const input = h("input", { type: "number", min: 1, value, onchange });
+  for (const type of ["input", "change", "blur"]) {
+    input.addEventListener(type, () => input.toggleAttribute("data-typing", type === "input"));
+  }
+  return input;
 }
 
 export function card(title, detail, ...children) {
@@ -58,11 +75,19 @@ export function banner() {
 export const cellName = ({ x, y }) => `${String.fromCharCode(65 + x)}${y + 1}`;
 export const plural = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A whole number, which is 0 or 100 only for a certainty. */
+export function percent(value) {
+  if (value > 0 && value < 1) return "<1";
+  return value > 99 && value < 100 ? ">99" : String(Math.round(value));
+}
+
 export const sameCell = (one, other) => one?.x === other?.x && one?.y === other?.y;
 
 export function describeShot(shot, setup) {
-  const ship = setup.ships[shot.sunk] ?? "a ship";
-  return `${cellName(shot)}, ${shot.result === "sink" ? `sank ${ship}` : shot.result}`;
+  const ship = setup.ships[shot.sunk];
+  if (shot.result === "sink") return `${cellName(shot)}, sank ${ship ?? "a ship"}`;
+  return `${cellName(shot)}, ${shot.result}${ship ? ` ${ship}` : ""}`;
 }
 
 /** State that survives a reload. sessionStorage belongs to one tab, which keeps tabs apart. */

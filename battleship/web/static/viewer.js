@@ -2,27 +2,33 @@
 
 import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board, withoutRepeats } from "./board.js";
-import { button, card, checkbox, describeShot, enable, h, newestOnly, plural } from "./ui.js";
+import { button, card, checkbox, describeShot, enable, h } from "./ui.js";
+import { newestOnly, plural, report } from "./ui.js";
 
 const PACE = 450; // milliseconds a turn
 
 function track(setup, game, ships) {
-  const own = new Board(setup.rules, `${game.player}: heatmap`, { tone: "scores" });
-  const odds = new Board(setup.rules, `${game.player}: posterior`);
-  const [progress, oddsNote] = [h("span"), h("small")];
+  const { rules } = setup;
+  const own = new Board(setup, `${game.player}: heatmap`, { tone: "scores" });
+  const odds = new Board(setup, `${game.player}: posterior`);
+  const [progress, ownNote, oddsNote] = [h("span"), h("small"), h("small")];
+  const caption = game.no_heatmap ?? game.caveat ?? "Scaled to its best cell";
+  const forfeit =
+    game.failure && h("p", { class: "refusal" }, h("b", {}, "Forfeit"), ` · ${game.failure}`);
   const figure = (board, title, note) =>
     h("figure", {}, board.element, h("figcaption", {}, h("b", {}, title), note));
   const element = card(
     game.player,
     progress,
+    forfeit ?? "",
     h(
       "div",
       { class: "pair" },
-      figure(own, "Its heatmap", h("small", {}, game.no_heatmap ?? "Scaled to its best cell")),
+      figure(own, "Its heatmap", ownNote),
       figure(odds, "Chance of a ship, %", oddsNote),
     ),
   );
-  const showOdds = oddsFeed((answer) => {
+  const showOdds = oddsFeed(rules, (answer) => {
     odds.draw({ heat: answer.percent });
     oddsNote.textContent = describeOdds(answer);
   });
@@ -33,7 +39,7 @@ function track(setup, game, ships) {
     if (shots.length < game.shots.length) {
       return shots.length ? describeShot(shots.at(-1), setup) : "Ready";
     }
-    return game.failure ? `Unfinished after ${turns} (${game.failure})` : `Finished in ${turns}`;
+    return game.failure ? `Unfinished after ${turns}` : `Finished in ${turns}`;
   }
 
   function show(turn, reveal) {
@@ -49,15 +55,19 @@ function track(setup, game, ships) {
     progress.textContent = describe(shots);
     odds.awaitHeat();
     showOdds(history);
-    if (game.no_heatmap) return;
+    if (!game.thinker) return;
     own.awaitHeat();
     latest(async (stillWanted) => {
-      const { percent } = aim ? await api("heatmap", { player: game.player, history }) : {};
-      if (stillWanted()) own.draw({ heat: percent });
+      const query = { rules, player: game.thinker, history };
+      const { percent, message } = aim ? await api("heatmap", query).catch((error) => error) : {};
+      if (!stillWanted()) return;
+      own.draw({ heat: percent });
+      ownNote.textContent = message ?? caption;
     });
   }
 
-  return { element, show };
+  ownNote.textContent = caption;
+  return { element, show, stop: () => showOdds(null) };
 }
 
 /** `state.turn` and `state.reveal` are saved, so that a reload comes back to the same picture. */
@@ -68,7 +78,7 @@ export function viewer(setup, state, save) {
 
   const stage = h("div", { class: "tracks" });
   stage.style.setProperty("--columns", setup.rules.width);
-  const counter = h("output", { "aria-live": "off" });
+  const position = h("output", { "aria-live": "off" });
   const slider = h("input", { type: "range", min: 0, "aria-label": "Turn" });
   slider.oninput = () => seek(slider.valueAsNumber);
   const step = (symbol, label, target) =>
@@ -83,7 +93,7 @@ export function viewer(setup, state, save) {
     show(state.turn);
   });
   const buttons = h("div", { class: "row" }, first, back, toggle, forward, last);
-  const transport = h("div", { class: "card transport" }, buttons, slider, counter, reveal);
+  const transport = h("div", { class: "card transport" }, buttons, slider, position, reveal);
   const element = h("div", { class: "stack", hidden: "" }, stage, transport);
 
   function start() {
@@ -102,16 +112,28 @@ export function viewer(setup, state, save) {
 
   function show(wanted) {
     const turn = Math.max(0, Math.min(wanted, length));
+    report(null);
     save({ turn });
     slider.value = turn;
-    counter.textContent = `Turn ${turn} of ${length}`;
+    position.textContent = `Turn ${turn} of ${length}`;
     toggle.textContent = timer ? "Pause" : "Play";
     for (const control of [first, back]) enable(control, turn > 0);
     for (const control of [forward, last]) enable(control, turn < length);
     for (const each of tracks) each.show(turn, state.reveal);
   }
 
+  /** Take the games away, so that none is left on show under another's name. */
+  function clear() {
+    clearInterval(timer);
+    timer = null;
+    for (const each of tracks) each.stop();
+    tracks = [];
+    stage.replaceChildren();
+    element.hidden = true;
+  }
+
   function load({ games, ships }, turn) {
+    clear();
     tracks = games.map((game) => track(setup, game, ships));
     slider.max = length = Math.max(...games.map((game) => game.shots.length));
     stage.replaceChildren(...tracks.map((each) => each.element));
@@ -120,11 +142,15 @@ export function viewer(setup, state, save) {
   }
 
   const controls = { arrowleft: back, arrowright: forward, home: first, end: last, p: toggle };
-  const presses = Object.entries(controls).map(([key, control]) => [key, () => control.click()]);
+  const presses = Object.entries(controls).map(([key, control]) => [
+    key,
+    () => element.hidden || control.click(),
+  ]);
   const mode = {
+    marks: ["aim", "outline", "odds", "scores"],
     help: "← → step · Home and End jump · P plays or pauses",
     keys: Object.fromEntries(presses),
     leave: () => timer && seek(state.turn),
   };
-  return { element, load, mode };
+  return { element, load, clear, mode };
 }

@@ -1,12 +1,14 @@
 // Two players on the same map.
 
 import { api } from "./api.js";
-import { banner, button, field, h, inOrder, remembered, select } from "./ui.js";
+import { banner, button, counter, field, h, inOrder, remembered, select } from "./ui.js";
 import { viewer } from "./viewer.js";
+
+const TITLE = "Two players, one map";
 
 function verdict([one, other]) {
   const [a, b] = [one, other].map((game) => (game.failure ? Infinity : game.shots.length));
-  if (a === b) return a === Infinity ? "Neither finishes this map." : `Both need ${a} turns here.`;
+  if (a === b) return a === Infinity ? "Both forfeit this map." : `Both need ${a} turns here.`;
   const winner = a < b ? one : other;
   const margin =
     Math.max(a, b) === Infinity ? "by forfeit" : `${Math.min(a, b)} turns to ${Math.max(a, b)}`;
@@ -21,7 +23,7 @@ export function watch(setup) {
   const screen = viewer(setup, state, save);
   const first = select(names, state.first, () => load(0));
   const second = select(names, state.second, () => load(0));
-  const map = h("input", { type: "number", min: 1, value: state.map, onchange: () => load(0) });
+  const map = counter(state.map, () => load(0));
   const next = button("Next map", () => {
     map.stepUp();
     load(0);
@@ -34,14 +36,19 @@ export function watch(setup) {
   function load(turn) {
     run(async () => {
       const choice = { first: first.value, second: second.value, map: Number(map.value) };
-      const race = await api("watch", { players: [choice.first, choice.second], map: choice.map });
+      const query = { rules: setup.rules, players: [choice.first, choice.second], map: choice.map };
+      say(TITLE, "The players are firing…");
+      const race = await api("watch", query).catch((error) => {
+        screen.clear();
+        say(TITLE, "There is no game to show.");
+        throw error;
+      });
       save(choice);
-      say("Two players, one map", verdict(race.games));
+      say(TITLE, verdict(race.games));
       screen.load(race, turn);
     });
   }
 
-  say("Two players, one map", "The players are warming up…");
   load(state.turn);
   return { element, ...screen.mode };
 }
