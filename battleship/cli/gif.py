@@ -127,7 +127,7 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     belief = posterior(shots, rules, budget=SMALL_BUDGET) if large else posterior(shots, rules)
     chances = write_odds(belief, shots)
     odds.heat(chances["percent"], BLUE, shots)
-    margin = f", within {chances['error']:.1f}" if chances["error"] else ""
+    margin = "" if belief.exact else f", within {chances['error']:.1f}"
     odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %{margin}")
     _legend(pen, image.width / 2, image.height - 0.55 * CELL, rules.sinks in ("named", "hits"))
     for each in (own, odds):

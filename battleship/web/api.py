@@ -1,12 +1,15 @@
 """What the page can ask for. Each method takes a checked request and returns JSON."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import count
 from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
+from battleship.belief.checking import require_possible
 from battleship.game.dealing import generate_maps
 from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
@@ -27,12 +30,19 @@ from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
 
 
-@lru_cache(maxsize=2048)
-def _odds(history: tuple[Shot, ...], rules: Rules, exact: bool) -> Json:
+@contextmanager
+def _in_words(rules: Rules) -> Iterator[None]:
+    """Word an impossible history with the page's names for cells and ships."""
     try:
-        belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
+        yield
     except ImpossibleHistory as error:
         raise ImpossibleHistory(in_words(str(error), rules), error.turn) from None
+
+
+@lru_cache(maxsize=2048)
+def _odds(history: tuple[Shot, ...], rules: Rules, exact: bool) -> Json:
+    with _in_words(rules):
+        belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
     return write_odds(belief, history)
 
 
@@ -148,5 +158,6 @@ class Api:
     def _possible_history(self, query: messages.PlayerQuery) -> tuple[Shot, ...]:
         rules = self._rules(query)
         history = read_history(query.history, rules)
-        _odds(history, rules, False)  # raises if no layout fits
+        with _in_words(rules):
+            require_possible(history, rules)
         return history

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from math import ceil
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -130,7 +131,7 @@ def write_odds(belief: Belief, history: Sequence[Shot]) -> Json:
         "exact": belief.exact,
         # The count is text, because it can be too large for JavaScript's numbers.
         "count": f"{belief.count:,}" if belief.exact else None,
-        "error": round(100 * getattr(belief, "error", 0.0), 2),
+        "error": ceil(1000 * belief.error) / 10,
     }
 
 

@@ -158,10 +158,7 @@ export function advisor(setup) {
     call.textContent = aim ? cellName(aim) : "Won";
     if (!aim) return chance.replaceChildren();
     const facts = [`(${aim.x}, ${aim.y})`];
-    if (odds && !editing) {
-      // An estimate that found no ship on a cell has not ruled one out.
-      facts.push(`${percent(odds.percent[aim.x][aim.y] || (odds.exact ? 0 : 0.01))}% to hit`);
-    }
+    if (odds && !editing) facts.push(`${percent(odds.percent[aim.x][aim.y])}% to hit`);
     if (ownAim() && !editing) facts.push("your choice");
     chance.textContent = facts.join(" · ");
   }

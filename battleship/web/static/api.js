@@ -1,6 +1,6 @@
 import { newestOnly, report } from "./ui.js";
 
-const PATIENCE = 150; // milliseconds to wait for exact odds
+const PATIENCE = 300; // milliseconds to wait for exact odds
 
 function lost() {
   throw new Error("The server does not answer. Is play.py still running?");
@@ -42,6 +42,6 @@ export function oddsFeed(rules, show) {
 }
 
 export function describeOdds({ exact, count, error }) {
-  if (!exact) return error ? `Estimate, within ${error.toFixed(1)} points` : "Estimate";
+  if (!exact) return error < 100 ? `Estimate, within ${error.toFixed(1)} points` : "Rough estimate";
   return `Exact: ${count} ${count === "1" ? "layout" : "layouts"}`;
 }

@@ -165,7 +165,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
       const cells = state.fleet[index] && cellsOf(state.fleet[index]).map(cellName);
       const idle = index === held ? "in hand" : "to place";
       item.ariaPressed = String(index === held);
-      item.lastChild.textContent = cells ? `${cells[0]}–${cells.at(-1)}` : idle;
+      item.lastChild.textContent = cells ? [...new Set([cells[0], cells.at(-1)])].join("–") : idle;
     });
     const player = setup.players[opponent.selectedIndex];
     about.textContent = `${player.about} ${player.caveat ?? ""}`;
