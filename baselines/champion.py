@@ -1,16 +1,32 @@
 """The strongest player: lattice hunting, then search over the layouts that are left."""
 
+from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
-from battleship.belief.hunting import lattice_scores
+from battleship.belief.hunting import careful_scores, lattice_scores
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
 from battleship.belief.search import best_shot
 from battleship.game.histories import Histories
-from battleship.game.rules import CONTEST, RulesLike, is_whole
+from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
 from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
 LEAD = 1.02  # how far the heatmap lifts the searched shot above the rest
+CROWDED, CROWDED_TILT = 0.22, 0.25  # above this share of the board, a lattice counts this much
+MANY_SHIPS = 10  # if these sink silently, there are too many ways to explain the hits
+
+
+def _is_tuned_for(rules: Rules) -> bool:
+    """Whether the lattice's weights hold as they are: the contest's fleet, with as much room."""
+    return sorted(rules.fleet) == sorted(CONTEST.fleet) and rules.cells >= CONTEST.cells
+
+
+def _tilt(rules: Rules) -> float:
+    """Among crowded ships, hits and wrecks soon break a lattice up, so it is worth less."""
+    gap = 0 if rules.touching else 1
+    taken = sum((length + gap) * (1 + gap) for length in rules.fleet)
+    crowded = taken > CROWDED * (rules.width + gap) * (rules.height + gap)
+    return CROWDED_TILT if crowded and not _is_tuned_for(rules) else 1.0
 
 
 class Champion(ScoringPlayer):
@@ -27,13 +43,20 @@ class Champion(ScoringPlayer):
             raise BattleshipError(f"effort must be from 0 to {MAX_EFFORT}, not {effort!r}.")
         super().__init__(rules, seed)
         self.effort = int(effort) if search else 0
+        self._tuned, self._tilt = _is_tuned_for(self.rules), _tilt(self.rules)
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        chances, total = estimate(table, position)
-        scores = lattice_scores(table, position, chances)
+        if self.rules.sinks == "silent" and len(self.rules.fleet) >= MANY_SHIPS:
+            chances, total = balanced_chances(self.rules, table, position), 0.0
+        else:
+            chances, total = estimate(table, position)
+        if self._tuned:
+            scores = lattice_scores(table, position, chances)
+        else:
+            scores = careful_scores(table, position, chances, self._tilt)
         if self.effort:
-            cell = best_shot(table, position, chances, total, scores, self.effort)
+            cell = best_shot(table, position, chances, total, scores, self.effort, self._tilt)
             if cell is not None:
                 scores[cell] = LEAD * scores.max()
         return scores

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battleship.belief.balance import balance, possible
+from battleship.belief.balance import balanced_chances, possible
 from battleship.belief.explanations import explain
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Bits, Floats, Placements, Position, bit
@@ -90,9 +90,7 @@ class Density(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        allowed = possible(self.rules, table, position)
         if self.rules.sinks == "silent":
             # No sink closes a hit, so a fixed bonus would draw fire around every wreck.
-            chances = balance(table, position, allowed, np.ones(len(table.kinds)))
-            return hit_chances(table, position, chances)
-        return _count(table, position, allowed)
+            return hit_chances(table, position, balanced_chances(self.rules, table, position))
+        return _count(table, position, possible(self.rules, table, position))

@@ -1,4 +1,4 @@
-"""CPU time of the exact posterior and of the fast estimate, and how far apart they are.
+"""CPU time and error of the posterior, at several points of real games under several rules.
 
 python benchmarks/posterior_speed.py
 """
@@ -8,40 +8,69 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from battleship import Rules, make_player
+from battleship import Rules, generate_maps
+from battleship.arena.referee import play_games
 from battleship.belief import Belief, posterior
+from battleship.belief.batch import estimate_batch
 from battleship.belief.inference import BUDGET
-from battleship.game.dealing import generate_maps
-from battleship.game.rules import Shot
-from battleship.game.strategy import ask
+from battleship.game.histories import Histories
+from battleship.game.rules import PRESETS, Shot
 from battleship.support import console
 
-GAMES, TURNS = 10, (0, 3, 10, 20, 30)
+PARTS = (0, 0.1, 0.25, 0.45, 0.7)  # of a game by `density`
+# name: (rules, games)
+RULES = {
+    "contest": (Rules(), 6),
+    "contest, silent": (Rules(sinks="silent"), 4),
+    "hasbro": (PRESETS["hasbro"], 4),
+    "sea-battle": (PRESETS["sea-battle"], 6),
+    "9×9, eight ships apart": (Rules(9, 9, (4, 4, 4, 3, 3, 3, 3, 3), touching=False), 4),
+    "20×20, 52 twos": (Rules(20, 20, (2,) * 52), 1),
+    "20×20, 40 ships": (Rules(20, 20, (5, 4, 3, 2) * 10), 1),
+    "the same, silent": (Rules(20, 20, (5, 4, 3, 2) * 10, sinks="silent"), 1),
+}
 
 
-def timed(history: Sequence[Shot], budget: int) -> tuple[Belief, float]:
+def timed(history: Sequence[Shot], rules: Rules, budget: int) -> tuple[Belief, float]:
     start = time.process_time()
-    return posterior(history, budget=budget), 1000 * (time.process_time() - start)
+    return posterior(history, rules, budget), 1000 * (time.process_time() - start)
+
+
+def positions(rules: Rules, games: int) -> list[list[Shot]]:
+    boards = generate_maps(games, 0, rules, "benchmark")
+    for board, game in zip(boards, play_games("density", boards), strict=True):
+        for cell in game.cells:
+            board.fire(cell % rules.width, cell // rules.width)
+    return [board.history[: int(part * board.turns)] for board in boards for part in PARTS]
+
+
+def measure(rules: Rules, games: int) -> list[str]:
+    exact_ms, inexact_ms, sample_ms, stated, true, fast = [], [], [], [], [], []
+    for history in positions(rules, games):
+        (best, slow), (drawn, quick) = (timed(history, rules, budget) for budget in (BUDGET, 0))
+        (exact_ms if best.exact else inexact_ms).append(slow)
+        sample_ms.append(quick)
+        stated.append(drawn.error)
+        rough = estimate_batch(Histories.of(history, rules), np.array([0]))[0].sum(axis=0)
+        fast.append(np.abs(best.probability.T.ravel() - rough).max())
+        if best.exact:
+            true.append(np.abs(best.probability - drawn.probability).max())
+    return [
+        f"{len(exact_ms)} of {len(stated)}",
+        *(f"{max(times):.0f}" if times else "" for times in (exact_ms, inexact_ms)),
+        f"{np.median(sample_ms):.0f}",
+        *(f"{max(errors):.3f}" if errors else "" for errors in (stated, true, fast)),
+    ]
 
 
 def main() -> None:
-    player, boards = make_player("posterior"), generate_maps(GAMES, 0, Rules(), "benchmark")
-    for board in boards:
-        while not board.won:
-            board.fire(*ask(player, board.history[-1] if board.history else None))
     for budget in (0, BUDGET):
-        timed([], budget)  # compiles the kernels
-    rows = []
-    for turn in TURNS:
-        figures = []
-        for board in boards:
-            (exact, slow), (rough, fast) = (timed(board.history[:turn], b) for b in (BUDGET, 0))
-            figures.append((slow, fast, np.abs(exact.probability - rough.probability).max()))
-        slow, fast, _ = np.median(figures, axis=0)
-        slowest, _, error = np.max(figures, axis=0)
-        rows.append([str(turn), f"{slow:.1f}", f"{slowest:.1f}", f"{fast:.1f}", f"{error:.3f}"])
-    headers = ["shots", "exact, median ms", "exact, most ms", "estimate, ms", "largest error"]
-    console.print_table(headers, rows)
+        timed([], Rules(), budget)  # compiles the kernels
+    print(f"The contest's empty board, exactly: {timed([], Rules(), BUDGET)[1]:.0f} ms")
+    print("Times are in ms. All are the largest, but for the median of budget=0.")
+    headers = ["rules", "exact", "time if exact", "if not", "budget=0"]
+    headers += ["stated error", "true error", "fast estimate's"]
+    console.print_table(headers, [[name, *measure(*game)] for name, game in RULES.items()])
 
 
 if __name__ == "__main__":

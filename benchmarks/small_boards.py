@@ -10,7 +10,7 @@ import numpy as np
 from battleship import BattleshipError, Board, Rules, Ship
 from battleship.arena.referee import play_games
 from battleship.belief import optimal_turns
-from battleship.players.names import BASELINES, find_player
+from battleship.players.names import BASELINES
 from battleship.support import console
 
 GAMES = 2000  # at least; every map is played equally often
@@ -44,7 +44,7 @@ def main() -> None:
         rows[0].append(f"{best:.6f}")
         for row in rows[1:]:
             rounds = -(-GAMES // len(maps))
-            games = play_games(find_player(row[0]), maps * rounds)
+            games = play_games(row[0], maps * rounds)
             row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
     console.print_table(["player", *BOARDS], rows)
 

@@ -74,3 +74,8 @@ def balance(table: Placements, position: Position, allowed: Bits, start: Floats)
             for spot in range(64 * words[kind], 64 * words[kind + 1]):
                 weights[spot] *= scale
     return weights
+
+
+def balanced_chances(rules: Rules, table: Placements, position: Position) -> Floats:
+    """`balance` from an even start."""
+    return balance(table, position, possible(rules, table, position), np.ones(len(table.kinds)))

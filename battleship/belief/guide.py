@@ -21,7 +21,7 @@ MOST_BLOCKED = 6.0  # keeps products over a whole fleet within a float's range
 
 
 class Guide(NamedTuple):
-    """A layout's weight is the product of its `plain` weights, which is the same for all layouts."""
+    """The product of a layout's `plain` weights is the same for all layouts."""
 
     rough: Floats  # [placement] about its chance, allowing for the room that it takes from others
     plain: Floats  # [placement] the same without that allowance
@@ -31,7 +31,7 @@ class Guide(NamedTuple):
 
 @kernel
 def make_guide(table: Placements, position: Position, allowed: Bits) -> Guide:
-    """Balance the placements, charge each for the hidden ships that it blocks, and balance again."""
+    """Balance the placements, charge each for the hidden ships that it blocks, and rebalance."""
     counts, kinds, conflicts = table.counts, table.kinds, table.conflicts
     hidden, charges = untouched(table, position, allowed), np.zeros(len(kinds))
     for spot in range(len(kinds)):

@@ -81,3 +81,21 @@ def lattice_scores(table: Placements, position: Position, chances: Floats) -> Fl
                 scores[cell] += bonus * shares[cell] * hidden[kind, cell]
         none_shorter *= max(1 - ships, 0.0)
     return scores
+
+
+@kernel
+def careful_scores(table: Placements, position: Position, chances: Floats, tilt: float) -> Floats:
+    """Hit chances with a share `tilt` of the lattice's, unless a wounded ship is the best target.
+
+    With many short ships the full tilt would leave every wounded one for later.
+    """
+    wounded, scores = _split(table, position, chances)[0], hit_chances(table, position, chances)
+    best = 0
+    for cell in range(len(scores)):
+        if scores[cell] > scores[best]:
+            best = cell
+    if 2 * wounded[best] <= scores[best]:
+        tilted = lattice_scores(table, position, chances)
+        for cell in range(len(scores)):
+            scores[cell] += tilt * (tilted[cell] - scores[cell])
+    return scores

@@ -24,7 +24,7 @@ def new_memo(layouts: Layouts) -> Bits:
 def _survey(
     layouts: Layouts, order: Order, hashes: Bits, start: int, end: int, struck: Cells
 ) -> tuple[np.uint64, int, bool]:
-    """Hash what is left of each layout. Returns the node's hash, its weight and whether it goes on."""
+    """Hash what is left of each layout. Returns the node's hash and weight, and if any is left."""
     masks, weights = layouts.masks, layouts.weights
     key, weight, rest = np.uint64(0), 0, np.uint64(0)
     for index in range(start, end):
@@ -59,7 +59,7 @@ def _score(
     sign: int,
     scores: Ints,
 ) -> int:
-    """Add these layouts to the scores, or with a sign of -1 take them off. Returns the best cell."""
+    """Add these layouts to the scores, or take them off if `sign` is -1. Returns the top cell."""
     pieces, piece_masks, piece_cells = layouts.pieces, layouts.piece_masks, layouts.piece_cells
     weights, sizes, wounded = layouts.weights, layouts.piece_sizes, layouts.wounded
     low, high = struck

@@ -16,11 +16,14 @@ UNIT = 256  # rollouts add and subtract scores, so they use integers
 
 
 @kernel
-def rollout_gains(table: Placements, position: Position, chances: Floats, layouts: Layouts) -> Ints:
+def rollout_gains(
+    table: Placements, position: Position, chances: Floats, layouts: Layouts, tilt: float = 1.0
+) -> Ints:
     """`lattice_scores` in the form that a rollout takes, with the lattices frozen."""
     live, piece_cells, sizes = layouts.live, layouts.piece_cells, layouts.piece_sizes
     kinds, wounded = layouts.piece_kinds, layouts.wounded
     gains = np.zeros((len(sizes), 3, piece_cells.shape[1]), dtype=np.int64)
+    flat, unit = UNIT * (1 - tilt), UNIT * tilt
     for kind, length in enumerate(table.lengths):
         shares = np.zeros(0)
         for piece in range(1, len(sizes)):
@@ -30,9 +33,9 @@ def rollout_gains(table: Placements, position: Position, chances: Floats, layout
                 shares = lattice(table, position, chances, kind)
             for step in range(sizes[piece]):
                 share = 0.0 if wounded[piece] else shares[live[piece_cells[piece, step]]]
-                gains[piece, WOUNDED, step] = UNIT * WOUNDED_WEIGHT
-                gains[piece, HIDDEN, step] = UNIT * hidden_weight(length)
-                gains[piece, GUIDED, step] = UNIT * (
+                gains[piece, WOUNDED, step] = flat + unit * WOUNDED_WEIGHT
+                gains[piece, HIDDEN, step] = flat + unit * hidden_weight(length)
+                gains[piece, GUIDED, step] = flat + unit * (
                     hidden_weight(length) + lattice_bonus(length) * share
                 )
     return gains
@@ -45,11 +48,12 @@ def best_shot(
     total: float,
     scores: Floats,
     effort: int,
+    tilt: float = 1.0,
 ) -> int | None:
     """The cell whose rollout misses least, or None if there are still too many layouts.
 
     `chances` and `total` are the position's `estimate`, and `scores` ranks the candidates.
-    `effort` bounds the candidates times the layouts.
+    `effort` bounds the candidates times the layouts, and `tilt` is as in `careful_scores`.
     """
     if hit_chances(table, position, chances).max() > CERTAIN:
         return None
@@ -59,5 +63,5 @@ def best_shot(
     promise, count = scores[layouts.live], len(layouts.weights)
     shots = np.argsort(-promise, kind="stable")[: min(effort // count, MOST_SHOTS)]
     shots = shots[promise[shots] >= PLAUSIBLE * promise.max()]
-    gains, memo = rollout_gains(table, position, chances, layouts), new_memo(layouts)
+    gains, memo = rollout_gains(table, position, chances, layouts, tilt), new_memo(layouts)
     return int(layouts.live[min(shots, key=lambda shot: play_out(layouts, gains, shot, memo))])
