@@ -107,7 +107,10 @@ class Journal:
     def _key(self, chunk: Chunk) -> str:
         settings = replace(chunk.settings, workers=None, backend="local", journal=None)
         weights = chunk.value.weights if chunk.value else {}
-        arrays: list[np.ndarray] = [to_grids(chunk.boards), *(weights[name] for name in sorted(weights))]
+        arrays: list[np.ndarray] = [
+            to_grids(chunk.boards),
+            *(weights[name] for name in sorted(weights)),
+        ]
         data = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
         rules = chunk.boards[0].rules
         return _digest(self._package, self._player(chunk), settings, rules, chunk.first, data)

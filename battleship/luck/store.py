@@ -7,7 +7,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, as_rules
-from battleship.luck.chances import dealer_for
+from battleship.luck.budget import plan
 from battleship.luck.errors import Unavailable
 from battleship.luck.training import learn_value
 from battleship.luck.value import Value
@@ -22,9 +22,6 @@ SHIPPED = {
     PRESETS[name]: Path(__file__).with_name("values") / f"{name}.safetensors"
     for name in ("contest", "named")
 }
-# Learning on demand is bounded by work and not by the clock, so that it always gives one value.
-GAMES_PER_CELL, MOST_GAMES, FEWEST_GAMES = 15, 3000, 150
-WORK = 4500  # in games of the contest's size
 
 _values: dict[Rules, Value] = {}
 
@@ -53,34 +50,17 @@ def load_value(path: Path, rules: Rules) -> Value:
     return Value(rules, weights)
 
 
-def _games_to_learn(rules: Rules) -> int:
-    dealer = dealer_for(rules)
-    # A shot's cost grows with the placements and the draws, and the shots with the cells.
-    draws = (dealer.burn_in + 24) / dealer.fit * len(rules.fleet)
-    cost = rules.cells / 100 * (dealer.spots.sum() / 750 + draws / 3000)
-    # The ways to read the hits multiply with the ships, unless results tell them apart.
-    if rules.touching and not dealer.hits_name:
-        cost *= (1.8 if dealer.silent else 1.25) ** max(len(rules.fleet) - 4, 0) / 1.25
-    if WORK / cost < FEWEST_GAMES:
-        raise Unavailable(
-            f"With {len(rules.fleet)} ships on a {rules.width}x{rules.height} board, a game would "
-            f"take about {cost:.0f} times as long to adjust as the contest's."
-        )
-    return int(
-        min(GAMES_PER_CELL * rules.cells * max(rules.cells / 50, 1), MOST_GAMES, WORK / cost)
-    )
-
-
 def _cached_or_learned(rules: Rules, progress: Progress | None) -> Value:
-    games, path = _games_to_learn(rules), None
+    path = None
     with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
-        key = derive_seed(FORMAT_VERSION, rules, games)
+        key = derive_seed(FORMAT_VERSION, _label(rules))
         path = cache_root() / "values" / f"{key:016x}.safetensors"
         return load_value(path, rules)
-    value = learn_value(rules, games, progress=progress)
+    games, replays = plan(rules)
+    value = learn_value(rules, games, progress=progress, replays=replays)
     if path:
         with suppress(BattleshipError):
-            save_value(path, value, f"learn_value(rules, games={games})")
+            save_value(path, value, f"learn_value(rules, games={games}, replays={replays})")
     return value
 
 

@@ -4,7 +4,15 @@ import pytest
 from battleship import BattleshipError, Rules, generate_maps
 from battleship.arena.referee import Game, play_games
 from battleship.game.histories import Histories
-from battleship.luck import Learner, adjusted_turns, network, store, sum_errors, value_for
+from battleship.luck import (
+    Learner,
+    Unavailable,
+    adjusted_turns,
+    network,
+    store,
+    sum_errors,
+    value_for,
+)
 from battleship.luck.adjusting import review
 from battleship.support.seeds import random_state
 
@@ -110,3 +118,8 @@ def test_a_learner_follows_its_player_and_resumes_exactly():
     assert shared(empty) == before < 6
     with pytest.raises(BattleshipError, match="other rules"):
         Learner(value_for("contest")).restore(whole.state())
+
+
+def test_rules_whose_games_cost_too_much_are_refused():
+    with pytest.raises(Unavailable, match="so many explanations"):
+        value_for(Rules(12, 12, (3, 3, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1), sinks="silent"))

@@ -1,0 +1,55 @@
+"""How long to learn a value on demand.
+
+It counts work and never reads the clock, so that the same rules always give the same value. A unit
+of work is about a millisecond.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from battleship.belief.placements import placements
+from battleship.belief.player import position_of
+from battleship.game.dealing import generate_maps
+from battleship.game.histories import Histories
+from battleship.game.rules import Rules
+from battleship.luck.chances import dealer_for
+from battleship.luck.errors import Unavailable
+from battleship.luck.sampling import propose
+from battleship.luck.training import SAMPLES, play
+
+WORK, PILOT_WORK, PILOT_GAMES = 35_000, 1500, 20
+MOST_GAMES, FEWEST_GAMES = 3000, 100
+GAME_WORK_PER_REPLAY, MOST_REPLAYS = 15, 8  # costly games are learned from more often
+
+
+@lru_cache(maxsize=16)
+def game_work(rules: Rules) -> float:
+    """The work of playing and adjusting one game, which mostly goes on explaining the hits."""
+    table, dealer, ships = placements(rules), dealer_for(rules), len(rules.fleet)
+    draws = (dealer.burn_in + SAMPLES) / dealer.fit
+    each_shot = 0.05 + rules.cells / 8000 + len(table.kinds) / 20_000 + draws * ships / 200_000
+    rng, work = np.random.default_rng(0), []
+    for board in generate_maps(PILOT_GAMES, 0, rules, stream="pilot"):
+        game, explanations = Histories(rules, 1), 0
+        for cell in play(board, rng):
+            explanations += len(propose(table, dealer, position_of(game)).running)
+            board.fire(cell % rules.width, cell // rules.width)
+            game.add(0, cell, *board.history[-1][2:])
+        work.append(1 + board.turns * each_shot + explanations * ships / 2000)
+        if sum(work) > PILOT_WORK:
+            break
+    return sum(work) / len(work)
+
+
+def plan(rules: Rules) -> tuple[int, int]:
+    """The games to learn from, and the replays for each. It may raise `Unavailable`."""
+    work = game_work(rules)
+    if work * FEWEST_GAMES > WORK:
+        raise Unavailable(
+            f"With {len(rules.fleet)} ships on a {rules.width}x{rules.height} board, the hits have "
+            f"so many explanations that a game would take about {work / 1000:.1f} s to adjust."
+        )
+    enough = rules.cells * max(15, 0.3 * rules.cells)
+    replays = min(1 + int(work / GAME_WORK_PER_REPLAY), MOST_REPLAYS)
+    return int(min(enough, MOST_GAMES, WORK / work)), replays
