@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import signal
 import subprocess
 import sys
@@ -131,3 +132,13 @@ def test_the_command_serves_the_page_until_interrupted():
             assert server.returncode == 0
         finally:
             server.kill()
+
+
+def test_the_first_start_says_that_it_is_compiling(tmp_path):
+    command = [sys.executable, "-m", "battleship", "play", f"gif={tmp_path / 'a.gif'}", "env=small"]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, text=True, stderr=subprocess.PIPE, env=cold) as process:
+        try:
+            assert process.stderr.readline() == f"{NOTICE}\n"
+        finally:
+            process.kill()

@@ -87,6 +87,7 @@ export class Board {
       cell.element.onclick = () => {
         this.#tapped = cell === this.#tapped ? null : cell;
         this.draw({});
+        this.#readout.scrollIntoView({ block: "nearest" });
       };
     }
   }
