@@ -12,7 +12,7 @@ from rich.progress import track
 from battleship.belief import posterior
 from battleship.game.board import Board
 from battleship.game.rules import CONTEST, Result, Shot
-from battleship.web.messages import write_odds, write_percent
+from battleship.web.messages import write_odds
 from battleship.web.notation import cell_name, describe_percent, describe_shot
 from battleship.web.roster import Recording, Roster
 
@@ -119,7 +119,7 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
 
     blank = np.zeros((rules.width, rules.height))
     scores = roster.heatmap(game.thinker, shots, rules) if game.thinker and aim else blank
-    own.heat(write_percent(scores), AMBER, shots)
+    own.heat((100 * scores).round().tolist(), AMBER, shots)
     own.ships()
     own.caption("Its heatmap, and the hidden ships" if game.thinker else "The hidden ships")
     # On a larger board the default budget would be spent in vain, for seconds on every frame.

@@ -593,7 +593,7 @@ def test_replay_knows_checkpoints_by_their_hash_and_says_why_a_game_stopped(site
     kept, changed, *_, crasher = json.loads((site.scores / "results.json").read_text())["players"]
     page = visit("replay")
     expect(page.locator("h3")).to_have_text(kept["name"])
-    expect(page.locator(".scores .cell:has(.aim)")).to_have_text(re.compile("100|>99"))
+    expect(page.locator(".scores .cell:has(.aim)")).to_have_text("100")
     choose(page, "Player", changed["name"])
     expect(page.get_by_text("the checkpoint has changed")).to_be_visible()
     expect(page.get_by_text("Exact:")).to_be_visible()

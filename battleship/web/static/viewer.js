@@ -61,7 +61,8 @@ function track(setup, game, ships) {
       const query = { rules, player: game.thinker, history };
       const { percent, message } = aim ? await api("heatmap", query).catch((error) => error) : {};
       if (!stillWanted()) return;
-      own.draw({ heat: percent });
+      // Scores are no chances, so rounding one to 0 or 100 claims nothing.
+      own.draw({ heat: percent?.map((column) => column.map(Math.round)) });
       ownNote.textContent = message ?? caption;
     });
   }
