@@ -1,7 +1,5 @@
 """The strongest player: lattice hunting, then search over the layouts that are left."""
 
-from battleship.belief.balance import balanced_chances
-from battleship.belief.estimate import estimate
 from battleship.belief.hunting import careful_scores, lattice_scores
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
@@ -13,7 +11,6 @@ from battleship.support.errors import BattleshipError
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
 LEAD = 1.02  # how far the heatmap lifts the searched shot above the rest
 CROWDED, CROWDED_TILT = 0.22, 0.25  # above this share of the board, a lattice counts this much
-MANY_SHIPS = 10  # if these sink silently, there are too many ways to explain the hits
 
 
 def _is_tuned_for(rules: Rules) -> bool:
@@ -47,10 +44,7 @@ class Champion(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        if self.rules.sinks == "silent" and len(self.rules.fleet) >= MANY_SHIPS:
-            chances, total = balanced_chances(self.rules, table, position), 0.0
-        else:
-            chances, total = estimate(table, position)
+        chances, total = self._chances(position)
         if self._tuned:
             scores = lattice_scores(table, position, chances)
         else:

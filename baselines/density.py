@@ -6,7 +6,7 @@ from battleship.belief.balance import balanced_chances, possible
 from battleship.belief.explanations import explain
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Bits, Floats, Placements, Position, bit
-from battleship.belief.player import ScoringPlayer, position_of
+from battleship.belief.player import MANY_SHIPS, ScoringPlayer, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
 from battleship.support.jit import kernel
@@ -90,7 +90,8 @@ class Density(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        if self.rules.sinks == "silent":
-            # No sink closes a hit, so a fixed bonus would draw fire around every wreck.
-            return hit_chances(table, position, balanced_chances(self.rules, table, position))
-        return _count(table, position, possible(self.rules, table, position))
+        rules = self.rules
+        # A fixed bonus draws fire around any wreck that it cannot read.
+        if rules.sinks == "silent" or (rules.touching and len(rules.fleet) >= MANY_SHIPS):
+            return hit_chances(table, position, balanced_chances(rules, table, position))
+        return _count(table, position, possible(rules, table, position))

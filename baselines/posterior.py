@@ -1,6 +1,5 @@
 """Greedy play on the posterior."""
 
-from battleship.belief.estimate import estimate
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
@@ -12,4 +11,4 @@ class Posterior(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         position = position_of(game)
-        return hit_chances(self._table, position, estimate(self._table, position)[0])
+        return hit_chances(self._table, position, self._chances(position)[0])

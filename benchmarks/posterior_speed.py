@@ -52,7 +52,7 @@ def measure(rules: Rules, games: int) -> list[str]:
         sample_ms.append(quick)
         stated.append(drawn.error)
         rough = estimate_batch(Histories.of(history, rules), np.array([0]))[0].sum(axis=0)
-        fast.append(np.abs(best.probability.T.ravel() - rough).max())
+        fast.append(np.abs(best.probability.T.ravel() - rough.clip(0, 1)).max())
         if best.exact:
             true.append(np.abs(best.probability - drawn.probability).max())
     return [

@@ -30,6 +30,7 @@ BOARDS = {
     "10×10 ten ships": (10, (4, 3, 3, 2, 2, 2, 1, 1, 1, 1), True),
     "14×14 usual": (14, (5, 4, 3, 3, 2), True),
     "20×20 52 twos": (20, (2,) * 52, False),
+    "20×20 40 ships": (20, (5, 4, 3, 2) * 10, False),
 }
 PLAYERS = ("posterior", "parity", "density", "champion-fast", "champion")
 # (player, rival, the turns by which it may trail)

@@ -154,7 +154,9 @@ def _cover(
 
 
 @kernel
-def _look_ahead(table: Placements, particles: Particles, guide: Guide, first: int) -> None:
+def _look_ahead(
+    table: Placements, particles: Particles, guide: Guide, first: int | np.int64
+) -> None:
     """Renew each promise from the room that is left for hidden ships of kind `first` and on."""
     _, _, left, free, weights, promise = particles
     words, usual, clashes = table.words, guide.usual, guide.clashes

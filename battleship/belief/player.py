@@ -6,7 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.placements import Bits, Floats, Position, placements
+from battleship.belief.balance import balanced_chances
+from battleship.belief.estimate import estimate
+from battleship.belief.explanations import explain
+from battleship.belief.placements import Bits, Floats, Position, admissible, placements
 from battleship.game.histories import Histories, check_name
 from battleship.game.rules import (
     CONTEST,
@@ -24,6 +27,7 @@ from battleship.support.jit import kernel
 from battleship.support.seeds import random_below, random_state
 
 TIE = 1e-9  # scores this close, relatively, differ only by rounding
+MANY_SHIPS, MANY_EXPLANATIONS = 10, 500
 
 
 def position_of(histories: Histories) -> Position:
@@ -70,6 +74,18 @@ class ScoringPlayer(ABC):
     @abstractmethod
     def _scores(self, game: Histories) -> Floats:
         """A score of 0 or more for each cell, and 0 for the fired ones."""
+
+    def _chances(self, position: Position) -> tuple[Floats, float]:
+        """The fast `estimate`; or rough chances, where many ships would make it slow and wild."""
+        table = self._table
+        if len(self.rules.fleet) >= MANY_SHIPS and (
+            self.rules.sinks == "silent"
+            or not explain(table, position, admissible(table, position), MANY_EXPLANATIONS, False)[
+                2
+            ]
+        ):
+            return balanced_chances(self.rules, table, position), 0.0
+        return estimate(table, position)
 
     def next_move(
         self, result: Result, sunk: int | None = None, ship: int | None = None

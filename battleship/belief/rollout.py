@@ -1,5 +1,7 @@
 """Playing a simple policy out against every listed layout at once."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,7 @@ WOUNDED, HIDDEN, GUIDED = range(3)  # what a piece is within one layout
 CELL_BITS = 7  # a score's low bits hold its cell, so a plain maximum finds the best
 FIRED = -(1 << 60)
 
+Whole = Any  # an int or an np.int64, which are one type to numba
 Cells = tuple[np.uint64, np.uint64]  # a set of live cells
 Order = NDArray[np.uint32]  # layouts' numbers
 
@@ -22,7 +25,7 @@ def new_memo(layouts: Layouts) -> Bits:
 
 @kernel
 def _survey(
-    layouts: Layouts, order: Order, hashes: Bits, start: int, end: int, struck: Cells
+    layouts: Layouts, order: Order, hashes: Bits, start: Whole, end: Whole, struck: Cells
 ) -> tuple[np.uint64, int, bool]:
     """Hash what is left of each layout. Returns the node's hash and weight, and if any is left."""
     masks, weights = layouts.masks, layouts.weights
@@ -53,10 +56,10 @@ def _score(
     layouts: Layouts,
     gains: Ints,
     order: Order,
-    start: int,
-    end: int,
+    start: Whole,
+    end: Whole,
     struck: Cells,
-    sign: int,
+    sign: Whole,
     scores: Ints,
 ) -> int:
     """Add these layouts to the scores, or take them off if `sign` is -1. Returns the top cell."""
@@ -83,8 +86,8 @@ def _score(
 
 @kernel
 def _fire(
-    layouts: Layouts, order: Order, codes: Ints, start: int, end: int, cell: int, struck: Cells
-) -> int:
+    layouts: Layouts, order: Order, codes: Ints, start: Whole, end: Whole, cell: int, struck: Cells
+) -> Whole:
     """Move the layouts that a shot hits to the slice's end, and return where they begin.
 
     `struck` includes the shot. Layouts get equal `codes` if they would answer alike.
@@ -110,8 +113,8 @@ def _fire(
 
 @kernel
 def _branch(
-    order: Order, codes: Ints, start: int, end: int, struck: Cells, tasks: Bits, pending: int
-) -> int:
+    order: Order, codes: Ints, start: Whole, end: Whole, struck: Cells, tasks: Bits, pending: Whole
+) -> Whole:
     """Group the layouts by answer, and add a task for each group of two or more."""
     while start < end:
         code, split = codes[order[start]], start

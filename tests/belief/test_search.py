@@ -91,6 +91,16 @@ def test_a_rollout_counts_the_misses_of_real_games(brute, rules):
         assert play_out(layouts, gains, first, memo) == expected
 
 
+def test_a_rollout_tells_twins_apart_by_their_hits(brute):
+    rules, history = Rules(5, 4, (3, 3), sinks="hits"), [Shot(2, 1, Result.HIT, 1)]
+    layouts = listed(rules, history)
+    gains = np.ones((len(layouts.wounded), 3, 3), dtype=np.int64)
+    expected = greedy_misses(brute.fitting(rules, history))
+    assert play_out(layouts, gains, -1, new_memo(layouts)) == expected
+    unnamed = layouts._replace(named_hits=False)
+    assert play_out(unnamed, gains, -1, new_memo(layouts)) > expected
+
+
 def test_the_lattice_of_a_corridor_is_every_other_cell():
     rules = Rules(7, 1, (2,))
     table, position = placements(rules), position_of(Histories(rules, 1))
@@ -136,7 +146,13 @@ def test_the_solver_agrees_with_plain_recursion(brute, sinks, fleet):
     assert optimal_turns(rules) == pytest.approx(best)
 
 
-@pytest.mark.parametrize("rules", [Rules(), Rules(5, 5, (3, 2))])
+@pytest.mark.parametrize("positions", [-1, 1.5, "many"])
+def test_the_solver_refuses_a_bad_limit(positions):
+    with pytest.raises(BattleshipError, match="positions must be"):
+        optimal_turns("small", positions)
+
+
+@pytest.mark.parametrize("rules", ["contest", Rules(5, 5, (3, 2))])
 def test_the_solver_gives_up_on_a_large_board(rules):
     with pytest.raises(BattleshipError, match="too much to solve"):
         optimal_turns(rules, positions=1000)
