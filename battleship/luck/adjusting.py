@@ -8,11 +8,13 @@ import numpy as np
 from battleship.belief.placements import Bits, Floats, Ints
 from battleship.game.board import Board
 from battleship.game.histories import Histories
+from battleship.game.rules import HIT, MISS
 from battleship.luck.value import Outlook, Value
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import random_state
 
 SAMPLES = 100
+STRAYS = 3
 
 
 class Played(Protocol):
@@ -49,6 +51,28 @@ def review(
     return outlook, outlook.outcomes(results, ships)
 
 
+def _while_purposeful(hidden: Board, cells: Sequence[int]) -> Sequence[int]:
+    """A game's shots, until the player is mostly missing while it leaves several lone hits be.
+
+    From there on the value is no guide, and the hits' many explanations are slow to go through.
+    Where to stop depends on earlier results alone, so stopping adds no bias.
+    """
+    rules, board = hidden.rules, hidden.fresh()
+    limit = STRAYS + (rules.fleet.count(1) if rules.sinks == "silent" else 0)
+    struck, strays = set[tuple[int, int]](), set[tuple[int, int]]()
+    for turn, cell in enumerate(cells):
+        if len(strays) >= limit and turn > 2 * len(struck):
+            return cells[:turn]
+        y, x = divmod(int(cell), rules.width)
+        if (result := board.fire(x, y)) != MISS and (x, y) not in struck:
+            beside = {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)}
+            strays -= beside
+            if result == HIT and not beside & struck:
+                strays.add((x, y))
+            struck.add((x, y))
+    return cells
+
+
 def adjusted_turns(
     value: Value,
     maps: Sequence[Board],
@@ -67,6 +91,8 @@ def adjusted_turns(
     adjusted = np.empty(len(games))
     for index, (board, game) in enumerate(zip(maps, games, strict=True)):
         state = random_state("luck", seed, first + index)
-        outlook, outcomes = review(value, board, game.cells, state, samples)
+        outlook, outcomes = review(
+            value, board, _while_purposeful(board, game.cells), state, samples
+        )
         adjusted[index] = game.turns - outlook.luck(outcomes).sum()
     return adjusted

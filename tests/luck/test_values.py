@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from battleship import BattleshipError, Rules, generate_maps
+from battleship import BattleshipError, Board, Rules, Ship, generate_maps
 from battleship.arena.referee import Game, play_games
 from battleship.game.histories import Histories
 from battleship.luck import (
@@ -38,6 +38,16 @@ def test_repeats_and_forfeits_are_not_forgiven():
         for played in (game, wasteful, Game(1000, False))
     )
     assert (repeated, forfeit) == (pytest.approx(plain + 3), 1000)
+
+
+def test_aimless_fire_is_adjusted_until_its_third_lone_hit():
+    value, maps = (
+        value_for("contest"),
+        [Board([Ship(0, 2 * i, n) for i, n in enumerate(Rules().fleet)])],
+    )
+    cells = [99, 98, 97, 96, 0, 20, 40, 60]
+    scores = [adjusted_turns(value, maps, [Game(99, False, cells[:end])])[0] for end in (6, 7, 8)]
+    assert scores[0] != scores[1] == scores[2]
 
 
 @pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
