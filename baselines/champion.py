@@ -1,8 +1,9 @@
 """The strongest player: lattice hunting, then search over the layouts that are left."""
 
+from battleship.belief.balance import balanced_chances
 from battleship.belief.hunting import careful_scores, lattice_scores
 from battleship.belief.placements import Floats
-from battleship.belief.player import ScoringPlayer, position_of
+from battleship.belief.player import ScoringPlayer, is_throng, position_of
 from battleship.belief.search import best_shot
 from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
@@ -20,6 +21,8 @@ def _is_tuned_for(rules: Rules) -> bool:
 
 def _tilt(rules: Rules) -> float:
     """Among crowded ships, hits and wrecks soon break a lattice up, so it is worth less."""
+    if is_throng(rules):
+        return 0.0
     gap = 0 if rules.touching else 1
     taken = sum((length + gap) * (1 + gap) for length in rules.fleet)
     crowded = taken > CROWDED * (rules.width + gap) * (rules.height + gap)
@@ -44,7 +47,10 @@ class Champion(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        chances, total = self._chances(position)
+        if is_throng(self.rules):
+            chances, total = balanced_chances(self.rules, table, position), 0.0
+        else:
+            chances, total = self._chances(position)
         if self._tuned:
             scores = lattice_scores(table, position, chances)
         else:

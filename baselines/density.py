@@ -6,7 +6,7 @@ from battleship.belief.balance import balanced_chances, possible
 from battleship.belief.explanations import explain
 from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Bits, Floats, Placements, Position, bit
-from battleship.belief.player import MANY_SHIPS, ScoringPlayer, position_of
+from battleship.belief.player import ScoringPlayer, is_throng, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
 from battleship.support.jit import kernel
@@ -92,6 +92,6 @@ class Density(ScoringPlayer):
         table, position = self._table, position_of(game)
         rules = self.rules
         # A fixed bonus draws fire around any wreck that it cannot read.
-        if rules.sinks == "silent" or (rules.touching and len(rules.fleet) >= MANY_SHIPS):
+        if rules.sinks == "silent" or is_throng(rules):
             return hit_chances(table, position, balanced_chances(rules, table, position))
         return _count(table, position, possible(rules, table, position))

@@ -94,7 +94,7 @@ def careful_scores(table: Placements, position: Position, chances: Floats, tilt:
     for cell in range(len(scores)):
         if scores[cell] > scores[best]:
             best = cell
-    if 2 * wounded[best] <= scores[best]:
+    if tilt and 2 * wounded[best] <= scores[best]:
         tilted = lattice_scores(table, position, chances)
         for cell in range(len(scores)):
             scores[cell] += tilt * (tilted[cell] - scores[cell])

@@ -18,6 +18,7 @@ from battleship.game.rules import (
     SINK,
     UNKNOWN,
     Result,
+    Rules,
     RulesLike,
     Shot,
     as_rules,
@@ -33,6 +34,11 @@ MANY_SHIPS, MANY_EXPLANATIONS = 10, 500
 def position_of(histories: Histories) -> Position:
     """The first game, in the form that the kernels take."""
     return histories.results[0], histories.times[0], histories.names[0]
+
+
+def is_throng(rules: Rules) -> bool:
+    """Whether many ships may touch, so that wrecks run together and no lattice lasts."""
+    return rules.touching and len(rules.fleet) >= MANY_SHIPS
 
 
 @kernel
