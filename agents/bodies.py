@@ -1,12 +1,16 @@
-"""The networks' bodies. Each turns [game, plane, y, x] into [channel, game, cell] features."""
+"""The networks' bodies. Each is a part, as a user's is: see docs/extending.md."""
 
 from functools import cache
+from typing import Annotated
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.config import NetworkConfig
+Channels = Annotated[int, Field(ge=1, le=4096)]
+Layers = Annotated[int, Field(ge=1, le=32)]
+Heads = Annotated[int, Field(ge=1, le=16)]
 
 
 class Mix(nn.Linear):
@@ -17,7 +21,6 @@ class Mix(nn.Linear):
         return mixed.view(-1, *features.shape[1:])
 
 
-@cache
 def _spans(
     lengths: tuple[int, ...], height: int, width: int, device: torch.device
 ) -> tuple[Tensor, Tensor]:
@@ -37,6 +40,9 @@ def _spans(
         return table.to(device), (-spare * spare.sum(2, keepdim=True).log()).to(device)
 
 
+_cached_spans = cache(_spans)
+
+
 class SpanLayer(nn.Module):
     """Attention over spans: straight runs of cells, as a ship would lie.
 
@@ -53,7 +59,9 @@ class SpanLayer(nn.Module):
         self.board = Mix(channels + len(lengths), channels)
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
-        spans, fixed = _spans(self.lengths, height, width, features.device)
+        # While torch traces, tensors are stand-ins, which must not get into the cache.
+        tables = _spans if torch.compiler.is_compiling() else _cached_spans
+        spans, fixed = tables(self.lengths, height, width, features.device)
         # Bounded scores keep the softmax clear of denormal numbers, which are very slow.
         scores = 6 * torch.tanh(self.score(features) * 0.5)
         shares = (scores @ spans.mT).add_(fixed).softmax(2) @ spans
@@ -64,20 +72,25 @@ class SpanLayer(nn.Module):
 
 
 class SpanBody(nn.Module):
-    """`span`: span layers over lengths 2 to 5, then a 1×1 layer."""
+    """`span`: span layers over lengths 2 to 5, then a 1×1 layer. Inside, it works on
+    [channel, game, cell].
+    """
 
-    def __init__(self, planes: int, config: NetworkConfig) -> None:
+    def __init__(
+        self, planes: int, channels: Channels = 16, layers: Layers = 2, heads: Heads = 1
+    ) -> None:
         super().__init__()
-        channels, lengths = config.channels, (2, 3, 4, 5) * config.heads
+        lengths = (2, 3, 4, 5) * heads
         self.embed = Mix(planes, channels)
-        self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(config.layers))
+        self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(layers))
         self.out = Mix(channels, channels)
 
     def forward(self, planes: Tensor) -> Tensor:
         features = self.embed(planes.flatten(2).transpose(0, 1))
         for layer in self.layers:
             features = layer(features, *planes.shape[2:])
-        return features + self.out(features).relu_()
+        features = features + self.out(features).relu_()
+        return features.transpose(0, 1).unflatten(2, planes.shape[2:])
 
 
 class LineLayer(nn.Module):
@@ -97,9 +110,9 @@ class LineLayer(nn.Module):
 class LineBody(nn.Module):
     """`line`: line layers. The later ones read an 8-channel bottleneck and a board-wide mean."""
 
-    def __init__(self, planes: int, config: NetworkConfig) -> None:
+    def __init__(self, planes: int, channels: Channels = 32, layers: Layers = 2) -> None:
         super().__init__()
-        channels, later = config.channels, range(config.layers - 1)
+        later = range(layers - 1)
         self.first = LineLayer(planes, channels)
         self.boards = nn.ModuleList(nn.Conv2d(channels, channels, 1) for _ in later)
         self.layers = nn.ModuleList(
@@ -111,33 +124,29 @@ class LineBody(nn.Module):
         for board, layer in zip(self.boards, self.layers, strict=True):
             features = features + board(features.mean((2, 3), keepdim=True))
             features = features + layer(features)
-        return features.flatten(2).transpose(0, 1)
+        return features
 
 
 class ConvBody(nn.Sequential):
     """`cnn`: plain 3×3 layers."""
 
-    def __init__(self, planes: int, config: NetworkConfig) -> None:
+    def __init__(self, planes: int, channels: Channels = 24, layers: Layers = 4) -> None:
         super().__init__()
-        for inputs in [planes] + [config.channels] * (config.layers - 1):
-            self.extend(nn.Sequential(nn.Conv2d(inputs, config.channels, 3, padding=1), nn.ReLU()))
+        for inputs in [planes] + [channels] * (layers - 1):
+            self.extend(nn.Sequential(nn.Conv2d(inputs, channels, 3, padding=1), nn.ReLU()))
 
     def forward(self, planes: Tensor) -> Tensor:
-        features = super().forward(planes.contiguous(memory_format=torch.channels_last))
-        return features.flatten(2).transpose(0, 1)
+        return super().forward(planes.contiguous(memory_format=torch.channels_last))
 
 
 class FlatBody(nn.Sequential):
-    """`mlp`: dense layers on the flattened planes. Its features form a single "cell"."""
+    """`mlp`: dense layers on the flattened planes."""
 
-    def __init__(self, inputs: int, config: NetworkConfig) -> None:
+    flat = True
+
+    def __init__(
+        self, planes: int, view_shape: tuple[int, int], channels: Channels = 128, layers: Layers = 2
+    ) -> None:
         super().__init__(nn.Flatten())
-        for size in [inputs] + [config.channels] * (config.layers - 1):
-            self.extend(nn.Sequential(nn.Linear(size, config.channels), nn.ReLU()))
-
-    def forward(self, planes: Tensor) -> Tensor:
-        return super().forward(planes).T[:, :, None]
-
-
-# Checkpoints store these names, so a body's layers must never change under its name.
-BODIES = {"span": SpanBody, "line": LineBody, "cnn": ConvBody}
+        for size in [planes * view_shape[0] * view_shape[1]] + [channels] * (layers - 1):
+            self.extend(nn.Sequential(nn.Linear(size, channels), nn.ReLU()))

@@ -1,6 +1,5 @@
-"""Checkpoints: one safetensors file with JSON metadata. Loading never unpickles."""
+"""Checkpoints as agents: what is stored about one, and rebuilding it from that."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,42 +9,82 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
-from battleship.agents.catalog import find_checkpoint
+from battleship.agents.catalog import find_checkpoint, read_checkpoint
 from battleship.agents.config import TrainConfig
-from battleship.agents.network import Blueprint, Network
-from battleship.envs.observations import observer_class
+from battleship.agents.network import Blueprint, Network, Plan
+from battleship.agents.parts import Choice, Parts, is_own_choice, stored_parts
+from battleship.agents.tensor_file import decode, encode
+from battleship.envs.observations import BASE
+from battleship.envs.planes import OBSERVATIONS
 from battleship.game.rules import CONTEST, Rules
+from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.schema import parse
 
-FORMAT_VERSION = 1
 LIBRARIES = ("battleship-rl", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy")
 STATE = "state/"  # the prefix of tensors that only a resume needs
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A loaded file. `metadata` holds each key's decoded JSON."""
+    """A file's contents, as data. `metadata` holds each key's decoded JSON."""
 
     path: Path
-    network: Network
+    blueprint: Blueprint
+    weights: dict[str, Tensor]
     metadata: dict[str, Any]
     state: dict[str, Tensor]
 
-    def require(self, rules: Rules) -> None:
-        """Refuse other rules. Placement may differ: it changes the maps, not the game."""
-        own = self.network.blueprint.rules
-        if replace(own, placement=rules.placement) != rules:
-            cure = " ".join(own.overrides(CONTEST)) or "env=contest"
-            raise BattleshipError(
-                f"{self.path} was made for other rules than {' '.join(rules.overrides(own))}. "
-                f"Use it with: {cure}"
-            )
+    def rebuild(
+        self, code: Code = NO_CODE, rules: Rules | None = None
+    ) -> tuple[Network, list[str]]:
+        """The network, for its own rules or for others, with any warnings for the user."""
+        own = self.blueprint.rules
+        choices = {"network": self.blueprint.network, "obs": self.blueprint.obs}
+        try:
+            parts, warnings = stored_parts(choices, self.metadata["sources"], code)
+            network = self._network(own, parts)
+        except BattleshipError as error:
+            raise BattleshipError(f"{self.path}: {error}") from error.__cause__
+        # Placement changes the maps, not the game.
+        if rules is None or replace(own, placement=rules.placement) == rules:
+            return network, warnings
+        cure = " ".join(own.overrides(CONTEST)) or "env=contest"
+        misfit = BattleshipError(
+            f"{self.path} was made for other rules, and its network cannot play "
+            f"{' '.join(rules.overrides(own))}. Use it with: {cure}"
+        )
+        try:
+            adapted = self._network(rules, parts)
+        except BattleshipError:
+            raise misfit from None
+        if network.flat and adapted.plan.view_shape != network.plan.view_shape:
+            raise misfit
+        name = Path(*self.path.with_suffix("").parts[-2:]).as_posix()
+        return adapted, [*warnings, f"{name} was trained for other rules ({cure})."]
+
+    def _network(self, rules: Rules, parts: Parts) -> Network:
+        plan = Plan(replace(self.blueprint, rules=rules), parts)
+        misfit = BattleshipError(f"Its weights don't fit the {plan.part.name} network.")
+        if not is_own_choice(self.blueprint.network):
+            with torch.device("meta"):  # no memory is spent on the file's word alone
+                size = sum(weight.numel() for weight in plan.make_body().parameters())
+            if size > sum(weight.numel() for weight in self.weights.values()):
+                raise misfit
+        with torch.random.fork_rng(devices=[]):
+            network = Network(plan)
+        if not self.fits(network):
+            raise misfit
+        network.load_state_dict(self.weights)
+        return network
+
+    def fits(self, network: Network) -> bool:
+        """Whether the stored weights have this network's names and shapes."""
+        shapes = {key: value.shape for key, value in network.state_dict().items()}
+        return shapes == {key: value.shape for key, value in self.weights.items()}
 
 
 @cache
@@ -59,6 +98,11 @@ def _versions() -> dict[str, str]:
     return versions
 
 
+def _obs_version(obs: Choice) -> int | None:
+    name = obs.get("base", BASE) if is_own_choice(obs) else obs["name"]
+    return getattr(OBSERVATIONS.get(str(name)), "version", None)
+
+
 def save_checkpoint(
     path: Path,
     network: Network,
@@ -68,106 +112,78 @@ def save_checkpoint(
     state: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Write the weights atomically, with any further `notes` and `state` tensors."""
-    agent = asdict(network.blueprint)
+    play = asdict(network.blueprint)
+    options = play.pop("obs")
+    observation = {"version": _obs_version(options), "name": options.pop("name")}
     metadata = {
-        "format_version": FORMAT_VERSION,
-        "rules": agent.pop("rules"),
-        "observation": {
-            "name": agent.pop("obs"),
-            "version": observer_class(config.obs.name).version,
-        },
-        "network": agent.pop("network"),
-        "play": agent,
+        "rules": play.pop("rules"),
+        "observation": observation | ({"options": options} if options else {}),
+        "network": play.pop("network"),
+        "play": play,
+        "sources": config.sources,
         "config": asdict(replace(config, out=None)),
         "steps": steps,
         "versions": _versions(),
         **(notes or {}),
     }
     tensors = network.state_dict() | {STATE + key: value for key, value in (state or {}).items()}
-    tensors = {key: value.detach().cpu().contiguous() for key, value in tensors.items()}
-    write_atomically(path, save(tensors, {key: json.dumps(item) for key, item in metadata.items()}))
+    write_atomically(path, encode(tensors, metadata))
 
 
-def load_checkpoint(name: str | os.PathLike[str]) -> Checkpoint:
-    """Read a file, a run folder's best checkpoint or `pretrained/<name>`."""
-    path = find_checkpoint(name)
-    if not path.is_file():
-        raise BattleshipError(f"{path} is not a file, so it cannot be a checkpoint.")
+def load_checkpoint(name: str | os.PathLike[str], data: bytes | None = None) -> Checkpoint:
+    """Read a file, a run folder's best checkpoint or `pretrained/<name>`; or else its `data`."""
+    path = find_checkpoint(name) if data is None else Path(name)
+    data = read_checkpoint(path) if data is None else data
     try:
-        with safe_open(path, framework="pt") as file:
-            texts = file.metadata() or {}
-            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError, RuntimeError, ValueError) as error:
-        raise BattleshipError(
-            f"{path} is cut short, damaged or not a safetensors file ({str(error)[:120]}). "
-            "Copy it again, or use another checkpoint."
-        ) from None
-    state = {
-        key.removeprefix(STATE): tensors.pop(key) for key in [*tensors] if key.startswith(STATE)
-    }
-    try:
-        metadata = _metadata(texts)
-        return Checkpoint(path, _network(_blueprint(metadata), tensors), metadata, state)
+        tensors, metadata = decode(data)
+        state = {k.removeprefix(STATE): tensors.pop(k) for k in [*tensors] if k.startswith(STATE)}
+        metadata["sources"] = parse(dict[str, str], metadata.get("sources", {}), "sources")
+        if any(weight.float().isnan().any() for weight in tensors.values()):
+            raise BattleshipError("Its weights are damaged: some are not numbers.")
+        return Checkpoint(path, _blueprint(metadata), tensors, metadata, state)
     except BattleshipError as error:
         raise BattleshipError(f"{path}: {error}") from None
 
 
-def _metadata(texts: Mapping[str, str]) -> dict[str, Any]:
-    found = texts.get("format_version", "")
-    if not (found.isascii() and found.isdigit() and len(found) < 9 and int(found) >= 1):
-        raise BattleshipError("This is not a battleship-rl checkpoint: it has no format_version.")
-    if int(found) > FORMAT_VERSION:
-        raise BattleshipError(
-            f"It has format {found}, newer than this version's {FORMAT_VERSION}. "
-            "Upgrade battleship-rl."
-        )
-    try:
-        return {key: json.loads(text) for key, text in texts.items()}
-    except (ValueError, RecursionError):
-        raise BattleshipError("Its metadata is damaged: broken JSON.") from None
-
-
 def _blueprint(metadata: dict[str, Any]) -> Blueprint:
     try:
-        name, stored = metadata["observation"]["name"], metadata["observation"]["version"]
-        parts = {"rules": metadata["rules"], "network": metadata["network"], "obs": name}
-        blueprint = parse(Blueprint, {**metadata["play"], **parts})
-    except (KeyError, TypeError) as error:
+        seen = metadata["observation"]
+        obs = {**seen.get("options", {}), "name": seen["name"]}
+        parts = {"rules": metadata["rules"], "network": metadata["network"], "obs": obs}
+        blueprint, stored = parse(Blueprint, {**metadata["play"], **parts}), seen["version"]
+    except (KeyError, TypeError, AttributeError) as error:
         raise BattleshipError(f"Its metadata is damaged ({error!r}).") from None
-    if stored != observer_class(name).version:
-        raise BattleshipError(f"It needs version {stored} of obs={name}. Upgrade battleship-rl.")
+    if stored != _obs_version(obs):
+        raise BattleshipError(
+            f"It needs version {stored} of obs={obs['name']}. Upgrade battleship-rl."
+        )
     return blueprint
 
 
-def _network(blueprint: Blueprint, weights: dict[str, Tensor]) -> Network:
-    with torch.device("meta"):  # no memory is spent, and no random number drawn, on its word alone
-        network = Network(blueprint)
-    shapes = {key: value.shape for key, value in network.state_dict().items()}
-    if shapes != {key: value.shape for key, value in weights.items()}:
-        raise BattleshipError(f"Its weights don't fit the {blueprint.network.name} network.")
-    if not all(
-        value.is_floating_point() and value.float().isfinite().all() for value in weights.values()
-    ):
-        raise BattleshipError("Its weights are damaged: some are not finite numbers.")
-    network.load_state_dict({key: value.float() for key, value in weights.items()}, assign=True)
-    return network
+def _titled(choice: Choice) -> str:
+    """A part's name, without the file that it may have moved from."""
+    return str(choice["name"]).rpartition(":")[2]
 
 
 def start_from(network: Network, name: str) -> None:
     """Copy a checkpoint's weights. Between a policy and Q values, those two heads start anew."""
     source = load_checkpoint(name)
-    old, new = source.network.blueprint, network.blueprint
-    weights, own = source.network.state_dict(), network.state_dict()
-    fits = {k: v.shape for k, v in weights.items()} == {k: v.shape for k, v in own.items()}
-    if not fits or (old.obs, old.actions) != (new.obs, new.actions):
-        body = old.network
+    old, new = source.blueprint, network.blueprint
+    if not source.fits(network) or (_titled(old.obs), old.actions) != (
+        _titled(new.obs),
+        new.actions,
+    ):
+        words = [
+            f"{kind}={value}" if key == "name" else f"{kind}.{key}={value}"
+            for kind, choice in (("obs", old.obs), ("network", old.network))
+            for key, value in sorted(choice.items(), key=lambda item: item[0] != "name")
+        ]
+        board = f", and a {old.rules.width}x{old.rules.height} board" if network.flat else ""
         raise BattleshipError(
-            f"init={name} does not fit this run's network. It needs obs={old.obs} "
-            f"network={body.name} network.channels={body.channels} network.layers={body.layers} "
-            + (f"network.heads={body.heads} " if body.name == "span" else "")
-            + f"actions={old.actions} reveal={str(old.reveal).lower()}"
-            + (f" and a {old.rules.width}x{old.rules.height} board." if body.name == "mlp" else "")
+            f"init={name} does not fit this run's network. It needs {' '.join(words)} "
+            f"actions={old.actions} reveal={str(old.reveal).lower()}{board}."
         )
+    weights, own = dict(source.weights), network.state_dict()
     if (old.head == "policy") != (new.head == "policy"):
         weights |= {key: own[key] for key in own if key.startswith(("action.", "value."))}
     network.load_state_dict(weights)

@@ -1,55 +1,43 @@
 """The typed settings of a training run. configs/ holds their values and says what each does."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from battleship.envs.observations import observer_class
+from battleship.agents.parts import Choice
 from battleship.envs.rewards import Reward
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
+from battleship.support.schema import parse
 
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, le=10**15)]
+Size = Annotated[int, Field(ge=1, le=2**20)]
+Ratio = Annotated[float, Field(gt=0, le=10_000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-
-
-@dataclass(frozen=True)
-class NetworkConfig:
-    name: Literal["span", "line", "cnn", "mlp"]
-    channels: Annotated[int, Field(ge=1, le=4096)]
-    layers: Annotated[int, Field(ge=1, le=32)]
-    heads: Annotated[int, Field(ge=1, le=16)] = 1
-
-
-@dataclass(frozen=True)
-class ObsConfig:
-    name: str
-
-    def __post_init__(self) -> None:
-        observer_class(self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Learning:
     """What the three methods share."""
 
-    envs: Count
-    minibatch: Annotated[int, Field(ge=2)]
+    envs: Size
+    minibatch: Annotated[int, Field(ge=2, le=2**20)]
     optimiser: Literal["soap", "adam"]
     learning_rate: Rate
     max_grad_norm: Rate
     gamma: Share
     occupancy_weight: Weight
     occupancy_gain: Weight
+    own: Choice | None = None  # a user's subclass of the method
 
 
 @dataclass(frozen=True, kw_only=True)
 class OnPolicy(Learning):
-    rollout: Count
-    epochs: Rate
+    rollout: Size
+    epochs: Ratio
     gae_lambda: Share
     value_weight: Weight
 
@@ -63,6 +51,8 @@ class PPOConfig(OnPolicy):
     name: Literal["ppo"] = "ppo"
     clip: Rate
     entropy: Weight
+    critic: Literal["network", "posterior"] = "network"
+    luck_free: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +67,8 @@ class DQNConfig(Learning):
     name: Literal["dqn"] = "dqn"
     buffer: Count
     warmup: Count
-    replay_ratio: Rate
-    n_step: Count
+    replay_ratio: Ratio
+    n_step: Annotated[int, Field(ge=1, le=1000)]
     double: bool
     dueling: bool
     target_every: Count
@@ -89,6 +79,9 @@ class DQNConfig(Learning):
     def __post_init__(self) -> None:
         if self.buffer < self.envs * (self.n_step + 1):
             raise BattleshipError("agent.buffer must hold n_step + 1 steps of every env.")
+
+
+METHODS: dict[str, type[Learning]] = {"ppo": PPOConfig, "dqn": DQNConfig, "distill": DistillConfig}
 
 
 @dataclass(frozen=True)
@@ -103,16 +96,17 @@ class Stage:
 
 @dataclass(frozen=True)
 class Validation:
-    games: Annotated[int, Field(ge=2)]
+    games: Annotated[int, Field(ge=2, le=1_000_000)]
     times: Count
+    adjust: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
     agent: Annotated[PPOConfig | DQNConfig | DistillConfig, Field(discriminator="name")]
-    network: NetworkConfig
-    reward: Reward
-    obs: ObsConfig
+    network: Choice
+    reward: Choice  # with no name, the weights of a `Reward`
+    obs: Choice
     env: Rules
     steps: Count
     seed: Annotated[int, Field(ge=0, lt=2**32)]
@@ -126,21 +120,36 @@ class TrainConfig:
     init: str | None
     out: str | None
     device: str
-    threads: Count | None
+    threads: Annotated[int, Field(ge=1, le=1024)] | None
     save_seconds: Weight
     # Stored configs may lack the later keys, so each needs a default that changes nothing.
     expected_hits: bool = False
+    maps: str | None = None
+    sources: dict[str, str] = field(default_factory=dict)  # the sha256 of own parts and of `maps`
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        """Each part's name and options, by its kind."""
+        agent = self.agent.own or {"name": self.agent.name}
+        return {"network": self.network, "obs": self.obs, "reward": self.reward, "agent": agent}
 
     def __post_init__(self) -> None:
+        if "name" not in self.reward:
+            weights = parse(Reward, asdict(Reward()) | self.reward, "reward")
+            object.__setattr__(self, "reward", asdict(weights))
+        elif self.expected_hits:
+            raise BattleshipError("expected_hits=true changes reward.hit, so it needs that reward.")
+        if getattr(self.agent, "critic", "") == "posterior" and (self.maps or self.frozen_map):
+            raise BattleshipError("agent.critic=posterior needs fresh random maps.")
+        if self.maps and self.frozen_map:
+            raise BattleshipError("frozen_map=true deals its own map. Drop it, or maps=.")
         plain = self.actions == "cell" and self.mask
         if self.agent.name != "ppo" and not plain:
             raise BattleshipError(f"agent={self.agent.name} needs actions=cell and mask=true.")
-        if self.actions == "xy" and (self.mask or self.network.name != "mlp"):
+        if self.actions == "xy" and self.mask:
             raise BattleshipError("actions=xy needs mask=false and network=mlp.")
         if self.actions == "window" and not self.mask:
             raise BattleshipError("actions=window needs mask=true.")
-        if self.curriculum and self.network.name == "mlp":
-            raise BattleshipError("An MLP fits one board size. A curriculum needs another network.")
         if sum(stage.share for stage in self.curriculum) >= 1:
             raise BattleshipError("The curriculum's shares must add up to less than 1.")
         self.stages()

@@ -1,11 +1,13 @@
 """Distillation: imitate a teacher's scores, on the states that the student reaches itself."""
 
+from typing import Any
+
 import torch
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from torch import Tensor
 
-from battleship.agents.config import DistillConfig
+from battleship.agents.method import Batch
 from battleship.agents.network import MASKED, Outputs
+from battleship.agents.optimiser import Losses
 from battleship.agents.ppo import PPO
 
 
@@ -18,13 +20,10 @@ def wanted_policy(scores: Tensor, unfired: Tensor, sharpness: float) -> Tensor:
 class Distill(PPO):
     """PPO's rollouts and value head, with the teacher's cross-entropy as the policy's loss."""
 
-    config: DistillConfig
+    method = "distill"
 
-    def policy_losses(
-        self, outputs: Outputs, batch: MaskableRolloutBufferSamples
-    ) -> dict[str, tuple[float, Tensor]]:
-        unfired = batch.action_masks.bool()
-        wanted = wanted_policy(batch.observations[:, -2].flatten(1), unfired, self.config.sharpness)
-        logs = outputs.scores.masked_fill(~unfired, MASKED).log_softmax(1)
+    def policy_losses(self, outputs: Outputs, batch: Batch, samples: Any) -> Losses:
+        wanted = wanted_policy(batch.labels["teacher"], batch.mask, self.config.sharpness)
+        logs = outputs.scores.masked_fill(~batch.mask, MASKED).log_softmax(1)
         divergence = (torch.xlogy(wanted, wanted) - wanted * logs).sum(1).mean()
         return {"teacher": (1.0, divergence)}

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Dict
 from numpy.typing import NDArray
 from stable_baselines3 import DQN as StockDQN
-from stable_baselines3.common.type_aliases import ReplayBufferSamples
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor
 from torch.nn import functional
 
-from battleship.agents.config import DQNConfig
-from battleship.agents.network import MASKED, Network, occupancy_loss
-from battleship.agents.optimiser import Optimiser
+from battleship.agents.method import Method, NoFeatures, Setup, seen
+from battleship.agents.network import MASKED, Network
+from battleship.agents.replay import NStepBuffer
 
 
 class MaskedQ(QNetwork):
-    """Q values, with fired cells at MASKED. The mask is read from the observation."""
+    """Q values, with fired cells at MASKED."""
 
     def __init__(self, network: Network, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -27,38 +27,50 @@ class MaskedQ(QNetwork):
         self.network = network
 
     def forward(self, obs: Any) -> Tensor:
-        return self.network(obs).scores.masked_fill(~self.network.unfired(obs), MASKED)
+        planes, mask = seen(self.network, obs)
+        return self.network(planes).scores.masked_fill(~mask, MASKED)
 
 
 class Policy(DQNPolicy):
     """SB3's policy interface on a `Network` and a copy of it, the target."""
 
-    def __init__(self, seen: Any, actions: Any, rate: Any, network: Network) -> None:
+    def __init__(self, space: Any, actions: Any, rate: Any, network: Network) -> None:
         self._unbuilt = [copy.deepcopy(network), network]  # SB3 asks for the online one first
-        super().__init__(seen, actions, rate, net_arch=[])
+        super().__init__(space, actions, rate, net_arch=[], features_extractor_class=NoFeatures)
 
     def make_q_net(self) -> MaskedQ:
         arguments = self._update_features_extractor(self.net_args)
         return MaskedQ(self._unbuilt.pop(), **arguments).to(self.device)
 
 
-class DQN(StockDQN):
+class DQN(Method, StockDQN):
     """Double, dueling, n-step DQN. `predict` is always greedy."""
 
-    def __init__(self, env: VecEnv, optimiser: Optimiser, config: DQNConfig) -> None:
-        self.optimiser, self.config = optimiser, config
+    method = "dqn"  # the file in configs/agent that holds a subclass's settings
+
+    def __init__(self, setup: Setup) -> None:
+        shared, config = self._take(setup), setup.config
+        if isinstance(setup.env.observation_space, Dict):
+            options = {"n_steps": config.n_step, "gamma": config.gamma}
+            shared |= {"replay_buffer_class": NStepBuffer, "replay_buffer_kwargs": options}
         super().__init__(
-            Policy,
-            env,
-            buffer_size=config.buffer,
-            learning_starts=0,
-            batch_size=config.minibatch,
-            gamma=config.gamma,
-            train_freq=1,
-            n_steps=config.n_step,
-            policy_kwargs={"network": optimiser.network},
-            device=optimiser.network.device,
+            Policy, buffer_size=config.buffer, learning_starts=0, train_freq=1, **shared
         )
+
+    def predict(
+        self, observation: Any, *args: Any, action_masks: Any = None, **kwargs: Any
+    ) -> tuple[NDArray[Any], Any]:
+        """As SB3's. An observation of your own needs `action_masks`, as MaskablePPO takes them."""
+        if action_masks is None:
+            return super().predict(observation, *args, **kwargs)
+        planes, many = self.policy.obs_to_tensor(observation)
+        planes, mask = seen(self.optimiser.network, planes, action_masks)
+        with torch.no_grad():
+            actions = self.q_net({"planes": planes, "mask": mask}).argmax(1).cpu().numpy()
+        return actions if many else actions.squeeze(0), None
+
+    def scalars(self) -> dict[str, float]:
+        return {"schedule/epsilon": self.epsilon()}
 
     def _on_step(self) -> None:
         """SB3 would set epsilon and copy the target here. Ours follow the whole run's steps."""
@@ -75,16 +87,16 @@ class DQN(StockDQN):
 
     def _sample_action(self, *args: Any, **kwargs: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each env draws its own epsilon, and explores among its unfired cells."""
-        observations = torch.as_tensor(self._last_obs, device=self.device)
+        observations = obs_as_tensor(self._last_obs, self.device)  # type: ignore[arg-type]
         with torch.no_grad():
             q = self.q_net(observations)
-        random = torch.rand_like(q).masked_fill(~self.optimiser.network.unfired(observations), -1)
+        random = torch.rand_like(q).masked_fill(q == MASKED, -1)
         explore = torch.rand_like(q[:, :1]) < self.epsilon()
         actions = torch.where(explore, random, q).argmax(1).cpu().numpy()
         return actions, actions
 
     @torch.no_grad()
-    def targets(self, batch: ReplayBufferSamples) -> Tensor:
+    def targets(self, batch: Any) -> Tensor:
         """The n-step return, then the target network's value of the best unfired cell."""
         later = self.q_net_target(batch.next_observations)
         chooser = self.q_net(batch.next_observations) if self.config.double else later
@@ -100,15 +112,14 @@ class DQN(StockDQN):
         # Counting what the buffer holds lets it fill again after a resume or a new stage.
         if buffer.size() * self.n_envs < config.warmup and not buffer.full:
             return
-        rate = config.replay_ratio / config.minibatch
+        rate, network = config.replay_ratio / config.minibatch, self.optimiser.network
         for update in range(int((done - self.n_envs) * rate), int(done * rate)):
-            batch = buffer.sample(config.minibatch)
-            outputs = self.optimiser.network(batch.observations)
-            chosen = outputs.scores.gather(1, batch.actions.long())[:, 0]
-            losses = {"q": (1.0, functional.smooth_l1_loss(chosen, self.targets(batch)))}
-            if config.occupancy_weight:
-                error = occupancy_loss(outputs, batch.observations)
-                losses["occupancy"] = (config.occupancy_weight, error)
-            self.optimiser.step(done, losses)
+            samples = buffer.sample(config.minibatch)
+            batch, targets = self._batch(samples), self.targets(samples)
+            outputs = network.train()(batch.planes)
+            chosen = outputs.scores.gather(1, batch.actions[:, None])[:, 0]
+            losses = {"q": (1.0, functional.smooth_l1_loss(chosen, targets))}
+            self._descend(done, losses, outputs, batch)
+            network.eval()
             if update % config.target_every == 0:
                 self.q_net_target.load_state_dict(self.q_net.state_dict())

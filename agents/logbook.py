@@ -1,10 +1,7 @@
-"""Validation on fixed maps, and the TensorBoard log."""
+"""The TensorBoard log."""
 
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,42 +10,20 @@ from numpy.typing import NDArray
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from battleship.agents.config import TrainConfig
 from battleship.agents.network import Network
 from battleship.agents.player import NetworkPlayer
-from battleship.arena.referee import play_games
+from battleship.agents.validation import ADJUSTED, PLAIN, Validator
+from battleship.arena.referee import Game, play_games
 from battleship.baselines.density import Density
 from battleship.baselines.hunt_target import HuntTarget
 from battleship.baselines.random_fire import RandomFire
 from battleship.game.board import Board
-from battleship.game.dealing import generate_maps
 from battleship.game.drawing import MARKS
-from battleship.game.rules import Rules
 from battleship.game.strategy import Maker
+from battleship.support.schema import flatten
 
-SCORE = "validation/turns"
+TAGS = {PLAIN: "validation/turns", ADJUSTED: "validation/adjusted_turns"}
 REFERENCES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
-
-
-@cache
-def validation_maps(rules: Rules, games: int) -> list[Board]:
-    """The same maps for every run and seed, from a stream of their own."""
-    return generate_maps(games, 0, rules, stream="validation")
-
-
-@cache
-def _reference_turns(name: str, rules: Rules, games: int) -> float:
-    return fmean(game.turns for game in play_games(REFERENCES[name], validation_maps(rules, games)))
-
-
-def _flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in data.items():
-        if isinstance(value, dict):
-            flat |= _flatten(value, f"{prefix}{key}.")
-        else:
-            flat[prefix + key] = value if isinstance(value, int | float | str) else str(value)
-    return flat
 
 
 def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> NDArray[np.uint8]:
@@ -74,41 +49,43 @@ def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> ND
 class Logbook:
     """Writes a run's events. Those after step `start` that an earlier process left are purged."""
 
-    def __init__(self, folder: Path, config: TrainConfig, start: int) -> None:
-        self._folder, self._config = folder / "tensorboard", config
+    def __init__(self, folder: Path, validator: Validator, start: int) -> None:
+        self._folder, self._validator = folder / "tensorboard", validator
         # TensorBoard takes the first session's start for granted, so every process marks one.
         self._writer = SummaryWriter(str(self._folder), purge_step=start + 1, flush_secs=10)
         if start == 0:
             events = self._writer.file_writer
             assert events is not None
-            for summary in hparams(_flatten(asdict(config)), {SCORE: 0.0}):
+            settings = {
+                key: value if isinstance(value, int | float | str) else str(value)
+                for key, value in flatten(asdict(validator.config))
+            }
+            for summary in hparams(settings, {TAGS[validator.measure]: 0.0}):
                 events.add_summary(summary)
 
     def draw_references(self) -> None:
         """Log each baseline's score as a flat line on the validation chart."""
-        config = self._config
-        for name in REFERENCES:
-            turns = _reference_turns(name, config.env, config.validation.games)
+        validator = self._validator
+        for name, player in REFERENCES.items():
+            games = play_games(player, validator.maps)
+            scores = validator.scores(games, adjust=name == "density")  # it helps no weak player
             with SummaryWriter(str(self._folder / "baselines" / name), purge_step=0) as writer:
-                for step in (0, config.steps):
-                    writer.add_scalar(SCORE, turns, step)
+                for step in (0, validator.config.steps):
+                    for measure, turns in scores.items():
+                        writer.add_scalar(TAGS[measure], turns, step)
 
     def scalars(self, values: dict[str, float], step: int) -> None:
         """Log numbers by tag."""
         for tag, value in values.items():
             self._writer.add_scalar(tag, value, step)
 
-    def validate(self, network: Network, step: int) -> float:
-        """The mean turns on the validation maps, with the real rules and nothing revealed."""
-        config = self._config
-        maps = validation_maps(config.env, config.validation.games)
-        player = NetworkPlayer(network, config.env, symmetry=False)
-        games = play_games(player, maps)
-        turns = fmean(game.turns for game in games)
-        self._writer.add_scalar(SCORE, turns, step)
-        picture = _policy_picture(player, maps[0], list(games[0].cells))
+    def validation(self, network: Network, scores: dict[str, float], game: Game, step: int) -> None:
+        """Log a validation's scores, and a picture of its first `game`."""
+        self.scalars({TAGS[measure]: turns for measure, turns in scores.items()}, step)
+        board = self._validator.maps[0]
+        player = NetworkPlayer(network, board.rules, symmetry=False)
+        picture = _policy_picture(player, board, list(game.cells))
         self._writer.add_image("validation/policy", picture, step, dataformats="HWC")
-        return turns
 
     def flush(self) -> None:
         """Put what was logged on disk."""

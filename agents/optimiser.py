@@ -1,5 +1,6 @@
 """Gradient steps, on one schedule for every method."""
 
+import math
 from collections import defaultdict
 
 import torch
@@ -10,6 +11,9 @@ from battleship.agents.network import Network
 from battleship.agents.soap import Soap
 
 WARM_UP = 0.02  # the share of the run over which the learning rate rises
+
+
+Losses = dict[str, tuple[float, Tensor]]  # a weight and a loss, by name
 
 
 class Diverged(ArithmeticError):
@@ -40,8 +44,8 @@ class Optimiser:
         progress = done / self.steps
         return self.config.learning_rate * max(min(progress / WARM_UP, 1 - progress), 0.0)
 
-    def step(self, done: int, losses: dict[str, tuple[float, Tensor]]) -> None:
-        """Descend the sum of the named (weight, loss) pairs."""
+    def step(self, done: int, losses: Losses) -> None:
+        """Descend the weighted sum of the losses."""
         total = torch.stack([weight * loss for weight, loss in losses.values() if weight]).sum()
         self.method.zero_grad()
         total.backward()
@@ -50,10 +54,15 @@ class Optimiser:
         self.method.param_groups[0]["lr"] = self.rate(done)
         self.method.step()
         for name, (_, loss) in losses.items():
-            self._logged[name].append(loss.item())
+            self.note(f"loss/{name}", loss.item())
 
-    def take_losses(self) -> dict[str, float]:
-        """Each loss's mean since the last call."""
+    def note(self, tag: str, value: float) -> None:
+        """Keep a number for the log, unless it is undefined."""
+        if not math.isnan(value):
+            self._logged[tag].append(value)
+
+    def take_notes(self) -> dict[str, float]:
+        """Each tag's mean since the last call."""
         means = {name: sum(values) / len(values) for name, values in self._logged.items()}
         self._logged.clear()
         return means

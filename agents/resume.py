@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from battleship.agents.checkpoint import Checkpoint, save_checkpoint
+from battleship.agents.catalog import BEST, LAST, RESUME
+from battleship.agents.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from battleship.agents.config import TrainConfig
 from battleship.agents.optimiser import Optimiser
+from battleship.agents.run_folder import read_config
 from battleship.agents.training_env import TrainingEnv
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
@@ -20,53 +23,93 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     stage: int = 0
-    visibility: float = 1.0
     best_turns: float | None = None
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # steps, seconds, turns
+    adjusted: dict[int, float] = field(default_factory=dict)  # luck-adjusted turns, by steps
+
+    @property
+    def score(self) -> float | None:
+        """The latest validation's mean turns: luck-adjusted, if it was."""
+        return self.adjusted.get(self.curve[-1][0], self.curve[-1][2]) if self.curve else None
 
 
-def save_state(path: Path, progress: Progress, optimiser: Optimiser, env: TrainingEnv) -> None:
+def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
+    """The state to go on from, or None if nothing was saved. Trained weights are never lost."""
+    if not (folder / RESUME).exists():
+        if kept := [folder / name for name in (LAST, BEST) if (folder / name).exists()]:
+            raise BattleshipError(
+                f"{folder} has no {RESUME}, so it cannot go on. "
+                f"Start a new run from its weights with init={kept[0]}"
+            )
+        return None
+    saved = load_checkpoint(folder / RESUME)
+    if not isinstance(saved.metadata.get("progress"), dict):
+        raise BattleshipError(
+            f"{saved.path} holds weights alone. Start a new run from them with init={saved.path}"
+        )
+    done = saved.metadata["steps"]
+    if done > config.steps != read_config(folder).steps:
+        raise BattleshipError(f"{folder} has done {done:,} steps already. Give more than that.")
+    return saved
+
+
+def save_state(
+    path: Path, config: TrainConfig, progress: Progress, optimiser: Optimiser, env: TrainingEnv
+) -> None:
     """Write one file that is a checkpoint and a resume state, so the two cannot disagree."""
     state = {
         f"optimiser/{index}/{name}": tensor
         for index, moments in optimiser.method.state_dict()["state"].items()
         for name, tensor in moments.items()
     }
-    for name, array in env.engine.state.items():
-        state[f"games/{name}"] = torch.from_numpy(array.view(np.uint8).copy())
+    games = env.engine.state | {"terms": env.practice.ledger.sums}
+    for name, array in games.items():
+        state[f"games/{name}"] = torch.from_numpy(array.copy().view(np.uint8))
+    for name, array in env.practice.state().items():
+        state[f"wrappers/{name}"] = torch.from_numpy(array.copy())
     state["random/torch"] = torch.get_rng_state()
-    if optimiser.network.device.type == "cuda":
-        state["random/cuda"] = torch.cuda.get_rng_state()
+    device = optimiser.network.device
+    if device.type != "cpu":
+        state[f"random/{device.type}"] = torch.get_device_module(device).get_rng_state(device)
     _, words, position, *_ = np.random.get_state()  # noqa: NPY002 - SB3 uses the global one
     state["random/numpy"] = torch.from_numpy(np.append(words, position).astype(np.int64))
-    notes = {"progress": asdict(progress), "trial": env.trial}
-    save_checkpoint(path, optimiser.network, env.config, progress.steps, notes, state)
+    notes = {"progress": asdict(progress)}
+    save_checkpoint(path, optimiser.network, config, progress.steps, notes, state)
 
 
 def restore_learner(saved: Checkpoint, optimiser: Optimiser) -> Progress:
     """Put back the weights and the optimiser's moments."""
-    if saved.network.blueprint != optimiser.network.blueprint or "progress" not in saved.metadata:
-        raise BattleshipError(f"{saved.path} is not the resume state of this run's config.json.")
-    optimiser.network.load_state_dict(saved.network.state_dict())
+    network = optimiser.network
+    if saved.blueprint.rules != network.blueprint.rules or not saved.fits(network):
+        raise BattleshipError(f"{saved.path} does not fit this run's config.json and network.")
+    network.load_state_dict(saved.weights)
     stored = optimiser.method.state_dict()
     for key, tensor in saved.state.items():
         if key.startswith("optimiser/"):
             _, index, name = key.split("/")
             stored["state"].setdefault(int(index), {})[name] = tensor
     optimiser.method.load_state_dict(stored)
-    return parse(Progress, saved.metadata["progress"])
+    progress = saved.metadata["progress"]
+    return parse(Progress, {key: progress[key] for key in progress if key != "visibility"})
 
 
-def restore_games(saved: Checkpoint, env: TrainingEnv) -> None:
+def restore_games(saved: Checkpoint, env: TrainingEnv, device: torch.device) -> None:
     """Put back the games in progress and the random generators."""
+    arrays = {key: tensor.numpy() for key, tensor in saved.state.items()}
+    wrappers = {k.partition("/")[2]: v for k, v in arrays.items() if k.startswith("wrappers/")}
     try:
+        if "trial" in saved.metadata:  # where the first release kept it
+            visibility = saved.metadata["progress"]["visibility"]
+            wrappers["reveal"] = np.array([visibility, *saved.metadata["trial"]])
         for name, array in env.engine.state.items():
-            array.view(np.uint8)[:] = saved.state[f"games/{name}"].numpy()
-        env.trial = saved.metadata["trial"]
+            array.view(np.uint8)[:] = arrays[f"games/{name}"]
+        env.engine.check()
+        env.practice.ledger.sums = arrays["games/terms"].view(np.float64).copy()
+        env.practice.restore(wrappers)
         torch.set_rng_state(saved.state["random/torch"])
-        *words, position = saved.state["random/numpy"].tolist()
+        *words, position = arrays["random/numpy"].tolist()
         np.random.set_state(("MT19937", np.array(words, np.uint32), position, 0, 0.0))  # noqa: NPY002
     except (KeyError, ValueError, RuntimeError):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json.") from None
-    if "random/cuda" in saved.state and torch.cuda.is_available():
-        torch.cuda.set_rng_state(saved.state["random/cuda"])
+    if (state := saved.state.get(f"random/{device.type}")) is not None:
+        torch.get_device_module(device).set_rng_state(state, device)

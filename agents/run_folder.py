@@ -9,14 +9,12 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from battleship.agents.config import TrainConfig
 from battleship.support.errors import BattleshipError
-from battleship.support.files import user_path, write_atomically
+from battleship.support.files import LOCK, locked, user_path, write_atomically
 from battleship.support.schema import parse
 
-CONFIG, LOCK = "config.json", ".lock"
+CONFIG = "config.json"
 
 
 def _new_name(config: TrainConfig) -> Path:
@@ -32,35 +30,29 @@ def _new_name(config: TrainConfig) -> Path:
 
 
 def _refuse_used(folder: Path) -> None:
-    if any(entry.name != LOCK for entry in folder.iterdir()):
+    if os.path.isdir(folder) and any(entry.name != LOCK for entry in folder.iterdir()):  # noqa: PTH112
         cure = "resume it with resume=" if (folder / CONFIG).exists() else "empty it"
         raise BattleshipError(f"{folder} is not empty. Choose another out=, or {cure}.")
 
 
 @contextmanager
 def claim(config: TrainConfig, resume: bool) -> Iterator[Path]:
-    """Lock the run's folder and write its config. The system frees the lock if the process dies."""
-    try:
-        folder = user_path(config.out) if config.out else _new_name(config)
-        if not resume:
-            folder.mkdir(parents=True, exist_ok=True)
-            _refuse_used(folder)
-        lock = FileLock(folder / LOCK, timeout=0)
-        lock.acquire()
-    except Timeout:
-        raise BattleshipError(f"Another run is writing to {folder}. Stop it first.") from None
-    except OSError as error:
-        raise BattleshipError(f"Cannot use {error.filename} for a run: {error.strerror}.") from None
-    try:
+    """Lock the run's folder."""
+    folder = user_path(config.out) if config.out else _new_name(config)
+    if not resume:
+        _refuse_used(folder)
+    with locked(folder, "run"):
         if not resume:
             _refuse_used(folder)  # another run may have come and gone since the first look
         for leftover in folder.glob(".*.tmp"):
             leftover.unlink()
-        text = json.dumps(asdict(replace(config, out=str(folder))), indent=2)
-        write_atomically(folder / CONFIG, f"{text}\n".encode())
         yield folder
-    finally:
-        lock.release()
+
+
+def write_config(folder: Path, config: TrainConfig) -> None:
+    """Store every value of a run's config."""
+    text = json.dumps(asdict(replace(config, out=str(folder))), indent=2)
+    write_atomically(folder / CONFIG, f"{text}\n".encode())
 
 
 def read_config(name: str | os.PathLike[str]) -> TrainConfig:

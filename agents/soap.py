@@ -26,9 +26,10 @@ class Soap(torch.optim.Optimizer):
         for group in self.param_groups:
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    gradient = parameter.grad.reshape(len(parameter), -1)
+                    gradient = torch.atleast_1d(parameter.grad.to_dense())
+                    gradient = gradient.reshape(len(gradient), -1)
                     direction = _direction(gradient, self.state[parameter])
-                    parameter.sub_(direction.view(parameter.shape), alpha=group["lr"])
+                    parameter.sub_(direction.reshape(parameter.shape), alpha=group["lr"])
 
 
 def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
@@ -41,7 +42,9 @@ def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
             spread = state.setdefault(f"spread{side}", rows.new_zeros(len(rows), len(rows)))
             spread.addmm_(rows, rows.T, beta=SECOND_MOMENT, alpha=1 - SECOND_MOMENT)
             if step % REFRESH == 1:
-                state[f"basis{side}"] = torch.linalg.eigh(spread.double())[1].float().contiguous()
+                # On the CPU, because Apple's mps has no float64.
+                basis = torch.linalg.eigh(spread.cpu().double())[1].float()
+                state[f"basis{side}"] = basis.to(spread.device).contiguous()
     left, right = state.get("basis0"), state.get("basis1")
     both = torch.stack([gradient, state["mean"].lerp_(gradient, 1 - MOMENTUM)])
     both = both if left is None else left.T @ both

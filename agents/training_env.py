@@ -1,106 +1,158 @@
-"""The VecEnv that agents train in: it adds what only training may know."""
+"""The games that agents train in. They show named fields, of which a network reads `planes` alone.
+
+`planes` and `mask` are what a player sees. Every other field is a label, for a loss.
+"""
 
 from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from battleship.agents.config import TrainConfig
-from battleship.belief.batch import estimate_batch
-from battleship.envs.engine import PLAYING
-from battleship.envs.observations import Planes
-from battleship.envs.rewards import TERMS
-from battleship.envs.sb3 import BattleshipVecEnv
-from battleship.game.board import Board
-from battleship.game.dealing import WATER, generate_maps
-from battleship.game.rules import Rules
-from battleship.game.strategy import HasHeatmap
+from battleship.agents.parts import Parts
+from battleship.envs.controls import Controls
+from battleship.envs.engine import STOPPED, Engine
+from battleship.envs.observations import Observer
+from battleship.envs.rewards import TERMS, Floats, Ledger, Reward
+from battleship.envs.sb3 import BatchedVecEnv
+from battleship.game.dealing import WATER
 
-REVEAL_ENDS = 0.6  # the share of the run by which nothing is shown, however the agent does
-REVEAL_STEP = 0.1
+Fields = dict[str, NDArray[Any]]
 
 
-def frozen_map(config: TrainConfig, rules: Rules) -> list[Board]:
-    """The one map of a `frozen_map` run."""
-    return generate_maps(1, config.seed, rules, stream="training")
+class Practice:
+    """The plain games, and all that a `Wrapper` can change about them.
 
-
-class TrainingEnv(BattleshipVecEnv):
-    """Observations gain a last plane of labels for the occupancy head, which networks never read.
-
-    SB3 stores it with the observation, so both stock buffers carry it. A `teacher`'s scores ride
-    in the plane before it. With `reveal`, one more input plane shows each ship cell with chance
-    `visibility`. Rewards are scaled so that the largest per-shot weight is 1; the logged returns
-    are not.
+    Rewards are scaled so that the largest per-shot weight is 1; the logged returns are not.
     """
 
-    def __init__(
-        self, config: TrainConfig, rules: Rules, teacher: HasHeatmap | None = None
-    ) -> None:
-        self.config, self.teacher = config, teacher
-        self._advice = np.zeros((config.agent.envs, rules.cells), dtype=np.float32)
-        self._advised = np.full((config.agent.envs, 3), -2)
-        self.visibility = float(config.reveal)
+    def __init__(self, engine: Engine, parts: Parts) -> None:
+        self.engine, self.controls = engine, Controls(engine.histories)
+        self.ledger = Ledger(parts["reward"], engine.histories)
+        self._observer, self.scale = Observer(parts["obs"], engine.histories), 1.0
+        if isinstance(paid := parts["reward"].target, Reward):
+            self.scale = max(abs(getattr(paid, term)) for term in TERMS[:-1]) or 1.0
+
+    def observe(self) -> Fields:
+        """New arrays. The label `ships` is 1 on a hidden ship, 0 on water and -1 where fired."""
+        unfired = self.engine.unfired()
+        ships = np.where(unfired, self.engine.ships != WATER, np.int8(-1))
+        return {"planes": self._observer.observe(), "mask": unfired, "ships": ships}
+
+    def fire(self, actions: NDArray[np.int64]) -> Floats:
+        """Take a turn in each game, and return the rewards."""
+        return self.ledger.pay(self.engine.fire(actions)) / self.scale
+
+    def restart(self, games: NDArray[np.int64]) -> None:
+        """Give these games new maps."""
+        self.engine.reset(games)
+
+    def between_updates(self, share_done: float) -> bool:
+        """Do any chore of training. True says that the games look different now."""
+        return False
+
+    def scalars(self) -> dict[str, float]:
+        """Numbers for the log, by tag."""
+        return {}
+
+    def write_files(self, folder: Path) -> None:
+        """Put into the run's folder whatever belongs beside its checkpoints."""
+
+    def state(self) -> Fields:
+        """What a resume needs, beyond the engine's own arrays."""
+        return {}
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Go on from a `state`."""
+
+    def inherit(self, state: Mapping[str, NDArray[Any]]) -> None:
+        """Take over what lasts from the `state` of a curriculum's earlier stage."""
+
+
+class Wrapper(Practice):
+    """Passes everything on to `inner`. A subclass changes what its experiment needs."""
+
+    def __init__(self, inner: Practice) -> None:
+        self.inner, self.engine, self.controls = inner, inner.engine, inner.controls
+        self.ledger, self.scale = inner.ledger, inner.scale
+
+    def observe(self) -> Fields:
+        return self.inner.observe()
+
+    def fire(self, actions: NDArray[np.int64]) -> Floats:
+        return self.inner.fire(actions)
+
+    def restart(self, games: NDArray[np.int64]) -> None:
+        self.inner.restart(games)
+
+    def between_updates(self, share_done: float) -> bool:
+        return self.inner.between_updates(share_done)
+
+    def scalars(self) -> dict[str, float]:
+        return self.inner.scalars()
+
+    def write_files(self, folder: Path) -> None:
+        self.inner.write_files(folder)
+
+    def state(self) -> Fields:
+        return self.inner.state()
+
+    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self.inner.restore(state)
+
+    def inherit(self, state: Mapping[str, NDArray[Any]]) -> None:
+        self.inner.inherit(state)
+
+
+def _space(field: NDArray[Any]) -> spaces.Box:
+    low, high = {"b": (0, 1), "i": (-1, 1)}.get(field.dtype.kind, (-np.inf, np.inf))
+    return spaces.Box(low, high, field.shape[1:], field.dtype)
+
+
+class TrainingEnv(BatchedVecEnv):
+    """A `Practice` as Stable-Baselines3 wants it. A finished game restarts in the same step."""
+
+    def __init__(self, practice: Practice) -> None:
+        self.practice, self.engine = practice, practice.engine
         self.recent: deque[dict[str, float]] = deque(maxlen=500)  # finished games
-        self.trial: list[int] = []  # turns of the games since `visibility` was last judged
-        self._fog = np.random.default_rng(config.seed).random((1021, rules.cells))
-        maps = frozen_map(config, rules) if config.frozen_map else None
-        super().__init__(
-            config.agent.envs, rules, config.obs.name, config.reward, maps, config.actions
-        )
-        self._scale = max(abs(getattr(config.reward, term)) for term in TERMS[:-1]) or 1.0
+        fields = spaces.Dict({name: _space(field) for name, field in self.observe().items()})
+        super().__init__(len(self.engine), fields, practice.controls.space)
 
-    def observe(self) -> Planes:
-        planes, ships = self.engine.observer.observe(), self.engine.ships != WATER
-        extra = [np.where(self.engine.unfired(), ships, np.float32(-1))]
-        if self.teacher is not None:
-            extra.insert(0, self._ask(self.teacher))
-        if self.config.reveal:
-            # A map picks its row of fog, so the same cells stay visible through a game.
-            rows = self.engine.ships @ np.arange(ships.shape[1]) ** 2 % len(self._fog)
-            extra.insert(0, ships & (self._fog[rows] < self.visibility))
-        added = np.stack(extra, axis=1).reshape(len(planes), -1, *planes.shape[2:])
-        return self.controls.view(np.concatenate([planes, added], axis=1))
+    def observe(self) -> Fields:
+        """The fields of every game."""
+        self._fields = self.practice.observe()
+        return self._fields
 
-    def _ask(self, teacher: HasHeatmap) -> Planes:
-        histories = self.engine.histories
-        changed = (self._advised != histories.counters).any(axis=1) & (
-            self.engine.status == PLAYING
-        )
-        for game in np.flatnonzero(changed).tolist():
-            self._advice[game] = teacher.heatmap(histories.shots(game)).T.ravel()
-        self._advised[:] = histories.counters
-        return self._advice
+    def reset(self) -> Fields:
+        self.practice.restart(np.arange(self.num_envs))
+        return self.observe()
 
-    def _luck(self) -> Planes:
-        """For each shot about to be fired: 1 if it will be a fresh hit, less the chance of that."""
-        games, engine = np.arange(self.num_envs), self.engine
-        chance = estimate_batch(engine.histories, games)[games, :, self._cells].sum(axis=1)
-        hit = engine.ships[games, self._cells] != WATER
-        return (hit - chance) * engine.unfired()[games, self._cells]
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = np.asarray(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        luck = self._luck() if self.config.expected_hits else 0
-        observations, rewards, dones, infos = super().step_wait()
-        rewards -= self.config.reward.hit * luck
-        for game in np.flatnonzero(dones):
-            episode, terms = infos[game]["episode"], infos[game]["terms"]
-            self.recent.append(
-                {"train/turns": episode["l"], "train/return": episode["r"]}
-                | {f"reward/{term}": value for term, value in terms.items()}
-            )
-            if self.visibility:
-                self.trial.append(episode["l"])
-        return observations, rewards / self._scale, dones, infos
+        engine, practice = self.engine, self.practice
+        rewards = practice.fire(self._actions)
+        dones = engine.status.astype(np.bool_)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        # A won game's last observation is never learned from, so it is not drawn.
+        if len(stopped := np.flatnonzero(engine.status == STOPPED)):
+            last = practice.observe()
+            for game in stopped:
+                seen = {name: field[game] for name, field in last.items()}
+                infos[game] = {"terminal_observation": seen, "TimeLimit.truncated": True}
+        finished = np.flatnonzero(dones)
+        for game, terms in zip(finished, practice.ledger.close(finished), strict=True):
+            totals = {"train/turns": int(engine.turns[game]), "train/return": sum(terms.values())}
+            self.recent.append(totals | {f"reward/{term}": paid for term, paid in terms.items()})
+        if len(finished):
+            practice.restart(finished)
+        return self.observe(), rewards.astype(np.float32), dones, infos
 
-    def fade(self, progress: float) -> None:
-        """Show less once the agent wins about as fast as what it is shown allows.
-
-        The bar runs from 1.5 times a perfect game, with all shown, to 60% of the board.
-        """
-        rules = self.engine.rules
-        if len(self.trial) >= self.num_envs:
-            bar = np.interp(self.visibility, [0, 1], [0.6 * rules.cells, 1.5 * sum(rules.fleet)])
-            self.visibility -= REVEAL_STEP * bool(np.mean(self.trial) <= bar)
-            self.trial.clear()
-        self.visibility = max(min(self.visibility, 1 - progress / REVEAL_ENDS), 0.0)
+    def action_masks(self) -> NDArray[np.bool_]:
+        """True for each [game, action] that the agent may take."""
+        return self._fields["mask"]

@@ -1,5 +1,8 @@
 """Train reinforcement-learning agents to play Battleship, and score them honestly."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from battleship.game.board import Board, Ship
 from battleship.game.dealing import generate_maps
 from battleship.game.mapfile import load_maps, save_maps
@@ -7,6 +10,10 @@ from battleship.game.rules import Result, Rules, Shot
 from battleship.game.strategy import Strategy
 from battleship.players import make_player
 from battleship.support.errors import BattleshipError
+
+if TYPE_CHECKING:
+    from battleship.api.scoring import evaluate
+    from battleship.api.training import train
 
 __all__ = [
     "BattleshipError",
@@ -16,8 +23,22 @@ __all__ = [
     "Ship",
     "Shot",
     "Strategy",
+    "evaluate",
     "generate_maps",
     "load_maps",
     "make_player",
     "save_maps",
+    "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Load Hydra and the rest only when these two are used."""
+    if name not in ("evaluate", "train"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = import_module(f"battleship.api.{'training' if name == 'train' else 'scoring'}")
+    return getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,7 +1,9 @@
 # The keys that evaluate and duel share.
 ckpt: []
 players: null
-seed: 0
+names: []        # for the entrants, checkpoints first
+code: []         # the files or modules of checkpoints' own parts
+seed: null       # null is 0, except that the draw then rolls freshly
 symmetry: null   # null keeps each checkpoint's own setting
 max_turns: null  # null is ten times the cells
 timeout: 5       # seconds for a move of a user's strategy

@@ -10,3 +10,4 @@ overwrite: false
 reference: density
 draw: false
 explain: false
+adjust: false

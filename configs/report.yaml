@@ -5,3 +5,6 @@ seed: 0
 reference: null  # a group's label; by default the first group
 out: null        # by default report/ in the sweep folder
 workers: null    # by default one for each core
+code: []         # the files or modules of the runs' own parts
+adjust: true     # take the luck out of the scores
+baselines: [hunt_target, density]

@@ -1,7 +1,6 @@
 # What Hydra's launchers see of a sweep. Each job's own config is composed from train.yaml.
 defaults:
   - _self_
-  - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 

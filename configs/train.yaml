@@ -6,6 +6,7 @@ defaults:
   - env: contest
   - agent: ppo
   - experiment: null
+  - override hydra/launcher: joblib
 
 steps: 1_000_000    # shots, over all envs
 seed: 0
@@ -15,11 +16,14 @@ symmetry: false     # at play time, average over the board's symmetries
 frozen_map: false   # train on one map only
 reveal: false       # show the ships at first, and less of them as the agent improves
 expected_hits: false  # pay the posterior's chance of a hit, and not the hit: the same mean, less noise
+maps: null          # train on this map file, and not on fresh random maps
 curriculum: []      # easier games first: {width, height, fleet, share of the steps}
 validation:
   games: 1000       # fixed maps, from a stream that training never sees
   times: 8          # evenly spaced over the run
+  adjust: true      # take the luck out of the scores that choose `best`
 init: null          # start from this checkpoint's weights
+code: []            # files with the own parts of a resumed run, or of a teacher
 out: null           # the run folder; by default a new one under runs/
 device: auto        # cuda if there is one, else cpu
 threads: null       # torch threads; by default 1, which suits a small network

@@ -2,11 +2,13 @@
 
 import gymnasium
 
+from battleship.envs.events import Step
+from battleship.envs.observations import observe
 from battleship.envs.rewards import Reward
 from battleship.envs.single import BattleshipEnv
 from battleship.envs.vector import BattleshipVectorEnv
 
-__all__ = ["BattleshipEnv", "BattleshipVectorEnv", "Reward"]
+__all__ = ["BattleshipEnv", "BattleshipVectorEnv", "Reward", "Step", "observe"]
 
 gymnasium.register(
     "Battleship-v0",

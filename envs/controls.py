@@ -4,11 +4,11 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
-from battleship.envs.observations import Planes
+from battleship.envs.events import Integers
+from battleship.envs.planes import Planes
 from battleship.game.histories import LAST_CELL, Histories
 from battleship.game.rules import HIT, UNKNOWN
-
-Integers = NDArray[np.int64]
+from battleship.support.errors import BattleshipError
 
 
 class Controls:
@@ -22,6 +22,12 @@ class Controls:
         self.view_shape = (self.rules.height, self.rules.width)
         self.space: Discrete | MultiDiscrete = Discrete(self.rules.cells)
 
+    @property
+    def choices(self) -> tuple[int, ...]:
+        """The number of options of each independent choice that makes up an action."""
+        space = self.space
+        return (int(space.n),) if isinstance(space, Discrete) else tuple(space.nvec.tolist())
+
     def view(self, planes: Planes) -> Planes:
         """The part of [game, plane, y, x] that the agent sees."""
         return planes
@@ -32,7 +38,17 @@ class Controls:
 
     def cells(self, actions: Integers) -> Integers:
         """The cell that each game's action fires at."""
-        return actions.astype(np.int64)
+        shape = (len(self.histories), *(self.space.shape or ()))
+        if actions.shape != shape or actions.dtype.kind not in "iu":
+            raise BattleshipError(
+                f"Expected whole numbers of shape {shape}, not {actions.dtype} of {actions.shape}."
+            )
+        if (wrong := (actions < 0) | (actions >= self.choices)).any():
+            raise BattleshipError(f"Action {actions[wrong][0]} is not in {self.space}.")
+        return self._aim(actions.astype(np.int64))
+
+    def _aim(self, actions: Integers) -> Integers:
+        return actions
 
     def spread(self, chances: Planes) -> Planes:
         """From the chance of each action to the chance of each cell."""
@@ -49,8 +65,8 @@ class Axes(Controls):
     def masks(self) -> NDArray[np.bool_]:
         return np.ones((len(self.histories), sum(self.view_shape)), dtype=np.bool_)
 
-    def cells(self, actions: Integers) -> Integers:
-        return super().cells(actions[:, 0] + self.rules.width * actions[:, 1])
+    def _aim(self, actions: Integers) -> Integers:
+        return actions[:, 0] + self.rules.width * actions[:, 1]
 
     def spread(self, chances: Planes) -> Planes:
         xs, ys = np.split(chances, [self.rules.width], axis=1)
@@ -97,7 +113,7 @@ class Window(Controls):
         cells, inside = self._window()
         return np.take_along_axis(super().masks(), cells, axis=1) & inside
 
-    def cells(self, actions: Integers) -> Integers:
+    def _aim(self, actions: Integers) -> Integers:
         return self._window()[0][np.arange(len(actions)), actions]
 
     def spread(self, chances: Planes) -> Planes:

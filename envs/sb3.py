@@ -10,75 +10,21 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from battleship.envs.controls import CONTROLS
-from battleship.envs.engine import CAPPED, Engine, MapsLike
-from battleship.envs.observations import Planes
-from battleship.envs.rewards import TERMS, RewardLike
-from battleship.game.rules import CONTEST, Rules
+from battleship.envs.decks import MapsLike
+from battleship.envs.engine import STOPPED, Engine
+from battleship.envs.observations import Observer, ObsLike
+from battleship.envs.planes import Planes
+from battleship.envs.rewards import Ledger, RewardLike
+from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import unknown
 
 __all__ = ["BattleshipVecEnv"]
 
 
-class BattleshipVecEnv(VecEnv):
-    """Many games for SB3. A finished game restarts in the same step.
+class BatchedVecEnv(VecEnv):
+    """What SB3 asks about single envs, answered by one object that plays all the games."""
 
-    Its info then holds `terminal_observation`, `TimeLimit.truncated`, `episode` (the return `r`
-    and the turns `l`) and `terms` (the return by reward term).
-    """
-
-    def __init__(
-        self,
-        num_envs: int,
-        rules: Rules = CONTEST,
-        obs: str = "deduced",
-        reward: RewardLike = "shaped",
-        maps: MapsLike = None,
-        actions: str = "cell",
-    ) -> None:
-        if actions not in CONTROLS:
-            raise unknown("actions", actions, CONTROLS)
-        self.engine = Engine(num_envs, rules, obs, reward, maps)
-        self.engine.seed(np.random.SeedSequence().entropy)
-        self.controls = CONTROLS[actions](self.engine.histories)
-        self.render_mode = None
-        observer = self.engine.observer
-        space = Box(observer.low, observer.high, self.observe().shape[1:], np.float32)
-        super().__init__(num_envs, space, self.controls.space)
-
-    def observe(self) -> Planes:
-        """A new array each time, since SB3 stores an observation only after the next step."""
-        return self.controls.view(self.engine.observer.observe())
-
-    def reset(self) -> Planes:
-        if self._seeds[0] is not None:
-            self.engine.seed(self._seeds[0])
-        self._reset_seeds()
-        self.engine.reset(np.arange(self.num_envs))
-        return self.observe()
-
-    def step_async(self, actions: NDArray[Any]) -> None:
-        self._cells = self.controls.cells(np.asarray(actions))
-
-    def step_wait(self) -> VecEnvStepReturn:
-        engine = self.engine
-        rewards, _ = engine.fire(self._cells)
-        dones = engine.status.astype(np.bool_)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        finished = np.flatnonzero(dones)
-        final = self.observe()
-        for game in finished:
-            infos[game] = {
-                "terminal_observation": final[game],
-                "TimeLimit.truncated": bool(engine.status[game] == CAPPED),
-                "episode": {"r": float(engine.terms[game].sum()), "l": int(engine.turns[game])},
-                "terms": dict(zip(TERMS, engine.terms[game].tolist(), strict=True)),
-            }
-        engine.reset(finished)
-        return self.observe() if len(finished) else final, rewards.astype(np.float32), dones, infos
-
-    def action_masks(self) -> NDArray[np.bool_]:
-        """True for each [game, action] that fires at a fresh cell."""
-        return self.controls.masks()
+    render_mode = None
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
@@ -97,3 +43,93 @@ class BattleshipVecEnv(VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+class BattleshipVecEnv(BatchedVecEnv):
+    """Many games for SB3. A finished game restarts in the same step.
+
+    Its info then holds `terminal_observation`, `TimeLimit.truncated`, `episode` (the return `r`
+    and the turns `l`) and `terms` (the return by reward term).
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        rules: RulesLike = CONTEST,
+        obs: ObsLike = "deduced",
+        reward: RewardLike = "shaped",
+        maps: MapsLike = None,
+        actions: str = "cell",
+    ) -> None:
+        if actions not in CONTROLS:
+            raise unknown("actions", actions, CONTROLS)
+        self.engine = Engine(num_envs, as_rules(rules), maps)
+        self.engine.deck.seed(np.random.SeedSequence().entropy)
+        histories = self.engine.histories
+        self.observer, self._ledger = Observer(obs, histories), Ledger(reward, histories)
+        self.controls = CONTROLS[actions](histories)
+        whole = self.observer.space
+        shape = (whole.shape[0], *self.controls.view_shape)
+        space = Box(whole.low.flat[0], whole.high.flat[0], shape, np.float32)
+        super().__init__(num_envs, space, self.controls.space)
+
+    def observe(self) -> Planes:
+        """A new array each time, since SB3 stores an observation only after the next step."""
+        return self.controls.view(self.observer.observe())
+
+    def reset(self) -> Planes:
+        """Start every game: on the next map, or on a `map` given through `set_options`."""
+        if self._seeds[0] is not None:
+            self.engine.deck.seed(self._seeds[0])
+        self._restart(np.arange(self.num_envs))
+        for game, options in enumerate(self._options):
+            if "map" in options:
+                self._restart(np.array([game]), options["map"])
+        self._reset_seeds()
+        self._reset_options()
+        return self.observe()
+
+    def _restart(self, games: NDArray[np.int64], chosen: MapsLike = None) -> None:
+        self.engine.reset(games, chosen)
+        self._ledger.close(games)
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._cells = self.controls.cells(np.asarray(actions))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        engine = self.engine
+        rewards = self._ledger.pay(engine.fire(self._cells))
+        dones = engine.status.astype(np.bool_)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        finished = np.flatnonzero(dones)
+        final = self.observe()
+        for game, terms in zip(finished, self._ledger.close(finished), strict=True):
+            infos[game] = {
+                "terminal_observation": final[game],
+                "TimeLimit.truncated": bool(engine.status[game] == STOPPED),
+                "episode": {"r": sum(terms.values()), "l": int(engine.turns[game])},
+                "terms": terms,
+            }
+        engine.reset(finished)
+        return self.observe() if len(finished) else final, rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """True for each [game, action] that fires at a fresh cell."""
+        return self.controls.masks()
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "reset":
+            return self._reset_some(list(self._get_indices(indices)), *args, **kwargs)
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
+
+    def _reset_some(
+        self, indices: list[int], seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> list[tuple[Planes, dict[str, Any]]]:
+        """As each of these single envs would answer `reset`."""
+        games = np.arange(self.num_envs)[indices]
+        for game in games.tolist() if seed is not None else ():
+            self.engine.deck.seed(seed, game=game)
+        self._restart(games, (options or {}).get("map"))
+        return [(planes, {}) for planes in self.observe()[games]]

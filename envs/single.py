@@ -7,13 +7,17 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from battleship.envs.engine import CAPPED, PLAYING, WON, Engine, MapsLike
-from battleship.envs.observations import Planes
-from battleship.envs.rewards import RewardLike
-from battleship.game.rules import CONTEST, UNKNOWN, Rules
+from battleship.envs.decks import MapsLike
+from battleship.envs.engine import Engine
+from battleship.envs.events import CAPPED, IDLE, WON
+from battleship.envs.observations import Observer, ObsLike
+from battleship.envs.planes import Planes
+from battleship.envs.rewards import Payer, RewardLike
+from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
+_FIRST = np.arange(1)
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -28,10 +32,12 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
 
     Action: the cell `x + width * y`. A repeat is legal and wastes a turn; the unfired cells are
     in `info["action_mask"]` (int8) and `action_masks()` (bool).
-    Observation: float32 planes [plane, y, x], chosen by `obs`.
-    Reward: a preset's name, a `Reward`, or a mapping of the terms that differ from `shaped`.
+    Observation: float32 planes [plane, y, x], chosen by `obs`: a name or a function.
+    Reward: a preset's name, a `Reward`, a mapping of the terms that differ from `shaped`, or a
+    function of the step.
     End: terminated when every ship cell is hit, truncated at `rules.turn_cap`.
     Maps: random, or those of `maps` (a file or boards) in order; a seed goes back to the first.
+    Under `sinks=hits`, `info["ship"]` is the ship that the shot named, or -1.
     `render()` hides the ships unless `reveal` is set.
     """
 
@@ -39,51 +45,59 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
 
     def __init__(
         self,
-        rules: Rules = CONTEST,
-        obs: str = "raw",
+        rules: RulesLike = CONTEST,
+        obs: ObsLike = "raw",
         reward: RewardLike = "shaped",
         maps: MapsLike = None,
         render_mode: str | None = None,
         reveal: bool = False,
     ) -> None:
-        self.rules, self.reveal = rules, reveal
+        self.rules, self.reveal = as_rules(rules), reveal
         self.render_mode = checked_render_mode(render_mode)
-        self._engine = Engine(1, rules, obs, reward, maps)
-        self._cell = np.zeros(1, dtype=np.int64)
-        self._seeded = False
-        self.observation_space = self._engine.observer.space
-        self.action_space = Discrete(rules.cells)
+        self._engine = Engine(1, self.rules, maps)
+        self._observer = Observer(obs, self._engine.histories)
+        self._payer = Payer(reward, self._engine.histories)
+        self._mask = np.ones(self.rules.cells, dtype=np.int8)
+        self._dealer: np.random.Generator | None = None  # the generator that seeded the maps
+        self.observation_space = self._observer.space
+        self.action_space = Discrete(self.rules.cells)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Planes, dict[str, Any]]:
-        """Start a game on the next map."""
+        """Start a game on the next map, or on the board in `options["map"]`."""
         super().reset(seed=seed)
-        if seed is not None or not self._seeded:
-            self._engine.seed(self.np_random.integers(2**63))
-            self._seeded = True
-        self._engine.reset(np.arange(1))
-        return self._engine.observer.observe()[0], self._info()
+        if self.np_random is not self._dealer:
+            self._dealer = self.np_random
+            self._engine.deck.seed(self._dealer.integers(2**63))
+        self._engine.reset(_FIRST, (options or {}).get("map"))
+        self._mask[:] = 1
+        return self._observer.observe()[0], self._info(0)
 
     def step(self, action: Any) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
         """Fire at one cell."""
-        engine = self._engine
-        if engine.status.item() != PLAYING:
-            raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
         try:
-            self._cell[0] = action.__index__()
-        except (AttributeError, TypeError, OverflowError):
+            cell = action.__index__()
+        except (AttributeError, TypeError):
             raise BattleshipError(f"An action is a cell's number, not {action!r}.") from None
-        reward = engine.fire(self._cell)[0].item()
-        status = engine.status.item()
-        return engine.observer.observe()[0], reward, status == WON, status == CAPPED, self._info()
+        event = self._engine.fire_alone(cell)
+        if event == IDLE:
+            raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
+        self._mask[cell] = 0
+        planes, reward = self._observer.observe()[0], self._payer.pay_alone(event)
+        return planes, reward, event & WON != 0, event & CAPPED != 0, self._info(cell)
 
-    def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.action_masks().view(np.int8)}
+    def _info(self, cell: int) -> dict[str, Any]:
+        if self.rules.sinks != "hits":
+            return {"action_mask": self._mask.copy()}
+        return {
+            "action_mask": self._mask.copy(),
+            "ship": int(self._engine.histories.names[0, cell]),
+        }
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each cell not yet fired at."""
-        return self._engine.histories.results[0] == UNKNOWN
+        return self._mask.astype(np.bool_)
 
     def render(self) -> Any:
         """The board as text or as a picture, by `render_mode`."""

@@ -33,7 +33,8 @@ def _list_wrecks(
 ) -> int:
     """List each sink's possible wrecks as (ship, first cell, stride), and count the sinks.
 
-    A wreck's other cells are all earlier hits. Sink i's wrecks begin at row `starts[i]`.
+    A wreck's other cells are all earlier hits that name no other ship.
+    Sink i's wrecks begin at row `starts[i]`.
     """
     sinks = row = 0
     for sink in range(len(results)):
@@ -47,6 +48,8 @@ def _list_wrecks(
                 run, cell = 0, sink + sign * stride
                 while 0 <= along + sign * (run + 1) < side:
                     if results[cell] != HIT or times[cell] > times[sink]:
+                        break
+                    if 0 <= names[cell] != names[sink]:
                         break
                     run, cell = run + 1, cell + sign * stride
                 before, after = after, run
@@ -165,24 +168,21 @@ def _refresh(
 class Deductions:
     """Averages over all ways to explain each game's sinks. They change only when a ship sinks.
 
-    `sunk[game, cell]` is the share of ways in which the cell belongs to a sunk ship, and
-    `afloat[game, ship]` the share in which the ship is still afloat. `plain_sunk` and
-    `plain_afloat` count only the plainest ways: those that leave the fewest hits unexplained.
+    `sunk[game, row, cell]` is the share of ways in which the cell belongs to a sunk ship, and
+    `afloat[game, row, ship]` the share in which the ship is still afloat. Row 0 counts all ways,
+    and row 1 only the plainest: those that leave the fewest hits unexplained.
     """
 
     def __init__(self, histories: Histories) -> None:
         rules, games = histories.rules, len(histories)
         sunk = np.zeros((games, 2, rules.cells), dtype=np.float32)
         afloat = np.ones((games, 2, len(rules.fleet)), dtype=np.float32)
-        self.sunk, self.plain_sunk = sunk[:, 0], sunk[:, 1]
-        self.afloat, self.plain_afloat = afloat[:, 0], afloat[:, 1]
         self._outputs = (sunk, afloat)
-        fleet = np.array(rules.fleet)
-        named = rules.sinks == "named"
+        fleet, named = np.array(rules.fleet), rules.names_ship(SINK)
         seen = np.full(games, -1, dtype=np.int64)
         self._inputs = (*histories.arrays, fleet, named, rules.width, not rules.touching, seen)
 
-    def refresh(self) -> "Deductions":
-        """Catch up with the histories."""
+    def refresh(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Catch up with the histories, and return `sunk` and `afloat`."""
         _refresh(*self._inputs, *self._outputs)
-        return self
+        return self._outputs

@@ -4,10 +4,14 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from typing import Any
 
-from battleship.support.errors import BattleshipError, unknown
+from battleship.support.compiling import announce_compiling
+from battleship.support.errors import BattleshipError, BattleshipWarning, unknown
 
 __all__ = ["main"]
 
@@ -17,6 +21,7 @@ COMMANDS = {
     "play": "play, watch and replay games in the browser or the terminal",
     "duel": "let players race each other",
     "maps": "generate a map file",
+    "tune": "search for good settings with Optuna",
     "report": "summarise a sweep",
 }
 
@@ -37,7 +42,29 @@ def _dispatch(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(overrides):
         print(command.HELP.strip())
         return 0
-    return command.run(overrides) or 0
+    from battleship.cli.config import Shown
+
+    with suppress(Shown):
+        return command.run(overrides) or 0
+    return 0
+
+
+@contextmanager
+def _warnings_in_one_line() -> Iterator[None]:
+    stock = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if category is not BattleshipWarning:
+            stock(message, category, *place)
+        elif str(message) not in said:
+            said.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    said: set[str] = set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", BattleshipWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,9 +72,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a path's letters must not end a run
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        with _warnings_in_one_line(), announce_compiling():
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except BattleshipError as error:
         print(f"error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("error: Out of memory. Use smaller settings.", file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
+from battleship.api.scoring import ArenaConfig, GameCount
 from battleship.arena import tables
 from battleship.arena.duel import round_robin
 from battleship.cli.config import load_config
-from battleship.cli.evaluate import ArenaConfig, GameCount
-from battleship.players.lineup import line_up
 from battleship.support import console
 
 HELP = """
@@ -22,7 +21,7 @@ Three or more play a round robin.
   env=contest        the rules; env=natural has ships of 3, 2 and 1 that never touch
   seed=0
 
-symmetry, max_turns, timeout, workers and backend are as in `battleship evaluate`.
+names, code, symmetry, max_turns, timeout, workers and backend are as in evaluate.
 
 examples:
   battleship duel 'players=[champion,density]' games=1000
@@ -38,9 +37,8 @@ class DuelConfig(ArenaConfig):
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("duel", DuelConfig, overrides, lists=["ckpt", "players"])
-    names = config.players or ()
-    players = line_up(names, config.env, config.ckpt, config.symmetry, config.timeout)
+    config = load_config("duel", DuelConfig, overrides, lists=["ckpt", "players", "names", "code"])
+    players = config.entrants()
     with console.progress_bar() as progress:
         tournament = round_robin(
             players, config.env, config.games, config.settings(), config.extra_shot, progress

@@ -1,6 +1,7 @@
 """The public record of many games, as arrays. Nothing here knows where the ships are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,10 +69,13 @@ class Histories:
         self.arrays = (self.results, self.times, self.names, self.counters)
 
     @classmethod
-    def of(cls, history: Iterable[Shot], rules: Rules) -> "Histories":
+    def of(cls, history: Iterable[Sequence[Any]], rules: Rules) -> "Histories":
         """One game with the given shots."""
         histories = cls(rules, 1)
-        for x, y, result, sunk in (Shot(*shot) for shot in history):
+        for shot in history:
+            if not (isinstance(shot, Sized) and 3 <= len(shot) <= 4):
+                raise BattleshipError(f"A shot is (x, y, result), not {shot!r:.60}.")
+            x, y, result, sunk = Shot(*shot)
             histories.add(0, rules.cell(x, y), result, sunk)
         return histories
 

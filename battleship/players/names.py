@@ -26,7 +26,7 @@ def find_checkpoint_player(
     name: str | os.PathLike[str], symmetry: bool | None = None, code: Code = NO_CODE
 ) -> Recipe:
     """The recipe for a checkpoint file, a run folder or `pretrained/<name>`."""
-    code += getattr(name, "code", NO_CODE)  # a run knows the parts that it was given
+    code = Code.for_checkpoint(name, code)
     if not (text := os.fspath(name)):
         raise BattleshipError("ckpt= is empty. Give a checkpoint or a run folder.")
     path = user_path(text)

@@ -13,7 +13,7 @@ from battleship.players.host import new_player
 from battleship.players.hosted import HostedClass, host_command
 from battleship.players.program import SEEDS, TIMEOUT, Program
 from battleship.support.code import NO_CODE, Code
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, warn
 from battleship.support.parts import place, summary, title_of
 
 
@@ -48,9 +48,16 @@ class Recipe:
             player_class = getattr(import_module(f"battleship.baselines.{module}"), name)
             return player_class(rules, seed, **keywords)
         if self.kind == "checkpoint":
-            from battleship.agents.player import load_player
+            from battleship.agents.checkpoint import load_checkpoint
+            from battleship.agents.player import NetworkPlayer
 
-            return load_player(first, rules, seed, self.symmetry)
+            network, warnings = load_checkpoint(first, self.weights).rebuild(self.code, rules)
+            warn(*() if quiet else warnings)
+            return NetworkPlayer(network, rules, seed, self.symmetry)
+        if self.kind == "sb3":
+            from battleship.agents.stock import load_stock_player
+
+            return load_stock_player(first, self.weights or Path(first).read_bytes(), rules, seed)
         if self.kind == "program":
             return Program(self.words, rules, seed, timeout, self.folder)
         if self.kind == "class":

@@ -4,9 +4,10 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -16,13 +17,14 @@ from battleship.study.runs import Group
 
 ONE_PANEL = 4  # more groups than this get a panel each
 COLUMNS = 4
+FORMATS = ("png", "pdf", "svg")
 GREY = "#777777"
 
 
 def _draw(axes: Axes, group: Group, colour: str, dash: str) -> None:
-    curves = [np.array(run.curve) for run in group.runs]
+    curves = [np.column_stack([np.array(run.curve)[:, 0], run.turns]) for run in group.runs]
     steps = np.unique(np.concatenate([curve[:, 0] for curve in curves]))
-    turns = np.array([np.interp(steps, curve[:, 0], curve[:, 2]) for curve in curves])
+    turns = np.array([np.interp(steps, curve[:, 0], curve[:, 1]) for curve in curves])
     axes.fill_between(steps, turns.min(axis=0), turns.max(axis=0), color=colour, alpha=0.2, lw=0)
     axes.plot(steps, turns.mean(axis=0), color=colour, linestyle=dash, marker=".")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -31,11 +33,21 @@ def _draw(axes: Axes, group: Group, colour: str, dash: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
+def _draw_baselines(axes: Axes, baselines: Mapping[str, float]) -> None:
+    """A line for each that lies below the worst point. A weaker one would flatten the curves."""
+    top = axes.get_ylim()[1]
+    for name, turns in baselines.items():
+        if turns <= top:
+            axes.axhline(turns, color="black", linewidth=0.8, linestyle=":")
+            where = axes.get_yaxis_transform()
+            axes.text(0.01, turns, name, transform=where, va="bottom", size=8, parse_math=False)
+
+
 def _caption(label: str, width: int) -> str:
     return textwrap.fill(label.encode(errors="replace").decode(), width, max_lines=3)
 
 
-def _together(groups: Sequence[Group]) -> Figure:
+def _together(groups: Sequence[Group], baselines: Mapping[str, float]) -> Figure:
     figure = Figure(figsize=(7, 4.8), layout="constrained")
     axes = figure.subplots()
     for group, colour, dash in zip(groups, COLOURS, DASHES, strict=False):
@@ -43,10 +55,11 @@ def _together(groups: Sequence[Group]) -> Figure:
     legend = axes.legend(list(axes.lines), ["label"] * len(groups), frameon=False, loc="best")
     for text, group in zip(legend.get_texts(), groups, strict=True):
         text.set(text=_caption(group.label, 50), parse_math=False)
+    _draw_baselines(axes, baselines)
     return figure
 
 
-def _apart(groups: Sequence[Group], reference: Group) -> Figure:
+def _apart(groups: Sequence[Group], reference: Group, baselines: Mapping[str, float]) -> Figure:
     """Each panel has its own scale, so that one hopeless group doesn't flatten the rest."""
     others = [group for group in groups if group is not reference]
     rows = math.ceil(len(others) / COLUMNS)
@@ -55,19 +68,27 @@ def _apart(groups: Sequence[Group], reference: Group) -> Figure:
         axes = figure.add_subplot(rows, COLUMNS, index)
         _draw(axes, reference, GREY, "--")
         _draw(axes, group, COLOURS[0], "-")
+        _draw_baselines(axes, baselines)
         axes.set_title(_caption(group.label, 29), fontsize=10, parse_math=False)
     title = f"Dashed in every panel: {reference.label}. The scales differ."
     figure.suptitle(_caption(title, 110), parse_math=False)
     return figure
 
 
-def draw_curves(groups: Sequence[Group], reference: Group) -> bytes:
-    """A PNG of each group's mean validation turns, and the range of its seeds."""
-    figure = _together(groups) if len(groups) <= ONE_PANEL else _apart(groups, reference)
+def draw_curves(
+    groups: Sequence[Group], reference: Group, baselines: Mapping[str, float]
+) -> dict[str, bytes]:
+    """Each group's mean validation turns and the range of its seeds, in each of `FORMATS`."""
+    few = len(groups) <= ONE_PANEL
+    figure = _together(groups, baselines) if few else _apart(groups, reference, baselines)
     figure.supxlabel("Training steps (line: mean over seeds; band: lowest to highest)", size=11)
     figure.supylabel("Validation turns", size=11)
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
+    pictures = {form: io.BytesIO() for form in FORMATS}
+    # Journals refuse the Type 3 fonts that are matplotlib's default.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
-    return picture.getvalue()
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # laid out once, for all the formats
+        for form, picture in pictures.items():
+            figure.savefig(picture, format=form, dpi=110)
+    return {form: picture.getvalue() for form, picture in pictures.items()}

@@ -4,20 +4,19 @@ import csv
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from battleship.agents.identity import INCIDENTAL, identity
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import write_atomically
-from battleship.support.schema import parse
+from battleship.support.schema import flatten, parse
 
 JOBS = "jobs"  # in a sweep folder: each run's overrides and log
 DEFAULT = "default"
-# These say where and how fast a run trains, not what it learns.
-INCIDENTAL = ("out", "resume", "threads", "device", "save_seconds")
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,15 @@ class Run:
     rules: Rules
     settings: Mapping[str, str]  # the config without the seed, by dotted key
     curve: Sequence[tuple[int, float, float]]  # steps, seconds, validation turns
+    adjusted: Sequence[float]  # the same turns with the luck taken out, if validation did that
     overrides: Sequence[str] | None
     planned: float  # when, so that groups keep the order they were typed in
+
+    @property
+    def turns(self) -> Sequence[float]:
+        """Each validation's sharpest score."""
+        whole = len(self.adjusted) == len(self.curve)
+        return self.adjusted if whole else [turns for *_, turns in self.curve]
 
     @property
     def finished(self) -> bool:
@@ -58,12 +64,12 @@ def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
         write_atomically(file, json.dumps(note).encode())
 
 
-def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in config.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        elif prefix + key not in ("seed", *INCIDENTAL):
-            yield prefix + key, json.dumps(value, separators=(",", ":")).strip('"')
+def _settings(config: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        key: json.dumps(value, separators=(",", ":")).strip('"')
+        for key, value in flatten(identity(config))
+        if key != "seed"
+    }
 
 
 def read_run(folder: Path) -> Run:
@@ -71,7 +77,7 @@ def read_run(folder: Path) -> Run:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         progress, notes = folder / "progress.csv", job_file(folder, ".json")
-        rows = csv.DictReader(progress.read_text().splitlines() if progress.exists() else [])
+        rows = [*csv.DictReader(progress.read_text().splitlines() if progress.exists() else [])]
         curve = [(int(r["steps"]), float(r["seconds"]), float(r["validation_turns"])) for r in rows]
         note = json.loads(notes.read_bytes()) if notes.exists() else {}
         return Run(
@@ -79,8 +85,11 @@ def read_run(folder: Path) -> Run:
             seed=int(config["seed"]),
             steps=int(config["steps"]),
             rules=parse(Rules, config["env"]),
-            settings=dict(_flatten(config)),
+            settings=_settings(config),
             curve=curve,
+            adjusted=[
+                float(r["validation_adjusted"]) for r in rows if r.get("validation_adjusted")
+            ],
             overrides=note.get("overrides"),
             planned=note.get("planned", 0.0),
         )
@@ -95,18 +104,21 @@ def find_runs(folder: Path) -> tuple[list[Run], dict[str, str]]:
     names |= {file.stem for file in folder.glob(f"{JOBS}/*.json")}
     if not names:
         raise BattleshipError(f"{folder} holds no runs. Give the folder that has the run folders.")
-    runs, left_out = [], {}
+    runs: dict[object, Run] = {}
+    left_out = {}
     for name in sorted(names):
         try:
             run = read_run(folder / name) if (folder / name).exists() else None
         except BattleshipError as error:
             left_out[name] = str(error)
             continue
-        if run and run.finished:
-            runs.append(run)
-        else:
+        if not (run and run.finished):
             left_out[name] = "it has not finished"
-    return runs, left_out
+        elif (
+            first := runs.setdefault((run.seed, frozenset(run.settings.items())), run)
+        ) is not run:
+            left_out[name] = f"it repeats {first.folder.name}, with the same settings and seed"
+    return list(runs.values()), left_out
 
 
 def group_runs(runs: Sequence[Run]) -> list[Group]:
@@ -128,7 +140,11 @@ def _typed_labels(runs: Sequence[Run]) -> list[str]:
     if any(run.overrides is None for run in runs):
         return []
     typed = [
-        [item for item in run.overrides or () if item.split("=")[0] not in ("seed", *INCIDENTAL)]
+        [
+            item
+            for item in run.overrides or ()
+            if item.split("=")[0] not in ("seed", "code", *INCIDENTAL)
+        ]
         for run in runs
     ]
     return [

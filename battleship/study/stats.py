@@ -6,21 +6,20 @@ from scipy import stats
 
 from battleship.arena.stats import Estimate
 
-Turns = NDArray[np.int32]
-Scores = NDArray[np.float64]
+Turns = Means = NDArray[np.float64]
 
 RESAMPLES = 10_000
+FEWEST_SEEDS = 3  # for any interval over seeds
 
 
-def interquartile_mean(scores: Scores) -> float:
-    """The mean of the middle half. A score that straddles a quartile counts in part."""
-    edges = np.linspace(0, 1, len(scores) + 1).clip(0.25, 0.75)
-    return float(np.average(np.sort(scores), weights=np.diff(edges)))
+def interquartile_mean(scores: Means) -> float:
+    """As in rliable: the mean without the lowest and the highest quarter, rounded down."""
+    return float(stats.trim_mean(scores, 0.25))
 
 
-def bootstrap_interval(scores: Scores) -> tuple[float, float] | None:
+def bootstrap_interval(scores: Means) -> tuple[float, float] | None:
     """The 95% percentile interval of the mean, resampling runs. The maps stay as they are."""
-    if len(scores) < 2:
+    if len(scores) < FEWEST_SEEDS:
         return None
     means = np.random.default_rng(0).choice(scores, (RESAMPLES, len(scores))).mean(axis=1)
     low, high = np.percentile(means, [2.5, 97.5])
@@ -38,7 +37,7 @@ def seed_deviation(turns: Turns) -> float | None:
     return float(np.sqrt(max(scores.var(ddof=1) - luck, 0)))
 
 
-def probability_of_improvement(scores: Scores, reference: Scores) -> float:
+def probability_of_improvement(scores: Means, reference: Means) -> float:
     """The chance that one of these runs takes fewer turns than a reference run. Ties count half."""
     return float((np.sign(reference - scores[:, None]).mean() + 1) / 2)
 
@@ -51,7 +50,7 @@ def difference(turns: Turns, reference: Turns) -> Estimate:
     gaps = turns.mean(axis=0) - reference.mean(axis=0)
     samples = [turns.mean(axis=1), reference.mean(axis=1), gaps]
     sizes = np.array([len(sample) for sample in samples])
-    if sizes.min() < 2:
+    if sizes[:2].min() < FEWEST_SEEDS or sizes[2] < 2:
         return Estimate(float(gaps.mean()), None)
     variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
     if not variances.any():

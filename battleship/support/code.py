@@ -47,6 +47,11 @@ class Code:
         objects = [item for item in items if not isinstance(item, str | os.PathLike)]
         return cls(tuple(dict.fromkeys(sources)), tuple(objects))
 
+    @classmethod
+    def for_checkpoint(cls, name: object, code: CodeLike) -> "Code":
+        """`code`, and the parts that a run was given if `name` is such a run."""
+        return cls.of(code) + getattr(name, "code", NO_CODE)
+
     def __add__(self, other: "Code") -> "Code":
         return Code(self.sources + other.sources, self.objects + other.objects)
 

@@ -1,8 +1,12 @@
 """Lines, tables and progress bars. Users' text is never read as markup or as terminal codes."""
 
+import html
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from time import perf_counter
 
 from rich import box
 from rich.console import Console
@@ -12,6 +16,8 @@ from rich.table import Table
 from rich.text import Text
 
 Progress = Callable[[str, int, int], None]  # what is in hand, how much is done, how much in all
+
+_html = ContextVar("html", default=False)
 
 
 def _plain(text: str) -> str:
@@ -25,14 +31,35 @@ def _plain(text: str) -> str:
 
 def say(line: str) -> None:
     """Print one line that may hold users' text."""
-    print(_plain(line))
+    if _html.get():
+        print(f"<p>{html.escape(line)}</p>")
+    else:
+        print(_plain(line), flush=True)
+
+
+def _html_row(cells: Sequence[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+
+@contextmanager
+def captured(as_html: bool = False) -> Iterator[io.StringIO]:
+    """Collect what is printed, with lines and tables as text or as HTML."""
+    token = _html.set(as_html)
+    try:
+        with redirect_stdout(io.StringIO()) as text:
+            yield text
+    finally:
+        _html.reset(token)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
     """Print a table whose first `names` columns are names. Only those are ever folded."""
+    if _html.get():
+        print("<table>", _html_row(headers, "th"), *(_html_row(r, "td") for r in rows), "</table>")
+        return
     lines = [[Text(_plain(cell)) for cell in row] for row in (headers, *rows)]
     widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
-    console = Console()
+    console = Console(force_jupyter=False)
     roomy = sum(widths) + 2 * len(widths)
     tight = sum(min(width, 12) for width in widths[:names]) + sum(widths[names:]) + len(widths)
     # Below `tight` rich would cut figures short, whereas a line that wraps loses nothing.
@@ -48,10 +75,40 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: in
     console.print(table)
 
 
+def is_live() -> bool:
+    """Whether a progress bar can be seen."""
+    console = Console(stderr=True)
+    return console.is_terminal or console.is_jupyter
+
+
+@contextmanager
+def _notebook_bar() -> Iterator[Progress]:
+    """Rich's own would need ipywidgets."""
+    from IPython.display import HTML, display
+
+    handle, shown = display(HTML(""), display_id=True), 0.0
+
+    def update(name: str, done: int, total: int) -> None:
+        nonlocal shown
+        if perf_counter() > shown + 0.25:
+            shown = perf_counter()
+            bar = f'<progress value="{done}" max="{total}"></progress>'
+            handle.update(HTML(f"{bar} {html.escape(name)} {done:,}/{total:,}"))
+
+    try:
+        yield update
+    finally:
+        handle.update(HTML(""))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on stderr, if that is a terminal."""
+    """A bar in a notebook, or on stderr if that is a terminal."""
     console = Console(stderr=True)
+    if console.is_jupyter:
+        with _notebook_bar() as update:
+            yield update
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
     with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("starting", total=None)

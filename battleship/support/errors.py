@@ -21,6 +21,7 @@ class BattleshipWarning(UserWarning):
     """Something that works, but may not be what was meant. The commands print it in one line."""
 
 
-def warn(message: str) -> None:
-    """Issue a `BattleshipWarning`."""
-    warnings.warn(message, BattleshipWarning, stacklevel=3)
+def warn(*messages: str) -> None:
+    """Issue a `BattleshipWarning` for each message."""
+    for message in messages:
+        warnings.warn(message, BattleshipWarning, stacklevel=3)

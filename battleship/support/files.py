@@ -2,9 +2,13 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from battleship.support.errors import BattleshipError
+
+LOCK = ".lock"
 
 
 def user_path(text: str | os.PathLike[str]) -> Path:
@@ -33,3 +37,22 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise BattleshipError(f"Cannot write {path}: {error.filename} is not a folder.") from error
     except OSError as error:
         raise BattleshipError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def locked(folder: Path, holder: str) -> Iterator[None]:
+    """Make `folder` and keep other processes out. The system frees the lock if this one dies."""
+    from filelock import FileLock, Timeout  # it loads asyncio, which few commands need
+
+    lock = FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise BattleshipError(f"Another {holder} is writing to {folder}. Stop it first.") from None
+    except OSError as error:
+        raise BattleshipError(f"Cannot use {folder} as a folder: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()

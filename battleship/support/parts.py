@@ -3,10 +3,12 @@
 A user's part is named `FILE.py:NAME` or `package.module:NAME`, and a built-in one by a bare word.
 """
 
+import copy
 import hashlib
 import importlib.util
 import inspect
 import os
+import pkgutil
 import re
 import sys
 import sysconfig
@@ -17,10 +19,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any, get_origin
+
+import numpy as np
+from numpy.typing import NDArray
 
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import user_path
+from battleship.support.schema import parse
 
 FORMS = ("FILE.py:NAME", "module:NAME")
 _MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*")
@@ -102,7 +108,10 @@ def defined_in(module: ModuleType) -> list[str]:
 
 def title_of(target: object) -> str:
     """A class's or function's own name, or that of an instance's class."""
-    return getattr(target, "__name__", type(target).__name__)
+    title = getattr(target, "__name__", type(target).__name__)
+    if inspect.isfunction(target) and title == "<lambda>":  # only its parameters tell it apart
+        return f"<lambda {' '.join(inspect.signature(target).parameters)}>"
+    return title
 
 
 def _file_of(target: object) -> Path | None:
@@ -187,6 +196,18 @@ class Part:
             message = f"{self.kind}={self.name} raised {summary(error)}{where}"
             raise BattleshipError(message) from error
 
+    def numbers(self, returned: Any, dtype: type[np.floating[Any]]) -> NDArray[Any]:
+        """A copy of what the part returned, which must be finite numbers."""
+        try:
+            if returned is None:
+                raise TypeError
+            array = np.array(returned, dtype=dtype, order="C")
+        except (TypeError, ValueError):
+            raise self.fault(f"returned {type(returned).__name__}, not an array.") from None
+        if not np.isfinite(array).all():
+            raise self.fault("returned NaN or infinity.")
+        return array
+
     def keywords(self, positional: int, **offered: Any) -> dict[str, Any]:
         """The options, checked against the signature, and the `offered` values that it names.
 
@@ -195,6 +216,8 @@ class Part:
         parameters = list(inspect.signature(self.target).parameters.values())
         named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         filled = [p for p in named if p.kind is not p.KEYWORD_ONLY][:positional]
+        if len(filled) < positional and all(p.kind is not p.VAR_POSITIONAL for p in parameters):
+            raise self.fault("takes no argument, but is called with one. See docs/extending.md.")
         free = {p.name: p for p in named if p not in filled and p.name not in offered}
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         for key in self.options:
@@ -206,7 +229,16 @@ class Part:
             if parameter.default is parameter.empty and key not in self.options:
                 raise self.fault(f"needs an option. Add {self.kind}.{key}=VALUE.")
         given = {p.name: offered[p.name] for p in named if p.name in offered and p not in filled}
-        return {**given, **self.options}
+        return given | {
+            key: self._typed(key, value, free.get(key)) for key, value in self.options.items()
+        }
+
+    def _typed(self, key: str, value: Any, parameter: inspect.Parameter | None) -> Any:
+        """An option as its annotation wants it, if that is a number's type or has limits."""
+        annotation = parameter.annotation if parameter else None
+        if annotation in (int, float) or get_origin(annotation) is Annotated:
+            return parse(annotation, value, f"{self.kind}.{key}")  # type: ignore[arg-type]
+        return copy.deepcopy(value)
 
     def make(self, *arguments: Any, **offered: Any) -> Any:
         """Call the class with `arguments`, its options and what it wants of `offered`."""
@@ -223,3 +255,21 @@ class Part:
             return Part(self.kind, self.name, instance).function(**offered)
         keywords = self.keywords(1, **offered)
         return partial(self.target, **keywords) if keywords else self.target
+
+
+def as_part(kind: str, choice: Any, built_in: Mapping[str, Any]) -> Part:
+    """The part for a name or an object, or for a mapping of its `name` and its options."""
+    if isinstance(choice, Part):
+        return choice
+    options = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
+    name = options.pop("name", None)
+    if callable(name):
+        return Part(kind, name_of(name), name, options)
+    if isinstance(name, str) and (is_own(name) or name.endswith(".py")):
+        return Part.load(kind, name, options)
+    if not isinstance(name, str) or name not in built_in:
+        raise unknown(kind, name, [*built_in, *FORMS])
+    target = built_in[name]  # a class, or its `module:NAME` if importing it is slow
+    return Part(
+        kind, name, pkgutil.resolve_name(target) if type(target) is str else target, options
+    )

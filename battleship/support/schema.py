@@ -1,7 +1,9 @@
-"""Turning plain data from outside into typed, frozen dataclasses."""
+"""Turning plain data from outside into typed, frozen dataclasses, and back."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, get_args, get_type_hints
+from functools import cache
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,39 +12,62 @@ from battleship.support.errors import BattleshipError, unknown
 T = TypeVar("T")
 
 
-def _refuse_unknown_keys(schema: Any, data: Any, prefix: str) -> None:
-    if isinstance(data, list | tuple):
-        for item in data:
-            _refuse_unknown_keys(schema, item, prefix)
-    elif is_dataclass(schema) and isinstance(data, dict):
-        hints, names = get_type_hints(schema), [field.name for field in fields(schema)]
-        for key, value in data.items():
-            if key not in names:
-                raise unknown("key", f"{prefix}{key}", [prefix + name for name in names])
-            _refuse_unknown_keys(hints[key], value, f"{prefix}{key}.")
-    elif options := [option for option in get_args(schema) if is_dataclass(option)]:
-        # In a union, the member is the one whose `name` the data carries.
-        name = data.get("name") if isinstance(data, dict) else None
-        for option in options:
-            if len(options) == 1 or getattr(option, "name", None) == name:
-                _refuse_unknown_keys(option, data, prefix)
+@cache
+def _adapter(schema: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(schema)
 
 
-def parse(schema: type[T], data: Any) -> T:
-    """Build the dataclass `schema` from nested dicts, naming the first key that is wrong."""
-    _refuse_unknown_keys(schema, data, "")
+def parse(schema: type[T], data: Any, key: str = "") -> T:
+    """Build `schema` from nested dicts, naming the first key that is wrong. `key` names `data`."""
+    path = [key] if key else []
     try:
-        return TypeAdapter(schema).validate_python(data)
+        parsed = _adapter(schema).validate_python(data, extra="forbid")  # type: ignore[arg-type]
     except ValidationError as failure:
-        error = failure.errors()[0]
-        cause = error.get("ctx", {}).get("error")
-        if isinstance(cause, BattleshipError):
-            raise cause from None
+        raise _worded(failure, data, path) from None
+    _refuse_truths(data, parsed, path)
+    return parsed
+
+
+def _worded(failure: ValidationError, data: Any, path: list[str]) -> BattleshipError:
+    errors = failure.errors()
+    strays = [error for error in errors if error["type"] == "unexpected_keyword_argument"]
+    error = (strays or errors)[0]
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, BattleshipError):
+        return cause
+    above = level = data
+    for step in error["loc"]:
         # A union's tag shows up as a step of the path, although it is no key.
-        path, level = [], data
-        for step in error["loc"]:
-            if not (isinstance(level, dict) and step not in level and step == level.get("name")):
-                path.append(str(step))
-                level = level.get(step) if isinstance(level, dict) else None
-        shown = "" if error["type"] == "missing" else f", not {error['input']!r:.60}"
-        raise BattleshipError(f"{'.'.join(path) or 'value'}: {error['msg']}{shown}.") from None
+        if not (isinstance(level, dict) and step not in level and step == level.get("name")):
+            path = [*path, str(step)]
+            above, level = level, level.get(step) if isinstance(level, dict) else None
+    if strays:
+        missing = [e["loc"][-1] for e in errors if e["type"] == "missing"]
+        wrong = [e["loc"][-1] for e in strays]
+        known = [name for name in (*(above or ()), *missing) if name not in wrong]
+        return unknown("key", ".".join(path), [".".join([*path[:-1], str(k)]) for k in known])
+    shown = "" if error["type"] == "missing" else f", not {error['input']!r:.60}"
+    return BattleshipError(f"{'.'.join(path) or 'value'}: {error['msg']}{shown}.")
+
+
+def _refuse_truths(data: Any, parsed: Any, path: list[str]) -> None:
+    """Pydantic either refuses 1e6 for a whole number, or takes true for 1. We want neither."""
+    if isinstance(data, bool) and not isinstance(parsed, bool):
+        raise BattleshipError(
+            f"{'.'.join(path)}: Input should be a number, not {str(data).lower()}."
+        )
+    if isinstance(data, dict) and is_dataclass(parsed):
+        for name in (field.name for field in fields(parsed) if field.name in data):
+            _refuse_truths(data[name], getattr(parsed, name), [*path, name])
+    elif isinstance(data, list | tuple):
+        for index, (item, result) in enumerate(zip(data, parsed, strict=True)):
+            _refuse_truths(item, result, [*path, str(index)])
+
+
+def flatten(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of nested dicts, with its dotted key."""
+    for key, value in data.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -13,3 +13,5 @@ entropy: 0.005         # the bonus for keeping options open
 value_weight: 0.5
 occupancy_weight: 100  # the loss for guessing the hidden ships; 0 turns that head off
 occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
+critic: network        # or posterior: a learned value of the position, in place of reward and gamma
+luck_free: true        # with that critic, average each error over the results that could have come

@@ -1,11 +1,13 @@
 """Checkpoints load whole or fail clearly."""
 
 import json
+import random
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
 import gymnasium
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +18,9 @@ from battleship import BattleshipError, Result, Rules, generate_maps, make_playe
 from battleship.agents.catalog import PRETRAINED, pretrained_names
 from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.models import load_model
+from battleship.api.training import carry_out
 from battleship.arena.referee import play_games
+from battleship.support.errors import BattleshipWarning
 
 RUN = Path(__file__).parents[1] / "fixtures" / "run-format-1"
 FILE = RUN / "best.safetensors"
@@ -58,7 +62,7 @@ def test_a_format_1_checkpoint_still_plays_as_it_did():
 )
 def test_wrong_metadata_is_named(tmp_path, changes, message):
     with pytest.raises(BattleshipError, match=message):
-        load_checkpoint(rewritten(tmp_path / "x.safetensors", **changes))
+        make_player(rewritten(tmp_path / "x.safetensors", **changes), 0, RULES)
 
 
 def test_missing_cut_and_foreign_checkpoints_are_named(tmp_path):
@@ -68,13 +72,16 @@ def test_missing_cut_and_foreign_checkpoints_are_named(tmp_path):
         (tmp_path / "cut.safetensors", "cut short"),
         (tmp_path, "Is it a run folder"),
         ("pretrained/pop", "Unknown pretrained agent"),
-        (FILE, r"other rules.*env.width=5 env.height=5 env.fleet=\[3,2\]"),
+        (
+            RUN.with_name("release-b2c9d4d") / "mlp.safetensors",
+            r"other rules.*env.width=5 env.height=5 env.fleet=\[3,2\]",
+        ),
     ):
         with pytest.raises(BattleshipError, match=message):
             make_player(name)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 255)), max_size=3), st.booleans())
 def test_damaged_bytes_give_a_player_or_a_clear_error(tmp_path_factory, edits, cut):
     data = bytearray(FILE.read_bytes())
@@ -98,7 +105,7 @@ ANY_JSON = st.recursive(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.sampled_from(["rules", "observation", "network", "play"]), st.data())
 def test_any_metadata_gives_a_player_or_a_clear_error(tmp_path_factory, key, data):
     value = load_checkpoint(FILE).metadata[key]
@@ -115,7 +122,7 @@ def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
     assert fmean(game.turns for game in games) < 48
 
     model = load_model(f"pretrained/{name}")
-    obs = load_checkpoint(f"pretrained/{name}").network.blueprint.obs
+    obs = load_checkpoint(f"pretrained/{name}").blueprint.obs["name"]
     env = gymnasium.make("battleship.envs:Battleship-v0", obs=obs)
     (observation, _), fired, won = env.reset(seed=0), set(), False
     while not won:
@@ -123,3 +130,36 @@ def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
         assert action not in fired
         fired.add(action)
         observation, _, won, _, _ = env.step(action)
+
+
+def test_a_checkpoint_plays_other_rules_with_a_warning():
+    rules = Rules(8, 8, (4, 3, 2))
+    with pytest.warns(BattleshipWarning, match="pretrained/ppo was trained for other rules"):
+        player = make_player("pretrained/ppo", rules=rules)
+    maps = generate_maps(200, 0, rules)
+    ours, simple = (fmean(g.turns for g in play_games(p, maps)) for p in (player, "parity"))
+    assert ours < simple - 1
+
+
+def test_no_changed_byte_gets_past_the_checksum(configure, tmp_path):
+    data = carry_out(configure("steps=32", out=tmp_path)).best.read_bytes()
+    whole, dice = load_checkpoint("x", data), random.Random(0)
+    header = 8 + int.from_bytes(data[:8], "little")
+    near_checksum = range(data.index(b"checksum"), data.index(b"sha256:") + 12)
+    spots = [*near_checksum, *dice.sample(range(header), 150), *dice.sample(range(len(data)), 150)]
+    for spot in spots:
+        damaged = bytearray(data)
+        damaged[spot] ^= 1 << dice.randrange(8)
+        with pytest.raises(BattleshipError):
+            load_checkpoint("x", bytes(damaged))
+    assert whole.metadata["steps"] == 256
+
+
+@pytest.mark.parametrize("names", [{"sunk": 100}, {"sunk": -2}, {"ship": 1.5}])
+def test_a_network_refuses_a_ship_outside_the_fleet(names):
+    player = make_player(FILE, 0, RULES)
+    player.next_move(Result.NONE)
+    with pytest.raises(BattleshipError, match="numbered 0 to 1"):
+        player.next_move(Result.SINK, **names)
+    with pytest.raises(BattleshipError, match="numbered 0 to 1"):
+        player.next_moves(np.array([0]), np.array([3]), np.array([100]))

@@ -1,32 +1,30 @@
 """Every method and design trains, and the main ones really learn."""
 
+import copy
+from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.type_aliases import ReplayBufferSamples
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.type_aliases import DictReplayBufferSamples
+from stable_baselines3.common.utils import obs_as_tensor
 
-from battleship import BattleshipError, Board, Result, Rules, generate_maps, load_maps, make_player
+from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
 from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.models import build_model
-from battleship.agents.network import Blueprint, Network
-from battleship.agents.optimiser import Optimiser
 from battleship.agents.player import NetworkPlayer, symmetric_scores
-from battleship.agents.run import train
 from battleship.agents.soap import Soap
-from battleship.agents.training_env import TrainingEnv
+from battleship.api.training import carry_out as train
 from battleship.arena.referee import play_games
+
+RELEASED = Path(__file__).parents[1] / "fixtures" / "release-b2c9d4d"
 
 
 def mean_turns(name, rules, maps=None):
     maps = maps or generate_maps(400, 1, rules)
     return fmean(game.turns for game in play_games(make_player(name, 0, rules), maps))
-
-
-def model_for(config):
-    optimiser = Optimiser(Network(Blueprint.of(config)), config.agent, config.steps)
-    return build_model(config, TrainingEnv(config, config.env), optimiser)
 
 
 # With the occupancy head off, only the reward can teach.
@@ -36,20 +34,24 @@ def model_for(config):
         "agent=ppo steps=8000",
         "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0",
         "agent=dqn steps=10000 agent.replay_ratio=1 agent.occupancy_weight=0 agent.warmup=256",
+        "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0 agent.critic=posterior",
         "agent=distill steps=8000 agent.teacher=posterior",
     ],
 )
 def test_it_learns_to_beat_hunt_target(configure, tmp_path, overrides):
     config = configure(*overrides.split(), out=tmp_path)
-    train(config, make_player)
-    assert mean_turns(tmp_path, config.env) < mean_turns("hunt_target", config.env) - 2
-
-
-def test_the_window_agent_clearly_beats_random(configure, tmp_path):
-    board = "env.width=8", "env.height=8", "env.fleet=[4,3,2]"
-    config = configure("experiment=design3", *board, "steps=16000", out=tmp_path)
     train(config)
-    assert mean_turns(tmp_path, config.env) < mean_turns("random", config.env) - 8
+    assert (
+        mean_turns(tmp_path, config.config.env) < mean_turns("hunt_target", config.config.env) - 2
+    )
+
+
+def test_the_window_agent_beats_what_the_window_does_untrained(configure, assemble, tmp_path):
+    settings = "experiment=design3", "env.width=8", "env.height=8", "env.fleet=[5,4,4]"
+    run = train(configure(*settings, "steps=24000", "agent.minibatch=256", out=tmp_path))
+    rules = run.config.env
+    untrained = NetworkPlayer(assemble(*settings).network, rules)
+    assert mean_turns(run, rules) < mean_turns(untrained, rules) - 1.5
 
 
 def test_a_frozen_map_is_learned_by_heart(configure, tmp_path):
@@ -63,110 +65,152 @@ def test_a_frozen_map_is_learned_by_heart(configure, tmp_path):
         out=tmp_path,
     )
     train(config)
-    frozen = load_maps(tmp_path / "frozen_map.json", config.env)
-    assert 3 * mean_turns(tmp_path, config.env, frozen * 50) < mean_turns(tmp_path, config.env)
+    frozen = load_maps(tmp_path / "frozen_map.json", config.config.env)
+    assert 3 * mean_turns(tmp_path, config.config.env, frozen * 50) < mean_turns(
+        tmp_path, config.config.env
+    )
 
 
 @pytest.mark.parametrize("name", ["design1", "design1-near-hits", "ship-info", "reveal"])
 def test_an_experiment_gives_a_player_that_finishes(configure, tmp_path, name):
     config = configure(f"experiment={name}", out=tmp_path)
     train(config)
-    player = make_player(tmp_path, 0, config.env)
-    games = play_games(player, generate_maps(30, 1, config.env))
+    player = make_player(tmp_path, 0, config.config.env)
+    games = play_games(player, generate_maps(30, 1, config.config.env))
     assert sum(game.finished for game in games) >= 25
     assert player.heatmap([(0, 0, Result.MISS)]).sum() == pytest.approx(1)
 
 
-def test_the_reveal_fades_with_success_and_is_gone_before_the_end(configure):
-    config = configure("reveal=true")
-    env = TrainingEnv(config, config.env)
-    planes = env.reset()
-    assert (planes[:, -2].reshape(32, -1) == (env.engine.ships >= 0)).all()
+def test_the_reveal_fades_with_success_and_is_gone_before_the_end(assemble):
+    env = assemble("reveal=true").env
+    assert (env.reset()["planes"][:, -1].reshape(32, -1) == (env.engine.ships >= 0)).all()
     for turns, visibility in ((25, 1.0), (5, 0.9)):
-        env.trial = [turns] * 32
-        env.fade(0.0)
-        assert env.visibility == pytest.approx(visibility)
-    env.fade(0.6)
-    assert not env.observe()[:, -2].any()
+        env.practice.trial = [turns] * 32
+        env.practice.between_updates(0.0)
+        assert env.practice.visibility == pytest.approx(visibility)
+    env.practice.between_updates(0.6)
+    assert not env.observe()["planes"][:, -1].any()
 
 
 @pytest.mark.parametrize("network", ["span", "line", "cnn", "mlp"])
 @pytest.mark.parametrize("size", [(1, 3), (3, 2), (7, 4), (20, 20)])
-def test_an_untrained_network_plays_any_board_without_a_repeat(configure, network, size):
+def test_an_untrained_network_plays_any_board_without_a_repeat(assemble, network, size):
     sides = f"env.width={size[0]}", f"env.height={size[1]}"
-    config = configure(f"network={network}", *sides, "env.fleet=[2]", "symmetry=true")
-    player = NetworkPlayer(Network(Blueprint.of(config)), config.env, symmetry=size[0] < 20)
-    (game,) = play_games(player, generate_maps(1, 0, config.env))
+    built = assemble(f"network={network}", *sides, "env.fleet=[2]")
+    player = NetworkPlayer(built.network, built.rules, symmetry=size[0] < 20)
+    (game,) = play_games(player, generate_maps(1, 0, built.rules))
     assert game.finished
     assert len(set(game.cells)) == game.turns
 
 
-def test_expected_hits_pay_the_chance_whatever_the_result(configure):
-    config = configure("expected_hits=true", "env.fleet=[3]")
-    env = TrainingEnv(config, config.env)
+def test_expected_hits_pay_the_chance_under_the_placement_that_deals_the_maps(assemble):
+    # The 3-ship goes first, so its spots are equally likely, although they leave unequal room.
+    rules = Rules(7, 1, (3, 2))
+    share = fmean(board.ship_at(0, 0) is not None for board in generate_maps(20_000, 0, rules))
+    assert abs(share - 6 / 12) > 0.025  # of the 12 layouts, 6 cover the end
+    env = assemble("expected_hits=true", "env.width=7", "env.height=1", "agent.envs=2000").env
     env.reset()
-    rewards = env.step(np.full(32, 12))[1]
-    assert rewards == pytest.approx(-1 + 6 / 30)  # 6 of the 30 placements cross the middle
+    rewards = env.step(np.zeros(2000, dtype=int))[1]
+    assert rewards.mean() == pytest.approx(share - 1, abs=0.012)
+    assert rewards.std() < 0.15  # a hit's own is 0.5
 
 
-def test_the_labels_never_reach_the_network(configure):
-    model = model_for(configure())
-    planes = torch.from_numpy(model.env.reset())
-    assert planes[:, -1].sum() == 32 * 5
-    other = planes.clone()
-    other[:, -1] = 1 - other[:, -1]
-    torch.testing.assert_close(
-        model.policy.network(planes), model.policy.network(other), rtol=0, atol=0
-    )
+def test_the_labels_never_reach_the_network(assemble):
+    built, given = assemble(), []
+    built.network.body.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0]))
+    fields = built.env.reset()
+    assert fields["ships"].sum() == 32 * 5
+    built.model.policy(obs_as_tensor(fields, "cpu"))
+    assert given[0].shape == (32, 16, 5, 5)
+    assert (given[0] == given[0][0]).all()  # 32 other maps, and one view
 
 
 @pytest.mark.parametrize("name", ["span", "cnn"])
-def test_symmetric_scores_turn_with_the_board(configure, name):
-    network = Network(Blueprint.of(configure(f"network={name}")))
-    planes = torch.rand(2, network.planes, 5, 5)
-    plain = symmetric_scores(network, planes).view(2, 5, 5)
-    turned = symmetric_scores(network, planes.rot90(1, (2, 3))).view(2, 5, 5)
+def test_symmetric_scores_turn_with_the_board(assemble, name):
+    network = assemble(f"network={name}").network
+    planes = torch.rand(2, 16, 5, 5)
+    plain = symmetric_scores(lambda x: network(x).scores, planes).view(2, 5, 5)
+    turned = symmetric_scores(lambda x: network(x).scores, planes.rot90(1, (2, 3))).view(2, 5, 5)
     torch.testing.assert_close(turned, plain.rot90(1, (1, 2)))
     # A span network is symmetric as it stands.
     assert torch.allclose(network(planes).scores, plain.flatten(1), atol=1e-4) == (name == "span")
 
 
-def test_one_at_a_time_plays_as_a_batch_does(configure):
-    config = configure()
-    player = NetworkPlayer(Network(Blueprint.of(config)), config.env)
-    board = Board.from_text("A A A . .\n. . . . .\n. . . . B\n. . . . B\n. . . . .")
-    (game,) = play_games(player, [board])
-    result = Result.NONE
-    while not board.won:
-        result = board.fire(*player.next_move(result))
-    assert [x + 5 * y for x, y, *_ in board.history] == list(game.cells)
+def test_one_at_a_time_plays_as_a_batch_does():
+    rules = Rules(5, 5, (3, 2))
+    player = make_player(RELEASED / "line.safetensors", 0, rules)
+    boards = generate_maps(30, 3, rules)
+    games = play_games(player, boards)
+    assert len({tuple(game.cells) for game in games}) > 20
+    for board, game in zip(boards, games, strict=True):
+        result = Result.NONE
+        while not board.won:
+            result = board.fire(*player.next_move(result))
+        assert [x + 5 * y for x, y, *_ in board.history] == list(game.cells)
+
+
+def test_our_update_is_maskable_ppos_when_the_extras_are_off(assemble):
+    plain = [
+        "agent.occupancy_weight=0",
+        "agent.optimiser=adam",
+        "agent.epochs=3",
+        "agent.clip=0.05",
+    ]
+    ends = []
+    for stock in (False, True):
+        torch.manual_seed(0)
+        model = assemble(*plain, "agent.learning_rate=0.01", "steps=1e9").model
+        config, optimiser = model.config, model.optimiser
+        optimiser.rate = lambda _: 0.01
+        if stock:
+            model.policy.optimizer, model.n_epochs = optimiser.method, 3
+            model.ent_coef, model.vf_coef = config.entropy, config.value_weight
+            model.max_grad_norm, model.clip_range = config.max_grad_norm, lambda _: 0.05
+            model.lr_schedule, model.train = lambda _: 0.01, partial(MaskablePPO.train, model)
+        np.random.seed(0)  # noqa: NPY002 - SB3 shuffles with it
+        before = optimiser.network.action.weight.clone()
+        model.learn(256)
+        notes = model.logger.name_to_value if stock else optimiser.take_notes()
+        ends.append((optimiser.network.state_dict(), notes))
+        assert (optimiser.network.action.weight - before).abs().max() > 0.02
+    (ours, our_notes), (theirs, their_notes) = ends
+    theirs, planes = copy.deepcopy(theirs), torch.rand(8, 16, 5, 5)
+    answers = []
+    for weights in (ours, theirs):
+        optimiser.network.load_state_dict(weights)
+        outputs = optimiser.network(planes)
+        answers.append((outputs.scores.log_softmax(1), outputs.value))
+    torch.testing.assert_close(*answers, atol=2e-3, rtol=0)
+    assert our_notes["train/clip_fraction"] > 0
+    for tag in ("train/clip_fraction", "train/explained_variance"):
+        assert our_notes[tag] == pytest.approx(their_notes[tag], abs=5e-3)
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.5, 1])
-def test_dqn_never_repeats_in_the_warm_up_or_at_any_epsilon(configure, epsilon):
+def test_dqn_never_repeats_in_the_warm_up_or_at_any_epsilon(assemble, epsilon):
     rates = f"agent.epsilon_start={epsilon}", f"agent.epsilon_end={epsilon}"
-    model = model_for(configure("agent=dqn", "agent.warmup=256", "reward.repeat=-1", *rates))
+    model = assemble("agent=dqn", "agent.warmup=256", "reward.repeat=-1", *rates).model
     model.learn(1500)
     assert len(model.env.recent) > 30
     assert not any(game["reward/repeat"] for game in model.env.recent)
 
 
-def test_dqn_draws_epsilon_for_each_env(configure):
+def test_dqn_draws_epsilon_for_each_env(assemble):
     rates = "agent.epsilon_start=0.5", "agent.warmup=1", "agent.envs=400"
-    model = model_for(configure("agent=dqn", *rates))
+    model = assemble("agent=dqn", *rates).model
     model._last_obs, model.num_timesteps = model.env.reset(), 1
     greedy = model.predict(model._last_obs, deterministic=True)[0]
     assert 0.35 < np.mean(model._sample_action()[0] != greedy) < 0.6
 
 
 @pytest.mark.parametrize("double", [True, False])
-def test_a_huge_q_on_a_fired_cell_leaves_the_target_alone(configure, double):
-    model = model_for(configure("agent=dqn", f"agent.double={double}"))
+def test_a_huge_q_on_a_fired_cell_leaves_the_target_alone(assemble, double):
+    model = assemble("agent=dqn", f"agent.double={double}").model
     model.env.reset()
-    planes = torch.from_numpy(model.env.step(np.full(32, 7))[0])
+    fields = obs_as_tensor(model.env.step(np.full(32, 7))[0], "cpu")
     zeros = torch.zeros(32, 1)
-    batch = ReplayBufferSamples(planes, zeros, planes, zeros, zeros + 2)
-    q = model.q_net.network(planes).scores
+    batch = DictReplayBufferSamples(fields, zeros, fields, zeros, zeros + 2)
+    q = model.q_net.network(fields["planes"]).scores
     expected = 2 + 0.3 * torch.cat([q[:, :7], q[:, 8:]], 1).amax(1)
     for net in (model.q_net, model.q_net_target):
         net.network.register_forward_hook(
@@ -175,15 +219,35 @@ def test_a_huge_q_on_a_fired_cell_leaves_the_target_alone(configure, double):
     torch.testing.assert_close(model.targets(batch), expected)
 
 
-def test_dqn_replays_by_its_ratio(configure):
-    model = model_for(configure("agent=dqn", "agent.warmup=32", "agent.replay_ratio=4"))
+def test_n_step_returns_stop_at_a_games_end_and_at_the_newest_step(assemble):
+    sizes = "agent.envs=1", "agent.buffer=6", "agent.n_step=3", "agent.gamma=0.5"
+    built = assemble("agent=dqn", *sizes)
+    buffer, fields = built.model.replay_buffer, built.env.reset()
+    for step in range(8):  # steps 2 to 7 stay, and a game ends at step 4
+        now, later = (fields | {"planes": fields["planes"] * 0 + at} for at in (step, step + 1))
+        buffer.add(now, later, np.zeros(1), np.array([step]), np.array([step == 4]), [{}])
+    batch = buffer.sample(200)
+    starts, ends = (seen["planes"][:, 0, 0, 0] for seen in (batch[0], batch.next_observations))
+    columns = (starts, ends, batch.rewards, batch.discounts, batch.dones)
+    assert set(zip(*(column.flatten().tolist() for column in columns), strict=True)) == {
+        (2, 5, 2 + 3 / 2 + 4 / 4, 1 / 8, 1),
+        (3, 5, 3 + 4 / 2, 1 / 4, 1),
+        (4, 5, 4, 1 / 2, 1),
+        (5, 8, 5 + 6 / 2 + 7 / 4, 1 / 8, 0),
+        (6, 8, 6 + 7 / 2, 1 / 4, 0),
+        (7, 8, 7, 1 / 2, 0),
+    }
+
+
+def test_dqn_replays_by_its_ratio(assemble):
+    model = assemble("agent=dqn", "agent.warmup=32", "agent.replay_ratio=4").model
     model.learn(320)
     assert {int(s["step"]) for s in model.optimiser.method.state.values()} == {320 * 4 // 64}
 
 
-def test_a_last_minibatch_of_one_and_an_overshoot_do_no_harm(configure):
+def test_a_last_minibatch_of_one_and_an_overshoot_do_no_harm(assemble):
     odd = "agent.envs=5", "agent.rollout=1", "agent.minibatch=2", "agent.epochs=2", "steps=7"
-    model = model_for(configure(*odd))
+    model = assemble(*odd).model
     model.learn(7)
     assert model.num_timesteps == 10
     assert model.optimiser.rate(10) == 0
@@ -209,9 +273,9 @@ def test_soap_solves_a_badly_conditioned_problem_that_adam_cannot():
 
 def test_init_carries_weights_between_methods_and_refuses_a_misfit(configure, tmp_path):
     train(configure(out=tmp_path / "a"))
-    first = load_checkpoint(tmp_path / "a").network
+    first = load_checkpoint(tmp_path / "a").rebuild()[0]
     train(configure("agent=dqn", "env.width=6", init=tmp_path / "a", out=tmp_path / "b"))
-    second = load_checkpoint(tmp_path / "b").network  # still in its warm-up, so untrained
+    second = load_checkpoint(tmp_path / "b").rebuild()[0]  # still in its warm-up, so untrained
     assert second.blueprint.rules == Rules(6, 5, (3, 2))
     torch.testing.assert_close(second.body.state_dict(), first.body.state_dict())
     with pytest.raises(BattleshipError, match="needs obs=deduced network=span"):

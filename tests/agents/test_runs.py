@@ -16,12 +16,14 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from battleship import BattleshipError, make_player
+from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.run import Stopped, train
-from battleship.agents.run_folder import read_config
+from battleship.agents.chores import Stopped
+from battleship.api.orders import order_from_overrides
+from battleship.api.training import carry_out as train
 from battleship.cli import main
 from battleship.envs.rewards import TERMS
+from battleship.game.dealing import to_grids
 
 STAGES = (
     "curriculum=[{width:3,height:3,fleet:[2],share:0.2},{width:4,height:4,fleet:[3],share:0.4}]"
@@ -29,7 +31,11 @@ STAGES = (
 
 
 def weights(folder):
-    return load_checkpoint(folder / "last.safetensors").network.state_dict()
+    return load_checkpoint(folder / "last.safetensors").weights
+
+
+def resume(folder, *overrides):
+    return train(order_from_overrides([f"resume={folder}", *overrides]))
 
 
 def steps_saved(folder):
@@ -80,6 +86,7 @@ def test_the_printed_command_pastes_and_the_log_is_complete(tiny, tmp_path, caps
     tags = events(folder).Tags()
     losses = {f"loss/{name}" for name in ("policy", "value", "entropy", "occupancy")}
     others = {"train/turns", "train/return", "validation/turns", "time/steps_per_second"}
+    others |= {f"train/{name}" for name in ("approx_kl", "clip_fraction", "explained_variance")}
     assert losses | others | {f"reward/{term}" for term in TERMS} <= set(tags["scalars"])
     assert tags["images"] == ["validation/policy"]
     assert events(folder).PluginTagToContent("hparams")
@@ -102,15 +109,21 @@ def test_a_seed_fixes_the_run_and_a_folder_is_never_overwritten(configure, tmp_p
 
 
 @pytest.mark.parametrize(
-    "overrides", [[STAGES, "reveal=true"], ["agent=distill"], ["agent.optimiser=adam"]]
+    "overrides",
+    [
+        [STAGES, "reveal=true"],
+        ["agent=distill"],
+        ["agent.optimiser=adam", "expected_hits=true"],
+        ["agent.critic=posterior", "validation.adjust=true"],
+    ],
 )
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, overrides):
     settings = ("steps=3072", "validation.times=4", *overrides)
-    whole = train(configure(*settings, out=tmp_path / "whole"), make_player)
+    whole = train(configure(*settings, out=tmp_path / "whole"))
     with pytest.raises(Stopped):
-        train(configure(*settings, out=tmp_path / "broken"), make_player, stop_at(1000))
+        train(configure(*settings, out=tmp_path / "broken"), stop_at(1000))
     assert 1000 < steps_saved(tmp_path / "broken") < 1800
-    broken = train(read_config(tmp_path / "broken"), make_player, resume=True)
+    broken = resume(tmp_path / "broken")
     torch.testing.assert_close(weights(broken.folder), weights(whole.folder), rtol=0, atol=0)
     assert broken.best_turns == whole.best_turns
     if STAGES in overrides:
@@ -123,7 +136,7 @@ def test_dqn_resumes_with_its_schedules_and_optimiser(configure, tmp_path):
     with pytest.raises(Stopped):
         train(configure(*settings, out=tmp_path), watch=stop_at(1000))
     before = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
-    assert train(read_config(tmp_path), resume=True).steps == 2048
+    assert resume(tmp_path).steps == 2048
     after = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
     assert after > before > 0
     epsilons = events(tmp_path).Scalars("schedule/epsilon")
@@ -136,7 +149,7 @@ def test_signals_and_kills_lose_nothing(tiny, configure, tmp_path):
     with training(folder, *tiny, *settings, f"out={folder}") as process:
         process.send_signal(signal.SIGSTOP)
         with pytest.raises(BattleshipError, match="Another run is writing"):
-            train(read_config(folder), resume=True)
+            resume(folder)
     with training(folder, f"resume={folder}") as process:  # after a SIGKILL
         process.terminate()
         output = process.communicate()[0]
@@ -165,15 +178,15 @@ def test_a_full_disk_leaves_the_last_checkpoint(configure, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert steps_saved(tmp_path) == 256  # the disk filled just before the save at 512
     assert not [name for name in os.listdir(tmp_path) if name.endswith(".tmp")]  # noqa: PTH208
-    assert train(read_config(tmp_path), resume=True).steps == 1024
+    assert resume(tmp_path).steps == 1024
 
 
 @pytest.mark.parametrize("agent", [["agent=ppo"], ["agent=dqn", "agent.warmup=64"]])
 def test_a_diverged_run_stops_and_keeps_a_good_checkpoint(configure, tmp_path, agent):
     with pytest.raises(BattleshipError, match="diverged"):
         train(configure(*agent, "agent.learning_rate=1e30", "save_seconds=0", out=tmp_path))
-    network = load_checkpoint(tmp_path / "last.safetensors").network
-    assert network(torch.ones(1, network.planes, 5, 5)).scores.isfinite().all()
+    network = load_checkpoint(tmp_path / "last.safetensors").rebuild()[0]
+    assert network(torch.ones(1, 16, 5, 5)).scores.isfinite().all()
 
 
 def test_a_format_1_run_folder_resumes(tmp_path):
@@ -189,6 +202,15 @@ def test_a_format_1_run_folder_resumes(tmp_path):
         ("stpes=3", "Did you mean steps"),
         ("+agent.gama=1", "Did you mean agent.gamma"),
         ("steps=0", "steps: Input should be greater"),
+        ("steps=true", "steps: Input should be a number"),
+        ("network.chanels=3", "Did you mean network.channels"),
+        ("network.layers=99", "network.layers: Input should be less"),
+        ("obs=dedcued", "Did you mean deduced"),
+        ("agent.envs=1e12", "agent.envs: Input should be less"),
+        ("agent.envs=1e6 agent.rollout=1e6", "GB of memory"),
+        ("agent=dqn agent.buffer=1e14", "Make agent.buffer smaller"),
+        ("validation.games=1e12", "validation.games: Input should be less"),
+        ("maps=nowhere.json", "nowhere.json"),
         ("device=tpu", "device=tpu is not available"),
         ("actions=xy", "needs mask=false"),
         ("agent=distill agent.teacher=random", "cannot teach"),
@@ -203,3 +225,72 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def finished(configure, tmp_path_factory):
+    return train(
+        configure("validation.times=2", out=tmp_path_factory.mktemp("done") / "run")
+    ).folder
+
+
+@pytest.fixture
+def run(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "run")
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("damage", "steps", "message"),
+    [
+        (lambda run: (run / "resume.safetensors").unlink(), 2048, "init=.*last.safetensors"),
+        (
+            lambda run: shutil.copy(run / "last.safetensors", run / "resume.safetensors"),
+            2048,
+            "init=",
+        ),
+        (lambda run: None, 512, "1,024 steps already"),
+    ],
+)
+def test_a_resume_that_cannot_go_on_changes_nothing(run, damage, steps, message):
+    damage(run)
+    before = contents(run)
+    with pytest.raises(BattleshipError, match=message):
+        resume(run, f"steps={steps}")
+    assert contents(run) == before
+
+
+@pytest.mark.parametrize("copied", [True, False])
+def test_a_best_that_was_replaced_or_deleted_is_scored_again(run, copied):
+    last_turns = float((run / "progress.csv").read_text().splitlines()[-1].split(",")[2])
+    (run / "best.safetensors").unlink()
+    if copied:
+        shutil.copy(run / "last.safetensors", run / "best.safetensors")
+    assert resume(run).best_turns == pytest.approx(last_turns)
+    assert resume(run, "steps=2048").steps == 2048
+
+
+def test_a_clock_that_stands_still_does_no_harm(configure, tmp_path, monkeypatch):
+    monkeypatch.setattr("battleship.agents.chores.perf_counter", lambda: 0.0)
+    assert train(configure(out=tmp_path)).steps == 1024
+
+
+def test_best_is_chosen_by_the_adjusted_score(configure, tmp_path):
+    run = train(configure("validation.adjust=true", "validation.times=4", out=tmp_path))
+    rows = run.progress.set_index("steps")
+    assert load_checkpoint(run).metadata["steps"] == rows.validation_adjusted[::-1].idxmin()
+    assert run.best_turns == pytest.approx(rows.validation_adjusted.min(), abs=1e-3)
+    assert (rows.validation_adjusted != rows.validation_turns).all()
+
+
+def test_training_on_a_file_gives_each_env_its_own_map_of_it(assemble, tmp_path):
+    maps = generate_maps(40, 0, Rules(5, 5, (3, 2)))
+    save_maps(tmp_path / "maps.json", maps)
+    env, grids = assemble(f"maps={tmp_path / 'maps.json'}").env, to_grids(maps)
+    env.reset()
+    assert (env.engine.ships == grids[:32]).all()
+    env.reset()
+    assert (env.engine.ships == grids[[*range(32, 40), *range(24)]]).all()

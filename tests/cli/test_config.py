@@ -10,8 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from battleship import BattleshipError, Rules, generate_maps, load_maps
+from battleship.api.compose import compose_data
+from battleship.api.overrides import protect
 from battleship.cli import COMMANDS, main
-from battleship.cli.config import compose_data, load_config, protect
+from battleship.cli.config import load_config
 from battleship.cli.maps import MapsConfig
 
 

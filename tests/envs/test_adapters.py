@@ -1,5 +1,9 @@
 """The Gymnasium env, the vector env and the SB3 VecEnv."""
 
+import copy
+import pickle
+from dataclasses import asdict
+
 import gymnasium
 import numpy as np
 import pytest
@@ -11,7 +15,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from battleship import BattleshipError, Board, Rules, generate_maps
 from battleship.envs import BattleshipEnv
-from battleship.envs.observations import OBSERVERS
+from battleship.envs.planes import OBSERVATIONS
 from battleship.envs.sb3 import BattleshipVecEnv
 
 ID = "battleship.envs:Battleship-v0"
@@ -19,7 +23,7 @@ SMALL = Rules(5, 4, (3, 2))
 
 
 @pytest.mark.filterwarnings("ignore:.*image.*")  # SB3 takes any 3-D Box for a picture
-@pytest.mark.parametrize("obs", OBSERVERS)
+@pytest.mark.parametrize("obs", OBSERVATIONS)
 def test_both_checkers_pass(obs):
     env = gymnasium.make(ID, obs=obs).unwrapped
     check_env(env)
@@ -79,15 +83,22 @@ def test_a_stuck_player_is_truncated():
         env.step(0)
 
 
-def test_the_vector_env_matches_gymnasiums_own_over_single_envs():
-    options = {"rules": SMALL, "obs": "deduced", "maps": generate_maps(1, 3, SMALL)}
-    native, stock = (gymnasium.make_vec(ID, 4, mode, **options) for mode in (None, "sync"))
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_the_vector_env_matches_gymnasiums_own_over_single_envs(mode):
+    options = {"rules": Rules(5, 4, (3, 2), sinks="hits"), "obs": "named"}
+    native = gymnasium.make_vec(ID, 4, autoreset_mode=mode, **options)
+    stock = gymnasium.make_vec(ID, 4, "sync", {"autoreset_mode": mode}, **options)
     assert type(native).__name__ == "BattleshipVectorEnv"
-    np.testing.assert_equal(native.reset(seed=0), stock.reset(seed=0))
+    assert native.metadata["autoreset_mode"] == stock.metadata["autoreset_mode"]
+    np.testing.assert_equal(native.reset(seed=[7, 8, 7, 1]), stock.reset(seed=[7, 8, 7, 1]))
     wins = 0
     for actions in np.random.default_rng(0).integers(SMALL.cells, size=(200, 4)):
-        ours = native.step(actions)
-        np.testing.assert_equal(ours, stock.step(actions))
+        ours, theirs = native.step(actions), stock.step(actions)
+        np.testing.assert_equal(*(list(step[-1].pop("final_obs", ())) for step in (ours, theirs)))
+        np.testing.assert_equal(ours, theirs)
+        if mode == "Disabled" and (over := ours[2] | ours[3]).any():
+            seen = [envs.reset(options={"reset_mask": over})[0] for envs in (native, stock)]
+            np.testing.assert_equal(*seen)
         wins += ours[2].sum()
     assert wins > 4
 
@@ -148,3 +159,71 @@ def test_every_game_in_the_window_ends():
         lengths += [info["episode"]["l"] for info in infos if info]
     assert len(lengths) > 100
     assert max(lengths) <= rules.cells
+
+
+@pytest.mark.parametrize("mask", [np.array([1, 0]), np.array([True])])
+def test_a_reset_mask_is_refused_as_gymnasium_refuses_it(mask):
+    with pytest.raises((TypeError, ValueError)) as stock:
+        gymnasium.make_vec(ID, 2, "sync").reset(options={"reset_mask": mask})
+    with pytest.raises(stock.type, match="reset_mask"):
+        gymnasium.make_vec(ID, 2).reset(options={"reset_mask": mask})
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_np_random_decides_the_maps(make):
+    env, seen = make(ID, render_mode="ansi", reveal=True), []
+    for seed in (1, 2, 1):
+        env.np_random = np.random.default_rng(seed)
+        env.reset()
+        seen.append(env.render())
+    assert seen[0] == seen[2] != seen[1]
+
+
+def test_a_reset_takes_a_map():
+    board, other = generate_maps(2, 0, "small")
+    single = gymnasium.make(ID, rules="small", render_mode="ansi", reveal=True)
+    single.reset(options={"map": board})
+    assert single.render() == board.text(reveal=True)
+    with pytest.raises(BattleshipError, match="another board size"):
+        single.reset(options={"map": generate_maps(1)[0]})
+    envs = gymnasium.make_vec(ID, 2, rules=asdict(board.rules), render_mode="ansi", reveal=True)
+    envs.reset(options={"map": [board, other]})
+    assert envs.render() == (board.text(reveal=True), other.text(reveal=True))
+    sb3 = BattleshipVecEnv(2, "small")
+    sb3.set_options([{}, {"map": other}])
+    sb3.reset()
+    assert sb3.engine.render(1, "ansi", True) == other.text(reveal=True)
+
+
+@pytest.mark.parametrize("actions", [[0], [0, 1, 2], [0.0, 1.0], [0, -1], [[0], [1], [2]]])
+@pytest.mark.parametrize("controls", ["cell", "xy", "window"])
+def test_the_vec_env_refuses_bad_actions(controls, actions):
+    env = BattleshipVecEnv(2, SMALL, "raw", actions=controls)
+    env.reset()
+    with pytest.raises(BattleshipError):
+        env.step(np.array(actions))
+    assert not env.engine.turns.any()
+
+
+def test_env_method_resets_only_the_envs_that_it_names():
+    env = BattleshipVecEnv(3, SMALL, "raw")
+    env.reset()
+    env.step(np.array([0, 1, 2]))
+    ((planes, _),) = env.env_method("reset", indices=[1])
+    assert planes[0].all()
+    assert env.engine.turns.tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("obs", ["deduced", "belief"])
+def test_a_copied_env_goes_on_alone_as_the_original_does(clone, obs):
+    env = BattleshipEnv(SMALL, obs, "classic")
+    env.reset(seed=0)
+    env.step(0)
+    twin, games = clone(env), []
+    for each in (env, twin):
+        games.append([each.step(1)])
+        while not games[-1][-1][2]:
+            games[-1].append(each.step(len(games[-1]) + 1))
+        games[-1].append(each.reset())
+    np.testing.assert_equal(*games)

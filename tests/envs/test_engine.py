@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from battleship import BattleshipError, Board, Result, Rules, generate_maps, save_maps
-from battleship.cli.config import compose_data
+from battleship.api.compose import compose_data
 from battleship.envs import BattleshipEnv, Reward
-from battleship.envs.engine import WON, Engine
+from battleship.envs.engine import FINISHED, Engine
 from battleship.envs.rewards import PRESETS
+from battleship.game.rules import PRESETS as RULES
 
 TINY = Board.from_text("""
     . . B
@@ -25,7 +26,7 @@ rules_strategy = st.builds(
     height=st.integers(5, 6),
     fleet=st.sampled_from([(3, 2, 2), (1, 4), (2, 1, 1)]),
     touching=st.booleans(),
-    sinks=st.sampled_from(["anonymous", "named", "silent"]),
+    sinks=st.sampled_from(["anonymous", "named", "silent", "hits"]),
 )
 
 
@@ -39,7 +40,7 @@ def rewards_of(reward, actions):
 @given(rules_strategy, st.integers(0, 1000))
 def test_the_engine_answers_as_the_board_does(rules, seed):
     boards = generate_maps(3, seed, rules)
-    engine = Engine(3, rules, "raw", "shaped", maps=boards)
+    engine = Engine(3, rules, maps=boards)
     engine.reset(np.arange(3))
     for cells in np.random.default_rng(seed).integers(rules.cells, size=(150, 3)):
         engine.fire(cells)
@@ -51,8 +52,7 @@ def test_the_engine_answers_as_the_board_does(rules, seed):
         for shot in board.history:
             firsts.setdefault(shot[:2], shot)
         assert engine.histories.shots(game) == list(firsts.values())
-        assert (engine.turns[game], engine.status[game] == WON) == (board.turns, board.won)
-        assert engine.terms[game].sum() == sum(rules.fleet) - board.turns or not board.won
+        assert (engine.turns[game], engine.status[game] == FINISHED) == (board.turns, board.won)
 
 
 def test_each_term_pays_when_it_should():
@@ -105,6 +105,25 @@ def test_a_preset_is_the_same_in_python_and_in_its_config(name):
 def test_a_bad_reward_is_named(reward, message):
     with pytest.raises(BattleshipError, match=message):
         BattleshipEnv(reward=reward)
+
+
+def test_a_function_of_the_step_is_told_what_happened():
+    told = []
+
+    def reward(step):
+        fields = ("x", "y", "turn", "hit", "sink", "repeat", "won", "hits_around")
+        told.append([getattr(step, field).item() for field in fields])
+        return step.x + 10.0 * step.y
+
+    assert rewards_of(reward, [4, 0, 0, 1, 2, 5, 8]) == [11, 0, 0, 1, 2, 12, 22]
+    assert told[0] == [1, 1, 1, False, False, False, False, 0]
+    assert told[2] == [0, 0, 3, False, False, True, False, 0]
+    assert told[6] == [2, 2, 7, True, True, False, True, 1]
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_rules_by_name_are_those_of_the_config(name):
+    assert BattleshipEnv(name).rules == Rules(**compose_data("train", [f"env={name}"])["env"])
 
 
 def test_a_partial_override_keeps_the_other_terms():

@@ -134,8 +134,8 @@ def outputs(name, rules, histories):
 
 
 def record(folder):
+    from battleship.api.compose import CONFIG_FOLDER, compose_data
     from battleship.cli import COMMANDS, main
-    from battleship.cli.config import CONFIG_FOLDER, compose_data
 
     folder.mkdir(parents=True)
     networks = {f"pretrained/{name}": Rules() for name in ("best", "dqn", "ppo", "ppo-raw")}

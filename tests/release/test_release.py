@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from battleship import Rules
+from battleship.api.compose import compose_data
 from battleship.cli import COMMANDS, main
-from battleship.cli.config import compose_data
 from battleship.players import BASELINES
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "release-b2c9d4d"

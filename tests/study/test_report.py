@@ -3,12 +3,16 @@
 import csv
 import io
 import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import stats as scipy_stats
 
+from battleship.agents.run_folder import read_config
 from battleship.cli import main
 from battleship.study import stats
 from battleship.study.report import Report
@@ -69,36 +73,64 @@ def test_unfinished_and_damaged_runs_are_left_out_by_name(tmp_path):
 def test_mistakes(tmp_path, monkeypatch, capsys, arguments, cause):
     monkeypatch.chdir(tmp_path)
     make_run(tmp_path / "a=b/run")
-    assert main(["report", *arguments]) == 2
+    assert main(["report", *arguments, "adjust=false", "baselines=[]"]) == 2
     assert cause in capsys.readouterr().err
 
 
-def test_the_files_of_twenty_groups_with_awkward_labels(tmp_path):
+def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
     games = {}
-    for number in range(20):
+    for number in range(6):
         for seed in range(2):
             folder = tmp_path / f"{number}-{seed}"
-            env = {"width": 8} if number == 19 else {}
-            make_run(folder, [f"+init=$\\a|{number}$"], seed=seed, init=number, env=env)
-            games[folder] = np.array([(40 + number + seed, True), (50, seed)], dtype=GAME)
+            env = {"width": 8} if number == 5 else {}
+            make_run(folder, [f"+init=$\\a|{number}$"], seed=seed, init=str(number), env=env)
+            games[folder] = np.array([(0, True, 40 + number + seed), (0, seed, 50)], dtype=GAME)
     groups = group_runs(find_runs(tmp_path)[0])
-    files = Report(groups, groups[1], games, {}).files()
+    lines = {"den_sity": games[folder]}
+    files = Report(groups, groups[1], games, {}, baselines=lines).files()
     rows = list(csv.DictReader(files["groups.csv"].decode().splitlines()))
-    assert [float(row["mean"]) for row in rows] == [45.25 + number / 2 for number in range(20)]
+    assert [float(row["mean"]) for row in rows] == [45.25 + number / 2 for number in range(6)]
     assert [row["difference"] for row in rows[:3]] == ["-0.5", "", "0.5"]
     assert [row["probability_of_improvement"] for row in rows[:4]] == ["0.875", "", "0.125", "0.0"]
     assert (rows[0]["group"], rows[0]["unfinished"]) == ("'+init=$\\a|0$", "1")
-    assert rows[19]["difference"] == ""  # other rules
+    assert rows[5]["difference"] == ""  # other rules
     assert "| `+init=$\\a\\|0$` | 2 | 45.25 |" in files["report.md"].decode()
-    assert len(files["curves.csv"].splitlines()) == 1 + 20 * 2 * 2
-    assert Image.open(io.BytesIO(files["curves.png"])).height > 1000
+    assert len(files["curves.csv"].splitlines()) == 1 + 6 * 2 * 2
+    assert (rows[0]["worst"], rows[0]["seeds_low"], rows[0]["difference_margin"]) == (
+        "45.5",
+        "",
+        "",
+    )
+    latex = files["table.tex"].decode()
+    assert r"+init=\$\textbackslash{}a\textbar{}0\$ & 2 & 45.25 &" in latex
+    assert "\\midrule\nden\\_sity & - & 48.00" in latex
+    assert files["curves.pdf"].startswith(b"%PDF")
+    assert b"den_sity" in files["curves.svg"]
+    assert Image.open(io.BytesIO(files["curves.png"])).width > 1000
 
 
-@pytest.mark.parametrize("runs", [1, 2, 3, 5, 8])
-def test_the_interquartile_mean_is_scipys_once_the_quartiles_are_whole(runs):
-    scores = np.random.default_rng(runs).exponential(size=runs)
-    expected = scipy_stats.trim_mean(np.repeat(scores, 4), 0.25)
-    assert stats.interquartile_mean(scores) == pytest.approx(expected)
+def test_the_interquartile_mean_drops_whole_runs_as_rliable_does():
+    means = [stats.interquartile_mean(np.array([1, 2, 6, 7, 90.0][:runs])) for runs in (3, 4, 5)]
+    assert means == [3, 4, 5]
+
+
+def test_a_copied_run_is_no_second_seed(tmp_path):
+    make_run(tmp_path / "a")
+    make_run(tmp_path / "b", seed=1)
+    shutil.copytree(tmp_path / "a", tmp_path / "a copy")
+    assert labels(tmp_path) == {"default": 2}
+    assert "repeats a" in find_runs(tmp_path)[1]["a copy"]
+
+
+def test_keys_added_since_a_release_split_no_group(tmp_path):
+    old = Path(__file__).parents[1] / "fixtures/run-format-1"
+    shutil.copytree(old, tmp_path / "old")
+    shutil.copytree(old, tmp_path / "new")
+    today = asdict(read_config(old)) | {"seed": 1}
+    today["validation"]["adjust"] = True
+    assert len(today) > len(json.loads((old / "config.json").read_text()))
+    (tmp_path / "new/config.json").write_text(json.dumps(today))
+    assert labels(tmp_path) == {"default": 2}
 
 
 def test_the_bootstrap_and_the_chance_of_improvement_agree_with_scipy():

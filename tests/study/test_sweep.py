@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
+import pandas as pd
 import psutil
 import pytest
 from safetensors.numpy import load_file
@@ -20,7 +21,9 @@ from battleship.study import scores
 from battleship.study.runs import find_runs
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
+TINY += ["validation.adjust=false"]
 SHORT, LONGER = [*TINY, "steps=2048"], [*TINY, "steps=15000"]
+SCORING = ["games=30", "workers=1", "adjust=false"]
 OUT = "a=b, José (1)"
 
 
@@ -56,7 +59,7 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     swept = load_file(last.folder / "best.safetensors")
     assert all((swept[name] == alone[name]).all() for name in alone)
 
-    assert main(["report", OUT, "games=30", "workers=1", "reference=sparse"]) == 0
+    assert main(["report", OUT, *SCORING, "reference=sparse"]) == 0
     assert "The reference is reward=sparse" in capsys.readouterr().out
     table = (folder / "report/runs.csv").read_text()
     rows = {row["run"]: row for row in csv.DictReader(table.splitlines())}
@@ -68,15 +71,20 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     assert float(rows[last.folder.name]["mean"]) == pytest.approx(mean, abs=1e-4)
 
     (last.folder / "best.safetensors").write_bytes(b"cut")
-    assert main(["report", OUT, "games=30", "workers=1", "checkpoint=last", "out=ends"]) == 0
+    assert main(["report", OUT, *SCORING, "checkpoint=last", "out=ends"]) == 0
     with (tmp_path / "ends/runs.csv").open() as file:
         row = next(row for row in csv.DictReader(file) if row["run"] == last.folder.name)
     player = make_player("alone/last.safetensors", rules=rules)
     games = play_games(player, generate_maps(30, 0, rules, "report"))
     assert float(row["mean"]) == pytest.approx(sum(game.turns for game in games) / 30, abs=1e-4)
 
+    assert main(["report", OUT, *SCORING[:2], "checkpoint=last", "out=sharp"]) == 0
+    assert "Luck-adjusted turns" in capsys.readouterr().out
+    plain, sharp = (pd.read_csv(f"{out}/groups.csv", index_col=0) for out in ("ends", "sharp"))
+    assert sharp.plain_mean.to_dict() == plain["mean"].to_dict() != sharp["mean"].to_dict()
+
     monkeypatch.delattr(scores, "play_games")  # from here on, only the cache can answer
-    assert main(["report", OUT, "games=30", "workers=1"]) == 0
+    assert main(["report", OUT, *SCORING]) == 0
     assert f"Left out {last.folder.name}" in capsys.readouterr().out
     kept = [line for line in table.splitlines() if last.folder.name not in line]
     assert (folder / "report/runs.csv").read_text().splitlines() == kept
@@ -157,9 +165,20 @@ def test_ctrl_c_saves_the_running_jobs_and_starts_no_more(tmp_path):
     assert not list((tmp_path / OUT).glob("seed-2*"))
 
 
-def test_submitit_in_local_mode(tmp_path):
-    overrides = [*SHORT, "init=null,missing", "hydra/launcher=submitit_local", f"out={OUT}"]
-    assert main(["train", "-m", *overrides]) == 1
+KILLER = """
+import os, psutil
+def paid(step, fatal):
+    if fatal:  # the process above this trainer is the job
+        psutil.Process().parent().kill()
+        os._exit(1)
+    return step.hit - 1.0
+"""
+
+
+def test_under_submitit_a_lost_job_costs_no_other(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(KILLER)
+    own = ["reward=mine.py:paid", "reward.fatal=true,false"]
+    assert main(["train", "-m", *LONGER, *own, "hydra/launcher=submitit_local", f"out={OUT}"]) == 1
+    assert "Its job was lost" in capsys.readouterr().err
     finished, left_out = find_runs(tmp_path / OUT)
     assert (len(finished), len(left_out)) == (1, 1)
-    assert len(list((tmp_path / OUT).glob("jobs/.submitit/*/*_result.pkl"))) == 2

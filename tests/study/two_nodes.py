@@ -33,9 +33,11 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     os.environ["RAY_ADDRESS"] = ADDRESS
 
     tiny = ["env=small", "network=mlp", "obs=raw", "steps=2048", "validation.games=10"]
+    tiny += ["validation.adjust=false", "reward=mine.py:paid"]
+    Path("mine.py").write_text("def paid(step):\n    return step.hit - 1.0\n")
     jobs = ["seed=0,1", "init=null,missing", "hydra/launcher=ray", "out=sweep"]
     statuses = [main(["train", "-m", *tiny, *jobs])]
-    trainers = [p for p in psutil.process_iter(["cmdline"]) if "cli.job" in str(p.info["cmdline"])]
+    trainers = [p for p in psutil.process_iter(["cmdline"]) if "api.job" in str(p.info["cmdline"])]
     nodes = {above.pid for p in trainers for above in p.parents() if above.name() == "raylet"}
 
     checkpoint = min(Path("sweep").glob("*/best.safetensors"))

@@ -8,7 +8,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import threading
 import traceback
 from collections.abc import Sequence
@@ -22,15 +21,12 @@ from typing import Any, NamedTuple
 
 from omegaconf import DictConfig
 
-from battleship.agents.run_folder import CONFIG
-from battleship.cli.train import train_from_data
+from battleship.api.orders import order_from_data, order_in
+from battleship.api.training import carry_out
 from battleship.study.runs import job_file
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
-from battleship.support.workers import follow_parent
-
-# The package's parent goes last on the path, for a checkout that is not installed.
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from battleship.cli.job import serve; serve()"
+from battleship.support.workers import follow_parent, python_command
 
 
 class Job(NamedTuple):
@@ -55,21 +51,20 @@ class Task:
         if self.stop.exists():
             return None
         job = self.jobs[config.job]
-        failure = self._ask_trainer(job)
+        failure = self._ask_trainer(job, config.job)
         if self.stop.exists():
             return None
         say(f"{'Failed' if failure else 'Finished'} {job.folder.name}")
-        sys.stdout.flush()
         return failure
 
-    def _ask_trainer(self, job: Job) -> str | None:
+    def _ask_trainer(self, job: Job, number: int) -> str | None:
         if _trainer().poll() is not None:
             _trainer.cache_clear()
         trainer = _trainer()
         assert trainer.stdin
         assert trainer.stdout
         with suppress(BrokenPipeError):
-            request = [str(self.working_folder), str(job.folder), job.data]
+            request = [str(self.working_folder), str(job.folder), job.data, number]
             trainer.stdin.write(json.dumps(request).encode() + b"\n")
         with ThreadPoolExecutor(1) as reader:
             answer = reader.submit(trainer.stdout.readline)
@@ -87,20 +82,22 @@ class Task:
 
 @cache
 def _trainer() -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-c", _SERVE, str(Path(__file__).parents[2])]
+    command = python_command("battleship.api.job")
     pipe = subprocess.PIPE
     return subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, start_new_session=True)
 
 
-def _train(working_folder: str, folder: str, data: dict[str, Any]) -> str | None:
+def _train(working_folder: str, folder: str, data: dict[str, Any], number: int) -> str | None:
+    from battleship.agents.assembly import share_gpus
+
     try:
         with suppress(OSError):  # another node may lack it, and only relative paths need it
             os.chdir(working_folder)
         with job_file(Path(folder), ".log").open("ab") as log:
             os.dup2(log.fileno(), 2)
             os.dup2(log.fileno(), 1)
-        begun = Path(folder, CONFIG).exists()
-        summary = train_from_data(data | {"resume" if begun else "out": folder})
+        share_gpus(number)
+        summary = carry_out(order_in(Path(folder), order_from_data(data)))
     except BattleshipError as error:
         print(error, flush=True)
         return str(error)
@@ -115,6 +112,8 @@ def serve() -> None:
     """Train the job on each line of stdin. When stdin closes, save and exit."""
     requests: SimpleQueue[str] = SimpleQueue()
     questions, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    # On Windows, loading a library hangs while another thread waits on the standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def listen() -> None:
         for line in questions:

@@ -1,0 +1,62 @@
+"""Our networks in other people's tools: as SB3 features extractors, and through torch.export."""
+
+import os
+from typing import Any
+
+import torch
+from gymnasium.spaces import Box
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+
+from battleship.agents.checkpoint import load_checkpoint
+from battleship.agents.network import MASKED, Network
+from battleship.agents.parts import named_part
+from battleship.support.code import Code, CodeLike
+from battleship.support.errors import BattleshipError, warn
+
+
+class FeaturesExtractor(BaseFeaturesExtractor):
+    """A network's body, flattened, for `policy_kwargs["features_extractor_class"]`.
+
+    `network` is a name or a class, and `options` are that network's.
+    """
+
+    def __init__(self, observation_space: Box, network: Any = "span", **options: Any) -> None:
+        planes, *view_shape = observation_space.shape
+        if len(view_shape) != 2:
+            raise BattleshipError("A network needs observations of the shape [plane, y, x].")
+        part = named_part("network", {"name": network, **options})
+        body = part.make(planes, view_shape=tuple(view_shape))
+        with torch.no_grad(), part.blamed():
+            size = body.eval()(torch.zeros(2, *observation_space.shape))[0].numel()
+        super().__init__(observation_space, size)
+        self.body = body.train()
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.body(observations).flatten(1)
+
+
+class _Logits(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+        self.masks = hasattr(network.plan.obs.target, "unfired")
+
+    def forward(self, planes: Tensor) -> Tensor:
+        scores = self.network(planes).scores
+        return torch.where(self.network.mask_from(planes), scores, MASKED) if self.masks else scores
+
+
+def export_policy(
+    name: str | os.PathLike[str], code: CodeLike = None
+) -> torch.export.ExportedProgram:
+    """A checkpoint as a program from [game, plane, y, x] to [game, action] logits or Q values.
+
+    Fired cells get -1e8, except under an observation of your own, where you apply the mask.
+    """
+    network, warnings = load_checkpoint(name).rebuild(Code.for_checkpoint(name, code))
+    warn(*warnings)
+    plan = network.plan
+    example = torch.zeros(3, plan.planes - network.blueprint.reveal, *plan.view_shape)
+    games = {0: torch.export.Dim.AUTO}
+    return torch.export.export(_Logits(network), (example,), dynamic_shapes=(games,), strict=False)

@@ -1,0 +1,182 @@
+"""What to train: a composed or stored config, with the parts that it names found and checked."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from battleship.agents.config import METHODS, DistillConfig, TrainConfig
+from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
+from battleship.agents.run_folder import CONFIG, read_config
+from battleship.api.compose import PARTS, PLAIN, Lookup, compose_data
+from battleship.api.overrides import protect, split_list, unquote
+from battleship.envs.decks import as_grids
+from battleship.players.names import PlayerLike, find_player
+from battleship.players.recipes import Recipe
+from battleship.support.code import NO_CODE, Code, code_argument
+from battleship.support.errors import BattleshipError, warn
+from battleship.support.files import user_path
+from battleship.support.parts import Part, is_own, source_hash
+from battleship.support.schema import parse
+
+TEXT_KEYS = ("out", "init", "resume", "maps", "agent.teacher")
+RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
+TEACHER = "agent.teacher"
+
+
+@dataclass(frozen=True)
+class Order:
+    """A run that is ready to start."""
+
+    config: TrainConfig
+    parts: Mapping[str, Part]
+    code: Code = NO_CODE  # what its checkpoints need, in this process
+    teacher: Recipe | None = None
+    resume: bool = False
+
+    def resume_words(self) -> list[str]:
+        """What a resume must name again, because it runs code."""
+        names = own_names(self.config.choices.values())
+        words = [code_argument(names)] if names else []
+        if isinstance(self.config.agent, DistillConfig) and _runs_code(self.config.agent.teacher):
+            words.append(f"{TEACHER}={self.config.agent.teacher}")
+        return words
+
+    def play_words(self) -> list[str]:
+        """What a command needs in order to play this run's checkpoints."""
+        names = own_names([self.config.network, self.config.obs])
+        return [code_argument(names)] if names else []
+
+
+@dataclass(frozen=True)
+class Given:
+    """What Python passed as objects: parts by their kind, a teacher, and `code`."""
+
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    code: Code = NO_CODE
+
+
+def _runs_code(teacher: str) -> bool:
+    return is_own(teacher) or teacher.endswith((".py", "js"))
+
+
+def _named_by_target(choice: Any) -> Any:
+    """Hydra's `_target_: package.module.Name` is our `name: package.module:Name`."""
+    if not isinstance(choice, dict) or "_target_" not in choice:
+        return choice
+    options = {key: value for key, value in choice.items() if key not in ("_target_", "_partial_")}
+    target = str(choice["_target_"])
+    return options | {"name": target if is_own(target) else ":".join(target.rpartition(".")[::2])}
+
+
+def _part(kind: str, choice: Mapping[str, Any], given: Given) -> Part:
+    if kind not in given.objects:
+        return named_part(kind, choice)
+    options = {key: value for key, value in choice.items() if key != "name"}
+    return Part(kind, choice["name"], given.objects[kind], options)
+
+
+def _with_own_agent(agent: dict[str, Any], given: Given) -> dict[str, Any]:
+    """A subclass takes its method's settings. Any other key is an option of its own."""
+    part = _part("agent", {"name": agent["name"]}, given)
+    method = getattr(part.target, "method", None)
+    if not isinstance(part.target, type) or method not in METHODS:
+        raise part.fault("must be a subclass of battleship.agents.PPO, DQN or Distill.")
+    known = {field.name for field in fields(METHODS[method])} - {"name", "own"}
+    own = {key: value for key, value in agent.items() if key not in known}
+    settings = {key: value for key, value in agent.items() if key in known}
+    return compose_data("train", [f"agent={method}"])["agent"] | settings | {"own": own}
+
+
+def _checked(config: TrainConfig, parts: Mapping[str, Part]) -> TrainConfig:
+    """The config with the hashes of what the user brought, once the options are seen to fit."""
+    parts["network"].keywords(1, rules=None, view_shape=None)
+    parts["agent"].keywords(1, rules=None)
+    if not isinstance(parts["network"].target, type) and hasattr(
+        parts["network"].target, "forward"
+    ):
+        raise parts["network"].fault("is an instance. Pass the class, and its options by name.")
+    own = [kind for kind, choice in config.choices.items() if is_own_choice(choice)]
+    sources = {kind: source_hash(parts[kind].target) for kind in own}
+    if config.maps is None:
+        return replace(config, sources=sources)
+    grids = as_grids(config.maps, config.env)
+    sources["maps"] = hashlib.sha256(grids.tobytes()).hexdigest()
+    return replace(config, sources=sources, maps=str(user_path(config.maps).absolute()))
+
+
+def _finish(config: TrainConfig, parts: Mapping[str, Part], given: Given, resume: bool) -> Order:
+    objects = [given.objects[kind] for kind in PARTS if kind in given.objects]
+    named = [config.choices[kind] for kind in PARTS if kind not in given.objects]
+    code = given.code + Code.of([*objects, *([] if resume else own_names(named))])
+    teacher: PlayerLike = None
+    if isinstance(config.agent, DistillConfig):
+        teacher = find_player(given.objects.get(TEACHER, config.agent.teacher), code=code)
+    return Order(_checked(config, parts), parts, code, teacher, resume)
+
+
+def order_from_data(data: Mapping[str, Any], given: Given = Given()) -> Order:
+    """A new run of a composed config. The parts that it names are the user's to run."""
+    data = {key: _named_by_target(value) for key, value in data.items()}
+    given = replace(given, code=given.code + Code.of(data.pop("code", None)))
+    if data.pop("resume", None):
+        raise BattleshipError("Give resume= on the command line, without a config of your own.")
+    if isinstance(data.get("agent"), dict) and is_own_choice(data["agent"]):
+        data["agent"] = _with_own_agent(data["agent"], given)
+    config = parse(TrainConfig, data)
+    parts = {kind: _part(kind, choice, given) for kind, choice in config.choices.items()}
+    return _finish(config, parts, given, resume=False)
+
+
+def _resumed(typed: dict[str, str], given: Given) -> Order:
+    stored = read_config(unquote(typed.pop("resume")))
+    sources = split_list(typed.pop("code", "[]"))
+    # A part or a teacher may be named again, as it was at the start.
+    for kind in PARTS:
+        if kind in typed and is_own_choice(choice := stored.choices[kind]):
+            name = unquote(typed[kind])
+            if name.rpartition(":")[2] == choice["name"].rpartition(":")[2]:
+                sources += [] if kind in given.objects else [name]
+                del typed[kind]
+    teacher = getattr(stored.agent, "teacher", "")
+    if _runs_code(teacher) and unquote(typed.pop(TEACHER, "")) != teacher:
+        raise BattleshipError(f"This run's teacher runs code. Name it again: {TEACHER}={teacher}")
+    if fixed := [key for key in typed if key not in RESUME_KEYS]:
+        raise BattleshipError(
+            f"A resumed run keeps its config, so {fixed[0]} cannot be set. "
+            "To change it, start a new run with init=<checkpoint>."
+        )
+    changes = compose_data("train", [f"{key}={value}" for key, value in typed.items()])
+    config = parse(TrainConfig, asdict(stored) | {key: changes[key] for key in typed})
+    given = replace(given, code=given.code + Code.of(sources))
+    objects = Code.of([given.objects[kind] for kind in PARTS if kind in given.objects])
+    try:
+        parts, warnings = stored_parts(config.choices, config.sources, objects + given.code)
+    except BattleshipError as error:
+        raise BattleshipError(f"{config.out}: {error}") from error.__cause__
+    order = _finish(config, parts, given, resume=True)
+    if order.config.sources.get("maps") != config.sources.get("maps"):
+        warnings.append(f"{config.maps} has changed since the run began.")
+    warn(*warnings)
+    return order
+
+
+def order_from_overrides(
+    overrides: Sequence[str],
+    lookup: Lookup = PLAIN,
+    given: Given = Given(),
+) -> Order:
+    """The run that these overrides ask for: a new one, or with `resume=` one to go on with."""
+    protected = protect(overrides, TEXT_KEYS, ["code"])
+    typed = dict(override.lstrip("+").partition("=")[::2] for override in overrides)
+    if typed.get("resume", "null") != "null":
+        return _resumed(typed, given)
+    return order_from_data(compose_data("train", protected, lookup), given)
+
+
+def order_in(folder: os.PathLike[str], order: Order) -> Order:
+    """The order for one job of many: into `folder`, and going on from whatever is there."""
+    config = replace(order.config, out=os.fspath(folder))
+    return replace(order, config=config, resume=Path(folder, CONFIG).exists())

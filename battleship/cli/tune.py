@@ -1,0 +1,69 @@
+"""`battleship tune`: search for good settings with Optuna."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from battleship.api.orders import TEXT_KEYS
+from battleship.cli.config import load_config, read_words
+from battleship.support.console import say
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+
+HELP = """
+usage: battleship tune space=FILE out=DIR [trials=20] [any key of train]
+
+Train with settings drawn from a search space, stop the runs that fall behind, and name the best.
+Repeat the command to go on, or to add trials. It needs the tune extra.
+
+  space=FILE   YAML, with a line for each key: a list of choices, or a range
+                 agent.learning_rate: {low: 0.002, high: 0.05, log: true}
+                 network.layers: {low: 1, high: 4}
+                 reward: [shaped, sparse]
+  out=DIR      holds the study, trials.csv and each trial's run folder
+  trials=20    in all, with those of earlier commands
+
+examples:
+  battleship tune space=examples/space.yaml out=tuning trials=30 steps=100000
+"""
+
+
+@dataclass(frozen=True)
+class TuneConfig:
+    space: str | None
+    out: str | None
+    trials: Annotated[int, Field(ge=1, le=100_000)]
+
+
+def run(arguments: list[str]) -> int:
+    from battleship.api.tuning import Outcome, Tuner, read_space
+
+    own = [word for word in arguments if word.partition("=")[0] in ("space", "out", "trials")]
+    config = load_config("tune", TuneConfig, own, ["space", "out"])
+    words = read_words("train", [word for word in arguments if word not in own], TEXT_KEYS)
+    if not config.space or not config.out:
+        raise BattleshipError("Give space=FILE.yaml and out=DIR; see --help.")
+    if words.multirun or any(word.startswith("resume=") for word in words.overrides):
+        raise BattleshipError("tune takes no -m or resume=. To go on, repeat the command.")
+    space = read_space(user_path(config.space))
+    tuner = Tuner(user_path(config.out), space, words.overrides, words.lookup)
+
+    def tell(trial: Outcome) -> None:
+        ending = trial.note or f"{trial.turns:.2f} turns"
+        say(f"Trial {trial.number} of {config.trials}, {' '.join(trial.overrides)}: {ending}")
+
+    try:
+        best = tuner.run(config.trials, tell)
+    except KeyboardInterrupt as stop:
+        say("Stopped and saved. To go on, repeat the command.")
+        return 128 + getattr(stop, "number", 2)
+    if best is None:
+        raise BattleshipError("No trial finished.")
+    say(
+        f"The best is trial {best.number}, in {best.folder}: {best.turns:.2f} validation turns with"
+    )
+    say(f"  {shlex.join(best.overrides)}")
+    say("That figure is the lowest of many, so it flatters. Score new seeds on fresh maps.")
+    return 0

@@ -1,0 +1,4 @@
+# Every other key of the command goes to train.yaml.
+space: null  # a YAML file
+out: null
+trials: 20
