@@ -3,14 +3,20 @@
 from functools import cache
 from typing import Annotated
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from battleship.agents.span_kernel import Reals, span_features
+from battleship.support.errors import BattleshipError
+
 Channels = Annotated[int, Field(ge=1, le=4096)]
 Layers = Annotated[int, Field(ge=1, le=32)]
 Heads = Annotated[int, Field(ge=1, le=16)]
+SPAN_CHANNELS, TOLD = 16, 6  # in `local`: of its span layers, and of what a cell tells a neighbour
 
 
 class Mix(nn.Linear):
@@ -41,6 +47,14 @@ def _spans(
 
 
 _cached_spans = cache(_spans)
+
+
+@cache
+def _starts(lengths: tuple[int, ...], height: int, width: int) -> tuple[Reals, NDArray[np.int64]]:
+    """[head, axis, cell], with 1 where a span may begin; and the lengths."""
+    y, x = np.divmod(np.arange(height * width), width)
+    starts = [[x + length <= width, y + length <= height] for length in lengths]
+    return np.array(starts, dtype=np.float32), np.array(lengths, dtype=np.int64)
 
 
 class SpanLayer(nn.Module):
@@ -80,17 +94,38 @@ class SpanBody(nn.Module):
         self, planes: int, channels: Channels = 16, layers: Layers = 2, heads: Heads = 1
     ) -> None:
         super().__init__()
-        lengths = (2, 3, 4, 5) * heads
+        self.lengths = lengths = (2, 3, 4, 5) * heads
         self.embed = Mix(planes, channels)
         self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(layers))
         self.out = Mix(channels, channels)
 
     def forward(self, planes: Tensor) -> Tensor:
+        plain = planes.is_cpu and planes.dtype == torch.float32 and not torch.jit.is_tracing()
+        if plain and not (torch.is_grad_enabled() or torch.compiler.is_compiling()):
+            return self._compiled(planes)
         features = self.embed(planes.flatten(2).transpose(0, 1))
         for layer in self.layers:
             features = layer(features, *planes.shape[2:])
         features = features + self.out(features).relu_()
         return features.transpose(0, 1).unflatten(2, planes.shape[2:])
+
+    def _compiled(self, planes: Tensor) -> Tensor:
+        """The same features, several times sooner. Forward hooks on the layers are not called."""
+        games, count, height, width = planes.shape
+        if count != self.embed.in_features:
+            raise BattleshipError(
+                f"This network reads {self.embed.in_features} planes, not {count}."
+            )
+        ends = [
+            weight.detach().numpy() for mix in (self.embed, self.out) for weight in mix.parameters()
+        ]
+        by_kind = zip(*(layer.parameters() for layer in self.layers), strict=True)
+        layers = [torch.stack(weights).numpy() for weights in by_kind]
+        out = torch.empty(self.out.out_features, games, height * width)
+        flat = planes.detach().flatten(2).contiguous().numpy()
+        tables = _starts(self.lengths, height, width)
+        span_features(flat, tuple(ends), tuple(layers), *tables, width, out.numpy())  # type: ignore[arg-type]
+        return out.transpose(0, 1).unflatten(2, (height, width))
 
 
 class LineLayer(nn.Module):
@@ -137,6 +172,38 @@ class ConvBody(nn.Sequential):
 
     def forward(self, planes: Tensor) -> Tensor:
         return super().forward(planes.contiguous(memory_format=torch.channels_last))
+
+
+class LocalBody(nn.Module):
+    """`local`: its input, beside what a small network makes of each cell and its four neighbours.
+
+    That network is also told the cell's colour on a checkerboard, so that it can keep to one
+    pattern across the board. With `spans`, the input is that of so many span layers.
+    """
+
+    def __init__(
+        self, planes: int, channels: Channels = 24, spans: Annotated[int, Field(ge=0, le=32)] = 0
+    ) -> None:
+        super().__init__()
+        self.first = SpanBody(planes, SPAN_CHANNELS, spans) if spans else nn.Identity()
+        inputs = SPAN_CHANNELS if spans else planes
+        self.tell = Mix(inputs, TOLD)
+        self.read = Mix(inputs + 2 * TOLD + 1, channels)
+        self.mix = Mix(channels, channels)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        features = self.first(planes).transpose(0, 1).contiguous()
+        _, games, height, width = features.shape
+        told = functional.pad(self.tell(features).relu_(), (1, 1, 1, 1))
+        row, column = (
+            told[..., 1:-1, :-2] + told[..., 1:-1, 2:],
+            told[..., :-2, 1:-1] + told[..., 2:, 1:-1],
+        )
+        y, x = (torch.arange(side, device=planes.device) for side in (height, width))
+        colour = (2.0 * ((y[:, None] + x) % 2) - 1).expand(1, games, -1, -1)
+        # The two lines' sum and gap, so that turning the board changes nothing.
+        seen = torch.cat([features, row + column, (row - column).abs(), colour])
+        return torch.cat([features, self.mix(self.read(seen).relu_()).relu_()]).transpose(0, 1)
 
 
 class FlatBody(nn.Sequential):

@@ -186,4 +186,9 @@ def start_from(network: Network, name: str) -> None:
     weights, own = dict(source.weights), network.state_dict()
     if (old.head == "policy") != (new.head == "policy"):
         weights |= {key: own[key] for key in own if key.startswith(("action.", "value."))}
+    elif old.head == "policy" and len(network.plan.choices) == 1:
+        # The policy stays as it was, whatever share of it the occupancy head gives from now on.
+        for key in ("weight", "bias"):
+            moved = (old.occupancy_gain - new.occupancy_gain) * weights[f"occupancy.{key}"]
+            weights[f"action.{key}"] = weights[f"action.{key}"] + moved
     network.load_state_dict(weights)

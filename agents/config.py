@@ -25,12 +25,13 @@ class Learning:
 
     envs: Size
     minibatch: Annotated[int, Field(ge=2, le=2**20)]
-    optimiser: Literal["soap", "adam"]
+    optimiser: Literal["soapw", "soap", "adamw", "adam"]
     learning_rate: Rate
     max_grad_norm: Rate
     gamma: Share
     occupancy_weight: Weight
     occupancy_gain: Weight
+    weight_decay: Share = 0.1  # soapw and adamw alone use it
     own: Choice | None = None  # a user's subclass of the method
 
 

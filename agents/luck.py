@@ -15,7 +15,7 @@ from battleship.game.dealing import WATER
 from battleship.game.histories import Histories
 from battleship.support.seeds import random_state
 
-SAMPLES = 16  # layouts behind each chance; any number is unbiased
+SAMPLES = 32  # layouts behind each chance; any number is unbiased
 
 
 class ExpectedHits(Wrapper):

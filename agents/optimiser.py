@@ -29,13 +29,16 @@ def require_finite(*tensors: Tensor) -> None:
 class Optimiser:
     """SOAP or Adam, with a rate that rises briefly, then falls in a line to 0 at `steps`.
 
+    Their `w` forms also decay the weights. Without that, a span head can saturate early in a run,
+    where it gets no more gradient, and the run ends up to a turn worse.
+
     It outlives the SB3 models, of which a curriculum has one for each stage.
     """
 
     def __init__(self, network: Network, config: Learning, steps: int) -> None:
         self.network, self.config, self.steps = network, config, steps
         self.method: torch.optim.Optimizer = Soap(network.parameters())
-        if config.optimiser == "adam":
+        if config.optimiser.startswith("adam"):
             self.method = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
         self._logged: dict[str, list[float]] = defaultdict(list)
 
@@ -53,6 +56,12 @@ class Optimiser:
         require_finite(norm)
         self.method.param_groups[0]["lr"] = self.rate(done)
         self.method.step()
+        if self.config.optimiser.endswith("w"):
+            decay = self.config.weight_decay * self.rate(done)
+            with torch.no_grad():
+                for weight in self.network.parameters():
+                    if weight.grad is not None:
+                        weight.mul_(1 - decay)
         for name, (_, loss) in losses.items():
             self.note(f"loss/{name}", loss.item())
 

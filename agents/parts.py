@@ -12,6 +12,7 @@ from battleship.support.parts import Part, as_part, is_own, source_hash
 NETWORKS = {
     "span": "battleship.agents.bodies:SpanBody",
     "line": "battleship.agents.bodies:LineBody",
+    "local": "battleship.agents.bodies:LocalBody",
     "cnn": "battleship.agents.bodies:ConvBody",
     "mlp": "battleship.agents.bodies:FlatBody",
 }

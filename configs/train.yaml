@@ -8,7 +8,7 @@ defaults:
   - experiment: null
   - override hydra/launcher: joblib
 
-steps: 1_000_000    # shots, over all envs
+steps: 800_000      # shots, over all envs
 seed: 0
 actions: cell       # cell: any cell; xy: x and y chosen apart; window: inside a moving 3x3 window
 mask: true          # rule out cells already fired at
@@ -19,8 +19,8 @@ expected_hits: false  # pay the posterior's chance of a hit, and not the hit: th
 maps: null          # train on this map file, and not on fresh random maps
 curriculum: []      # easier games first: {width, height, fleet, share of the steps}
 validation:
-  games: 1000       # fixed maps, from a stream that training never sees
-  times: 8          # evenly spaced over the run
+  games: 300        # fixed maps, from a stream that training never sees
+  times: 5          # evenly spaced over the run
   adjust: true      # take the luck out of the scores that choose `best`
 init: null          # start from this checkpoint's weights
 code: []            # files with the own parts of a resumed run, or of a teacher

@@ -160,6 +160,29 @@ class WithPosterior(Deduced):
         return planes
 
 
+class Odds(Raw):
+    """`odds`: the posterior in few planes, and with no lattices.
+
+    They are: unknown; the chance of a hit; three times the log of that chance relative to the
+    likeliest cell; the same share without the log, by ship length; and for the whole board, the
+    hits that no wreck accounts for, and the ships of 2 and of 3 afloat.
+    """
+
+    planes, low = 3 + LENGTHS + 3, -12.0
+
+    def __init__(self, histories: Histories) -> None:
+        self._belief = WithPosterior(histories)
+        self.high = self._belief.high
+
+    def __call__(self, histories: Histories) -> Planes:
+        belief = self._belief(histories)
+        planes = belief[:, [0, 16, *range(17, 18 + LENGTHS), 0, 12, 13]]
+        planes[:, 2] = np.maximum(3 * np.log(planes[:, 2] + 1e-9), self.low) * planes[:, 0]
+        unexplained = (belief[:, 2] - belief[:, 10]).sum(axis=(1, 2), keepdims=True)
+        planes[:, -3] = unexplained.clip(0, 1)
+        return np.ascontiguousarray(planes)
+
+
 OBSERVATIONS: dict[str, type[Raw]] = {
     "raw": Raw,
     "grid": Grid,
@@ -167,4 +190,5 @@ OBSERVATIONS: dict[str, type[Raw]] = {
     "deduced": Deduced,
     "named": Named,
     "belief": WithPosterior,
+    "odds": Odds,
 }

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -13,8 +13,9 @@ from battleship.api.compose import GROUPS, Lookup, compose_data
 from battleship.api.overrides import Keywords
 from battleship.arena import evaluation, tables
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
+from battleship.arena.referee import BATCH
 from battleship.arena.results import Results
-from battleship.arena.schedule import Settings
+from battleship.arena.schedule import Settings, workers_ready
 from battleship.game.board import Board
 from battleship.game.rules import Rules
 from battleship.players.lineup import line_up
@@ -152,6 +153,18 @@ def score(
         raise BattleshipError("out= is empty. Name a folder, or leave it out.")
     if config.draw and config.seed is None:
         config = replace(config, seed=secrets.randbelow(10**9))
+    with _early_workers(config):
+        return _score(config, show, progress)
+
+
+def _early_workers(config: EvaluateConfig) -> AbstractContextManager[None]:
+    """The workers load while this process reads the maps and the checkpoints."""
+    if (config.games or DEFAULT_GAMES) < BATCH:
+        return nullcontext()
+    return workers_ready(config.settings(), "battleship.agents.player" if config.ckpt else None)
+
+
+def _score(config: EvaluateConfig, show: Callable[[Results], None], progress: bool) -> Scores:
     map_sets, players = _map_sets(config), config.entrants(DEFAULT_PLAYERS)
     reference = _reference(config, players)
     out = user_path(config.out) if config.out else None

@@ -11,17 +11,18 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import islice, product
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
-from battleship.agents.identity import mark
+from battleship.agents.identity import INCIDENTAL, mark
 from battleship.api import launchers
 from battleship.api.compose import PARTS, PLAIN, Lookup, compose, compose_data, hydra_session
 from battleship.api.job import Job, Task
 from battleship.api.orders import TEXT_KEYS, order_from_data
 from battleship.api.overrides import protect, split_list, unquote
-from battleship.study.runs import JOBS, note_overrides, read_run
+from battleship.study.runs import JOBS, earlier_recipes, note_overrides, read_run, telling
 from battleship.support.code import code_argument
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
@@ -70,12 +71,29 @@ def _folder_for(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
     return sweep / (planned.stem if planned else f"{name[:100] or 'run'}_{known_as}")
 
 
+def _with_earlier_defaults(data: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
+    """A sweep that an earlier version began keeps its values, though defaults have moved since.
+
+    It lends numbers and switches, and the optimiser's name; nothing that could name code.
+    """
+    merged = dict(data)
+    for key, value in earlier.items():
+        if isinstance(value, dict) and isinstance(data.get(key), dict):
+            merged[key] = _with_earlier_defaults(data[key], value)
+        elif key in data and key not in ("seed", *INCIDENTAL):
+            merged[key] = (
+                value if isinstance(value, int | float) or key == "optimiser" else data[key]
+            )
+    return merged
+
+
 def _plan(sweep: Path, axes: Sequence[list[str]], search: Sequence[str], lookup: Lookup) -> Plan:
-    plan = Plan()
+    plan, earlier = Plan(), earlier_recipes(sweep)
     for chosen in product(*axes):
         swept = [item for item, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
         try:
             data = compose_data("train", [*protect(chosen, TEXT_KEYS, ["code"]), *search], lookup)
+            data = _with_earlier_defaults(data, earlier.get(frozenset(telling(chosen)), {}))
             config = order_from_data(data).config
         except BattleshipError as error:
             plan.invalid[" ".join(swept)] = str(error)

@@ -11,7 +11,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from battleship.arena import plots
 from battleship.arena.evaluation import Evaluation
@@ -19,6 +18,8 @@ from battleship.arena.journal import JOURNAL_FILE
 from battleship.arena.mapsets import map_labels
 from battleship.arena.results import REPLAYS_FILE, RESULTS_FILE
 from battleship.support.errors import BattleshipError
+from battleship.support.files import locked
+from battleship.support.sheets import as_text
 
 FILES = ("games.csv", "shots.csv", "histogram.png", "win_curve.png", REPLAYS_FILE, RESULTS_FILE)
 
@@ -26,24 +27,13 @@ FILES = ("games.csv", "shots.csv", "histogram.png", "win_curve.png", REPLAYS_FIL
 @contextmanager
 def reserve(folder: Path, overwrite: bool = False) -> Iterator[None]:
     """Hold `folder` for one evaluation, so that a clash shows before any game is played."""
-    lock = FileLock(folder / ".evaluate.lock", timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise BattleshipError(f"Another evaluation is writing to {folder}.") from None
-    except OSError as error:
-        raise BattleshipError(f"Cannot use {folder} as a folder: {error.strerror}.") from None
-    try:
+    with locked(folder, "evaluation"):
         taken = [name for name in FILES if os.path.lexists(folder / name)]
         if taken and not overwrite:
             raise BattleshipError(
                 f"{folder / taken[-1]} exists. Choose another out=, or pass overwrite=true."
             )
         yield
-    finally:
-        Path(lock.lock_file).unlink(missing_ok=True)
-        lock.release()
 
 
 def save(evaluation: Evaluation, folder: Path) -> None:
@@ -76,11 +66,6 @@ def save(evaluation: Evaluation, folder: Path) -> None:
 def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:
     with io.TextIOWrapper(file.open("wb"), "utf-8", "replace", newline="") as stream:
         csv.writer(stream).writerows(rows)
-
-
-def as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
 
 
 def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:

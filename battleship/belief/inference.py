@@ -90,6 +90,14 @@ def posterior(
     )
 
 
+def require_possible(history: Iterable[Sequence[Any]], rules: Rules) -> None:
+    """Raise `ImpossibleHistory` where `posterior` with no budget would, but without sampling."""
+    shots = [_read(shot, turn, rules) for turn, shot in enumerate(history, start=1)]
+    _refuse_contradictions(shots, rules)
+    if _ruled_out(shots, rules, CHECK_BUDGET):
+        raise _first_impossible(shots, rules, CHECK_BUDGET)
+
+
 def _approximate(rules: Rules, position: Position) -> Sample:
     rough, layouts = estimate(placements(rules), position)
     drawn = sample(rules, position)

@@ -11,7 +11,7 @@ from rich.progress import track
 
 from battleship.belief import posterior
 from battleship.game.board import Board
-from battleship.game.rules import CONTEST, Result, Shot
+from battleship.game.rules import Result, Shot
 from battleship.web.messages import write_odds
 from battleship.web.notation import cell_name, describe_percent, describe_shot
 from battleship.web.roster import Recording, Roster
@@ -24,7 +24,6 @@ Ramp = tuple[tuple[int, int, int], tuple[int, int, int]]  # the coldest colour a
 AMBER: Ramp = (248, 241, 226), (247, 168, 35)
 BLUE: Ramp = (227, 239, 247), (63, 159, 227)
 TURN_MS, LAST_MS = 450, 3000
-SMALL_BUDGET = 20_000_000
 SMALL, MEDIUM, LARGE = (ImageFont.load_default(SCALE * size) for size in (11, 14, 19))
 
 
@@ -122,9 +121,7 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     own.heat((100 * scores).round().tolist(), AMBER, shots)
     own.ships()
     own.caption("Its heatmap, and the hidden ships" if game.thinker else "The hidden ships")
-    # On a larger board the default budget would be spent in vain, for seconds on every frame.
-    large = rules.cells > CONTEST.cells or len(rules.fleet) > len(CONTEST.fleet)
-    belief = posterior(shots, rules, budget=SMALL_BUDGET) if large else posterior(shots, rules)
+    belief = posterior(shots, rules)
     chances = write_odds(belief, shots)
     odds.heat(chances["percent"], BLUE, shots)
     margin = "" if belief.exact else f", within {chances['error']:.1f}"

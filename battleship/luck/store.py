@@ -14,7 +14,7 @@ from battleship.luck.value import Value
 from battleship.support.console import Progress
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
-from battleship.support.jit import cache_root
+from battleship.support.jit import cache_folder
 from battleship.support.seeds import derive_seed
 
 FORMAT_VERSION = 1  # it rises whenever the features or the network change
@@ -54,7 +54,7 @@ def _cached_or_learned(rules: Rules, progress: Progress | None) -> Value:
     path = None
     with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
         key = derive_seed(FORMAT_VERSION, _label(rules))
-        path = cache_root() / "values" / f"{key:016x}.safetensors"
+        path = cache_folder() / "values" / f"{key:016x}.safetensors"
         return load_value(path, rules)
     games, replays = plan(rules)
     value = learn_value(rules, games, progress=progress, replays=replays)

@@ -5,7 +5,9 @@ import json
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +62,25 @@ def job_file(folder: Path, suffix: str) -> Path:
 def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
     """Remember what was typed to get this run. The first sweep to ask for a run names it."""
     if not (file := job_file(folder, ".json")).exists():
-        note = {"overrides": overrides, "planned": time.time()}
+        note = {"overrides": overrides, "planned": time.time(), "version": version("battleship-rl")}
         write_atomically(file, json.dumps(note).encode())
+
+
+def telling(overrides: Sequence[str]) -> tuple[str, ...]:
+    """The overrides that decide what is learned, the seed apart."""
+    return tuple(o for o in overrides if o.split("=")[0] not in ("seed", "code", *INCIDENTAL))
+
+
+def earlier_recipes(sweep: Path) -> dict[frozenset[str], dict[str, Any]]:
+    """The config that some overrides gave when another version, with its own defaults, ran them."""
+    recipes = {}
+    for file in sorted(sweep.glob(f"{JOBS}/*.json")):
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            note = json.loads(file.read_bytes())
+            if note.get("version") != version("battleship-rl"):
+                config = json.loads((sweep / file.stem / "config.json").read_bytes())
+                recipes[frozenset(telling(note["overrides"]))] = config
+    return recipes
 
 
 def _settings(config: Mapping[str, Any]) -> dict[str, str]:
@@ -139,14 +158,7 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
 def _typed_labels(runs: Sequence[Run]) -> list[str]:
     if any(run.overrides is None for run in runs):
         return []
-    typed = [
-        [
-            item
-            for item in run.overrides or ()
-            if item.split("=")[0] not in ("seed", "code", *INCIDENTAL)
-        ]
-        for run in runs
-    ]
+    typed = [telling(run.overrides or ()) for run in runs]
     return [
         " ".join(item for item in own if not all(item in other for other in typed)) or DEFAULT
         for own in typed

@@ -41,7 +41,10 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 @contextmanager
 def locked(folder: Path, holder: str) -> Iterator[None]:
-    """Make `folder` and keep other processes out. The system frees the lock if this one dies."""
+    """Make `folder` and keep other processes out. The system frees the lock if this one dies.
+
+    The lock's file is left in place: to delete it would let two processes lock two files.
+    """
     from filelock import FileLock, Timeout  # it loads asyncio, which few commands need
 
     lock = FileLock(folder / LOCK, timeout=0)

@@ -65,9 +65,6 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home) / "battleship-rl"
 
 
-cache_root = _cache_root = cache_folder
-
-
 def _check_seal(file: Path) -> None:
     """Add a checksum to a new file, or check an old one's. Damaged machine code would crash."""
     with file.open("r+b") as stream:

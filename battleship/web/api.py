@@ -9,7 +9,7 @@ from itertools import count
 from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
-from battleship.belief.checking import require_possible
+from battleship.belief.inference import require_possible
 from battleship.game.dealing import generate_maps
 from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError

@@ -4,7 +4,8 @@ buffer: 20_000         # steps kept for replay
 warmup: 2048           # steps in the buffer before learning; random ones at the start of a run
 replay_ratio: 0.25     # samples replayed for each new step
 minibatch: 64
-optimiser: soap        # or adam
+optimiser: soap        # or adam; soapw and adamw add weight decay
+weight_decay: 0.1
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.3             # a short horizon: the next hit matters most

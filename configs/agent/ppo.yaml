@@ -3,7 +3,8 @@ envs: 128              # games played side by side
 rollout: 8             # steps of each game between updates
 epochs: 0.25           # passes over a rollout; a game's steps are alike, and playing is cheap
 minibatch: 64
-optimiser: soap        # or adam
+optimiser: soapw       # or adamw; soap and adam have no weight decay
+weight_decay: 0.1      # it keeps units from saturating for good
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # a short horizon: the next hit matters most

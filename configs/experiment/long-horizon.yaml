@@ -6,6 +6,7 @@ expected_hits: true
 network:
   layers: 3
 agent:
+  optimiser: soap
   envs: 256
   rollout: 16
   epochs: 0.5

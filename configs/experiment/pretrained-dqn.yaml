@@ -1,4 +1,6 @@
 # @package _global_
-# The recipe of pretrained/dqn: the default DQN run. A third layer and twice the steps gain nothing.
+# The recipe of pretrained/dqn: DQN's defaults. A third layer and twice the steps gain nothing.
 defaults:
   - override /agent: dqn
+
+steps: 1_000_000

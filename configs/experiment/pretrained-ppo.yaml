@@ -4,6 +4,7 @@ steps: 3_000_000
 network:
   layers: 3
 agent:
+  optimiser: soap
   envs: 256
   minibatch: 128
   learning_rate: 0.015

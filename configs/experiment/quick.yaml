@@ -1,5 +1,5 @@
 # @package _global_
-# About two minutes on two cores.
+# About a minute on two cores.
 steps: 300_000
 validation:
   times: 4

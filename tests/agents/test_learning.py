@@ -13,6 +13,7 @@ from stable_baselines3.common.type_aliases import DictReplayBufferSamples
 from stable_baselines3.common.utils import obs_as_tensor
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
+from battleship.agents.bodies import SpanBody
 from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.soap import Soap
@@ -134,6 +135,16 @@ def test_symmetric_scores_turn_with_the_board(assemble, name):
     torch.testing.assert_close(turned, plain.rot90(1, (1, 2)))
     # A span network is symmetric as it stands.
     assert torch.allclose(network(planes).scores, plain.flatten(1), atol=1e-4) == (name == "span")
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 6), (7, 3), (10, 10), (20, 20)])
+def test_the_compiled_span_body_is_its_plain_twin(size):
+    torch.manual_seed(0)
+    body, planes = SpanBody(5, channels=7, layers=3, heads=2), 4 * torch.randn(3, 5, *size)
+    with torch.no_grad():
+        compiled = body(planes)
+    assert body(planes).requires_grad
+    torch.testing.assert_close(compiled, body(planes), atol=1e-4, rtol=1e-4)
 
 
 def test_one_at_a_time_plays_as_a_batch_does():
@@ -281,3 +292,12 @@ def test_init_carries_weights_between_methods_and_refuses_a_misfit(configure, tm
     with pytest.raises(BattleshipError, match="needs obs=deduced network=span"):
         train(configure("network=cnn", init=tmp_path / "a", out=tmp_path / "c"))
     assert not (tmp_path / "c").exists()
+
+
+def test_init_keeps_the_policy_when_the_occupancy_head_goes(configure, tmp_path):
+    first = train(configure(out=tmp_path / "a"))
+    still = "agent.occupancy_weight=0", "agent.learning_rate=1e-30"
+    second = train(configure(*still, init=first.best, out=tmp_path / "b"))
+    before, after = (run.player().heatmap([(1, 1, Result.HIT)]) for run in (first, second))
+    assert before.max() > 0.06
+    assert after == pytest.approx(before, abs=1e-4)

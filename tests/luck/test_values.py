@@ -69,7 +69,7 @@ def test_a_value_is_learned_once_and_survives_a_bad_cache(tmp_path, monkeypatch)
     def value_in(cache):
         calls = []
         monkeypatch.setattr(store, "_values", {})
-        monkeypatch.setattr(store, "cache_root", lambda: cache)
+        monkeypatch.setattr(store, "cache_folder", lambda: cache)
         weights = value_for(TINY, lambda *step: calls.append(step)).weights
         return {name: array.tolist() for name, array in weights.items()}, bool(calls)
 

@@ -14,6 +14,7 @@ from battleship import Rules
 from battleship.api.compose import compose_data
 from battleship.cli import COMMANDS, main
 from battleship.players import BASELINES
+from battleship.study.runs import find_runs, group_runs
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "release-b2c9d4d"
 PROMISED = json.loads((FIXTURE / "promises.json").read_text())
@@ -75,3 +76,11 @@ def test_a_released_sweep_is_not_trained_again(tmp_path, capsys):
     folder = shutil.copytree(FIXTURE / "sweep", tmp_path / "sweep")
     assert main(["train", "-m", *probes.SWEEP, f"out={folder}"]) == 0
     assert "Training 0 of 2 runs" in capsys.readouterr().out
+
+
+def test_a_seed_added_to_a_released_sweep_joins_its_group(tmp_path):
+    folder = shutil.copytree(FIXTURE / "sweep", tmp_path / "sweep")
+    more = ["seed=1,2", "validation.adjust=false", f"out={folder}"]
+    assert main(["train", "-m", *probes.SWEEP, *more]) == 0
+    (group,) = group_runs(find_runs(folder)[0])
+    assert [run.seed for run in group.runs] == [0, 1, 2]

@@ -1,0 +1,21 @@
+# @package _global_
+# PPO passes greedy play: a critic that sees the posterior, and advantages without the luck.
+defaults:
+  - override /network: local
+  - override /obs: odds
+
+steps: 450_000
+agent:
+  critic: posterior
+  gae_lambda: 0.8
+  envs: 64
+  rollout: 16
+  epochs: 1
+  minibatch: 256
+  learning_rate: 0.01
+  optimiser: soap
+  entropy: 0.0
+  occupancy_weight: 0
+validation:
+  games: 300
+  times: 4

@@ -1,0 +1,10 @@
+# @package _global_
+# The first half of the recipe of pretrained/rl: greedy play, from the deduced planes.
+defaults:
+  - override /network: local
+
+steps: 800_000
+network:
+  spans: 3
+validation:
+  times: 2
