@@ -10,7 +10,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 .PHONY: run test lint setup
 
-run: $(RUNNABLE)  ## Train for about two minutes, then score the agent beside the baselines.
+run: $(RUNNABLE)  ## Train for about a minute, then score the agent beside the baselines.
 	@set -e; out=runs/quick-$$(date +%Y%m%d-%H%M%S); set -x; \
 	$(BIN)/python train.py experiment=quick out=$$out; \
 	$(BIN)/python evaluate.py ckpt=$$out maps=testRuns/run1.json

@@ -1,8 +1,10 @@
 """A training run, from its config and parts to a finished folder."""
 
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
+import torch
 from stable_baselines3.common.utils import set_random_seed
 
 from battleship.agents.assembly import Assembly
@@ -20,12 +22,22 @@ from battleship.support.errors import BattleshipError
 from battleship.support.signals import on_stop_signal
 
 
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """An idle unit's weights and moments decay into denormal numbers, which are very slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def train(
     assembly: Assembly, watch: Watcher | None = None, resume: bool = False
 ) -> tuple[Path, Progress]:
     """Train into the folder `config.out`, or with `resume` go on with the run that is there."""
     config = assembly.config
-    with assembly.resources, torch_threads(config.threads or 1):
+    with assembly.resources, torch_threads(config.threads or 1), _denormals_flushed():
         # Whatever can be refused is refused here, before anything is written.
         rehearse(assembly)
         set_random_seed(config.seed)

@@ -1,12 +1,16 @@
 """Env steps per CPU second, as ratios to popgym's Battleship in the same run.
 
     pip install ".[benchmarks]"
-    python benchmarks/env_speed.py
+    python benchmarks/env_speed.py --peer ../older-checkout
 
 Every env fires at the cells in one fixed random order, so choosing actions costs next to nothing.
 Observations, masks and resets are included.
 """
 
+import argparse
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from statistics import median
 from time import process_time
@@ -14,7 +18,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from popgym.envs.battleship import Battleship
 
 ID = "battleship.envs:Battleship-v0"
 ROUNDS, GAMES = 5, 1024
@@ -48,6 +51,16 @@ def vector(obs: str) -> Callable[[], int]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--peer", help="another checkout, whose envs are then timed the same way")
+    if peer := parser.parse_args().peer:
+        print(f"{peer}:", flush=True)
+        subprocess.run(
+            [sys.executable, __file__], env=os.environ | {"PYTHONPATH": peer}, check=True
+        )
+        print("this checkout:")
+    from popgym.envs.battleship import Battleship  # only this script needs it
+
     pairs = [np.array(divmod(cell, 10)) for cell in ORDER]
     contenders = {
         "popgym": single(Battleship(10, [5, 4, 3, 3, 2]), pairs),

@@ -1,16 +1,29 @@
-"""Time and memory of one training run, start-up included, and its score on fresh maps.
+"""Wall time of one training run, start-up included, beside another checkout's or other settings'.
 
-python benchmarks/training.py agent=ppo reward=shaped
-python benchmarks/training.py agent=dqn reward=shaped --games 20000
+python benchmarks/training.py --peer ../older-checkout
+python benchmarks/training.py steps=200000 --versus obs=examples/my_obs.py:with_rim
+
+benchmarks/recipe.py gives a recipe's scores.
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import monotonic
+from time import perf_counter
+
+HERE = Path(__file__).resolve().parents[1]
+
+
+def seconds_for(checkout: Path, overrides: list[str]) -> float:
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, str(checkout / "train.py"), *overrides, f"out={folder}"]
+        start = perf_counter()
+        subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+        return perf_counter() - start
 
 
 def main() -> None:
@@ -18,23 +31,19 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("overrides", nargs="*", help="as for train.py")
-    parser.add_argument("--games", type=int, default=10_000, help="0 skips the scoring")
-    parser.add_argument("--out", help="keep the run in this folder")
+    parser.add_argument("--peer", type=Path, default=HERE, help="the checkout of a second run")
+    parser.add_argument("--versus", nargs="+", default=[], help="more overrides for a second run")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, start = options.out or scratch, monotonic()
-        train = [sys.executable, "-m", "battleship", "train", *options.overrides, f"out={folder}"]
-        subprocess.run(train, check=True)
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(
-            f"{monotonic() - start:.0f} s on the clock, {used.ru_utime + used.ru_stime:.0f} s of "
-            f"CPU, {peak / 1e9:.2f} GB at the peak",
-            flush=True,
-        )
-        if options.games:
-            strength = [sys.executable, str(Path(__file__).with_name("strength.py"))]
-            subprocess.run([*strength, "density", folder, f"--games={options.games}"], check=True)
+    runs = [(HERE, options.overrides)]
+    if options.peer != HERE or options.versus:
+        runs.append((options.peer.resolve(), [*options.overrides, *options.versus]))
+    times = []
+    for checkout, overrides in runs:
+        seconds_for(checkout, [*overrides, "steps=1024", "validation.games=4"])  # compiles
+        times.append(seconds_for(checkout, overrides))
+        print(f"{' '.join([checkout.name, *overrides])}: {times[-1]:.1f} s", flush=True)
+    if len(times) > 1:
+        print(f"The first takes {times[0] / times[1]:.2f} of the second's time.")
 
 
 if __name__ == "__main__":

@@ -14,4 +14,5 @@ gymnasium.register(
     "Battleship-v0",
     entry_point="battleship.envs.single:BattleshipEnv",
     vector_entry_point="battleship.envs.vector:BattleshipVectorEnv",
+    disable_env_checker=True,  # the tests run the full checker, and this one slows every step
 )

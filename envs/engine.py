@@ -20,7 +20,7 @@ NEVER = SINK + 1  # as the least result that names its ship
 
 
 @kernel
-def _fire_one(
+def _fire(
     results: NDArray[np.int8],
     times: NDArray[np.int16],
     names: NDArray[np.int8],
@@ -28,45 +28,37 @@ def _fire_one(
     ships: NDArray[np.int8],
     life: NDArray[np.int16],
     status: NDArray[np.int8],
-    cap: int,
-    last_hit: int,
-    naming: int,
-    game: int,
-    cell: int,
+    settings: Integers,
+    shots: Integers,
 ) -> int:
-    """Fire one shot, and return its event.
+    """Fire in every game, replace each cell in `shots` by its event, and return the last event.
 
-    `life[game]` holds each ship's unhit cells, then their total. A ship's last cell answers
-    `last_hit`, and a result of `naming` or more names the ship.
+    If any cell is off the board, change nothing and return -1. `life[game]` holds each ship's unhit
+    cells, then their total. The settings are the turn cap, what a ship's last cell answers, and the
+    least result that names its ship.
     """
-    if status[game] != PLAYING:
-        return IDLE
-    ship, event = ships[game, cell], 0
-    result = MISS if ship == WATER else HIT
-    if results[game, cell] != UNKNOWN:
-        event = REPEATED
-    elif ship != WATER:
-        life[game, ship] -= 1
-        life[game, -1] -= 1
-        result = HIT if life[game, ship] else last_hit
-        event = STRUCK | SANK * (result == SINK)
-    record(results, times, names, counters, game, cell, result, ship if result >= naming else -1)
-    if life[game, -1] == 0:
-        status[game], event = FINISHED, event | WON
-    elif counters[game, TURNS] >= cap:
-        status[game], event = STOPPED, event | CAPPED
-    return event
-
-
-@kernel
-def _fire_all(state: Any, cells: Integers, events: NDArray[np.uint8]) -> bool:
-    """Fire in every game. If any cell is off the board, change nothing and return False."""
-    for cell in cells:
-        if not 0 <= cell < state[0].shape[1]:
-            return False
-    for game in range(len(cells)):
-        events[game] = _fire_one(*state, game, cells[game])  # type: ignore[call-arg]
-    return True
+    for cell in shots:
+        if not 0 <= cell < results.shape[1]:
+            return -1
+    cap, last_hit, naming = settings[0], settings[1], settings[2]
+    for game in range(len(shots)):
+        cell, event = shots[game], IDLE
+        if status[game] == PLAYING:
+            ship, fresh = ships[game, cell], results[game, cell] == UNKNOWN
+            result, event = MISS if ship == WATER else HIT, 0 if fresh else REPEATED
+            if fresh and ship != WATER:
+                life[game, ship] -= 1
+                life[game, -1] -= 1
+                result = HIT if life[game, ship] else last_hit
+                event = STRUCK | SANK * (result == SINK)
+            name = ship if result >= naming else -1
+            record(results, times, names, counters, game, cell, result, name)
+            if life[game, -1] == 0:
+                status[game], event = FINISHED, event | WON
+            elif counters[game, TURNS] >= cap:
+                status[game], event = STOPPED, event | CAPPED
+        shots[game] = event
+    return shots[-1]
 
 
 class Engine:
@@ -89,7 +81,8 @@ class Engine:
         last_hit = HIT if rules.sinks == "silent" else SINK
         naming = min((int(result) for result in Result if rules.names_ship(result)), default=NEVER)
         arrays = (*self.histories.arrays, self.ships, self.life, self.status)
-        self._state = (*arrays, int(cap), last_hit, naming)
+        self._state = (*arrays, np.array([cap, last_hit, naming], dtype=np.int64))
+        self._shot = np.zeros(1, dtype=np.int64)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -98,7 +91,7 @@ class Engine:
     def state(self) -> dict[str, NDArray[Any]]:
         """The live arrays that make up the games, for saving and restoring in place."""
         names = ("results", "times", "names", "counters", "ships", "life", "status")
-        return dict(zip(names, self._state, strict=False), random=self.deck.position)  # type: ignore[arg-type]
+        return dict(zip(names, self._state, strict=False), random=self.deck.position)
 
     @property
     def turns(self) -> Integers:
@@ -118,10 +111,11 @@ class Engine:
         grids = self.deck.deal(games) if chosen is None else as_grids(chosen, self.rules)
         if len(grids) not in (1, len(games)):
             raise BattleshipError(f"Give one map, or {len(games)}; not {len(grids)}.")
-        self.ships[games] = grids
-        self.histories.clear(games)
-        self.life[games] = self._full_life
-        self.status[games] = PLAYING
+        rows = slice(None) if len(self) == len(games) == 1 else games  # a slice is quicker
+        self.ships[rows] = grids
+        self.histories.clear(rows)
+        self.life[rows] = self._full_life
+        self.status[rows] = PLAYING
 
     def fire(self, cells: Integers) -> NDArray[np.uint8]:
         """Take a turn in each unfinished game, and return the events."""
@@ -129,16 +123,17 @@ class Engine:
             raise BattleshipError(
                 f"Expected {len(self)} whole numbers, not {cells.dtype} of shape {cells.shape}."
             )
-        events = np.empty(len(cells), dtype=np.uint8)
-        if not _fire_all(self._state, cells.astype(np.int64), events):
+        events = cells.astype(np.int64)
+        if _fire(*self._state, events) < 0:
             raise self._off_the_board(cells[(cells < 0) | (cells >= self.rules.cells)][0])
-        return events
+        return events.astype(np.uint8)
 
     def fire_alone(self, cell: int) -> int:
         """`fire` for the first game, without the cost of arrays."""
         if not 0 <= cell < self.ships.shape[1]:
             raise self._off_the_board(cell)
-        return _fire_one(*self._state, 0, cell)
+        self._shot[0] = cell
+        return _fire(*self._state, self._shot)
 
     def _off_the_board(self, cell: int) -> BattleshipError:
         return BattleshipError(f"Action {cell} is not from 0 to {self.rules.cells - 1}.")

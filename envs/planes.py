@@ -22,17 +22,19 @@ def _length_groups(rules: Rules) -> Planes:
     return np.eye(LENGTHS, dtype=np.float32)[np.minimum(rules.fleet, LENGTHS) - 1]
 
 
+# These index flat arrays with unsigned offsets, so that their loops compile to plain vector stores.
 @kernel
 def _draw_raw(results: NDArray[np.int8], planes: Planes) -> None:
     """Fill the first four planes of a contiguous [game, plane, y, x]."""
-    flat = planes.reshape(planes.shape[0], planes.shape[1], results.shape[1])
+    out, cells = planes.reshape(-1), np.uint64(results.shape[1])
     for game in range(len(results)):
-        row, out = results[game], flat[game]
         for plane in range(4):
             low = (UNKNOWN, MISS, HIT, SINK)[plane]
             high = (UNKNOWN, MISS, SINK, SINK)[plane]
-            for cell in range(len(row)):
-                out[plane, cell] = np.float32((row[cell] >= low) & (row[cell] <= high))
+            start = np.uint64(game * planes.shape[1] + plane) * cells
+            for cell in range(cells):
+                result = results[game, cell]
+                out[start + cell] = np.float32((result >= np.int8(low)) & (result <= np.int8(high)))
 
 
 @kernel
@@ -40,19 +42,20 @@ def _draw_deduced(
     sunk: Planes, afloat: Planes, groups: Planes, most: float, planes: Planes
 ) -> None:
     """Fill planes 4 to 15: for each row of the deductions, the wrecks and then the ships afloat."""
-    flat = planes.reshape(planes.shape[0], planes.shape[1], sunk.shape[2])
+    out, cells = planes.reshape(-1), np.uint64(sunk.shape[2])
     for game in range(len(sunk)):
+        start = np.uint64(game * planes.shape[1] + 4) * cells
         for row in range(2):
-            first, out = 4 + row * (1 + LENGTHS), flat[game]
-            for cell in range(sunk.shape[2]):
-                out[first, cell] = sunk[game, row, cell]
+            for cell in range(cells):
+                out[start + cell] = sunk[game, row, cell]
             for group in range(LENGTHS):
-                ships = np.float32(0)
+                start, ships = start + cells, np.float32(0)
                 for ship in range(len(groups)):
                     ships += afloat[game, row, ship] * groups[ship, group]
                 ships = min(ships, np.float32(most))
-                for cell in range(sunk.shape[2]):
-                    out[first + 1 + group, cell] = ships
+                for cell in range(cells):
+                    out[start + cell] = ships
+            start += cells
 
 
 class Raw:
@@ -67,7 +70,7 @@ class Raw:
         self._shape = (len(histories), self.planes, rules.height, rules.width)
 
     def __call__(self, histories: Histories) -> Planes:
-        planes = np.empty(self._shape, dtype=np.float32)
+        planes = np.empty(self._shape, np.float32)
         _draw_raw(histories.results, planes)
         return planes
 

@@ -20,6 +20,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from battleship import configs
+from battleship.agents.parts import BUILT_IN
 from battleship.api.overrides import quote, unquote
 from battleship.api.yaml_files import YamlFiles, option_for
 from battleship.support.errors import BattleshipError, unknown, warn
@@ -95,7 +96,10 @@ def _translate(override: str, groups: Sequence[str]) -> list[str]:
             override if key.startswith("~") or group.startswith("hydra") else f"++{group}={value}"
         ]
     value = unquote(value)
-    if group in PARTS and (":" in value or value.endswith(".py")):
+    fileless = (
+        value in BUILT_IN.get(group, ()) and not (CONFIG_FOLDER / group / f"{value}.yaml").exists()
+    )
+    if group in PARTS and (":" in value or value.endswith(".py") or fileless):
         return [
             f"{group}={option_for(CONFIG_FOLDER / 'own.yaml')}",
             f"++{group}.name={quote(value)}",

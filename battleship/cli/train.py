@@ -22,11 +22,11 @@ Train an agent into a new run folder. docs/training.md lists every key.
 
   agent=ppo        ppo, dqn or distill; change single settings with agent.gamma=0.9 and so on
   reward=shaped    shaped, sparse or classic; single terms with reward.sink=2
-  obs=deduced      raw, grid, ships, deduced, named or belief
-  network=span     span, line, cnn or mlp
+  obs=deduced      raw, grid, ships, deduced, named, belief or odds
+  network=span     span, line, local, cnn or mlp
                    Each of these four also takes your own: FILE.py:NAME or module:NAME
   env=contest      contest, named, hasbro, sea-battle, natural or small; or env.width=8 and so on
-  experiment=NAME  a ready set of overrides, such as quick, design1, curriculum or reveal
+  experiment=NAME  a ready set of overrides, such as quick, beyond-greedy or curriculum
   steps=N  seed=0  device=auto  threads=N
   out=DIR          the run folder; by default a new one under runs/
   init=CHECKPOINT  start from these weights

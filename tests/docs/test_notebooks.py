@@ -1,4 +1,3 @@
-import os
 import re
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+SMALL = {"GAMES": 8, "STEPS": 1024, "ROUNDS": 4}  # in place of the sizes that the notebooks set
 each_notebook = pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 
 
@@ -24,8 +24,7 @@ def pictures(notebook):
 def kernel(tmp_path_factory):
     """One for all the notebooks, because its imports take longer than their cells."""
     manager = AsyncKernelManager()
-    environment = os.environ | {"BATTLESHIP_BUDGET": "0.02"}
-    run_sync(manager.start_kernel)(cwd=tmp_path_factory.mktemp("notebooks"), env=environment)
+    run_sync(manager.start_kernel)(cwd=tmp_path_factory.mktemp("notebooks"))
     yield manager
     run_sync(manager.shutdown_kernel)(now=True)
 
@@ -34,6 +33,9 @@ def kernel(tmp_path_factory):
 def test_it_runs_and_draws_as_many_pictures_as_were_committed(kernel, file):
     notebook = nbformat.read(file, as_version=4)
     committed = pictures(notebook)
+    for cell in notebook.cells:
+        for name, size in SMALL.items():
+            cell.source = re.sub(rf"^{name} = .*", f"{name} = {size}", cell.source, flags=re.M)
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
     client = NotebookClient(notebook, km=kernel, timeout=300)
     try:
@@ -50,3 +52,8 @@ def test_its_committed_output_has_no_warning_and_no_local_path(file):
         assert output.get("name") != "stderr"
         text = output.get("text") or output.get("data", {}).get("text/plain", "")
         assert not re.search(r"(?<![\w.])/\w+/", text)
+
+
+@each_notebook
+def test_it_ends_with_an_exercise(file):
+    assert nbformat.read(file, as_version=4).cells[-1].source.startswith("## Exercise")

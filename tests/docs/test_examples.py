@@ -1,40 +1,42 @@
-"""The README's commands, in order and at a small budget, in a folder that looks like a clone."""
+"""Every example in the README and in docs/, in order, at a small budget, as if in a clone."""
 
 import asyncio
 import io
 import json
 import re
+import runpy
 import shlex
+import shutil
 import subprocess
+from argparse import ArgumentParser
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import uvicorn
 
+import battleship
 from battleship.cli import main
 
 ROOT = Path(__file__).parents[2]
-SETUP = (
-    "git clone ",
-    "cd ",
-    "pip install ",
-    "python -m venv ",
-    "python3 -m venv ",
-    ". ",
-    "source ",
-)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SETUP = ("pip install ", "python -m venv ", ". ", "export ", "jupyter ")
+TRAINING = {"steps": 256, "agent.envs": 32, "validation.games": 4, "validation.times": 1}
+TRAIN = [f"{key}={value}" for key, value in TRAINING.items()]
 BUDGET = {
-    "train": ["steps=2048", "validation.games=4", "validation.times=1"],
+    "train": TRAIN,
+    "tune": [*TRAIN, "trials=1"],
     "evaluate": ["games=4", "workers=1"],
     "duel": ["games=4", "workers=1"],
     "report": ["games=4", "workers=1"],
     "play": ["port=0"],
     "maps": ["count=4"],
 }
+ON_RAY = ("RAY_ADDRESS=", "hydra/launcher=ray", "backend=ray")  # test_ray.py runs these on Ray
 
 
-def blocks(language, page="README.md"):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def commands(script):
@@ -50,6 +52,11 @@ def clone(tmp_path, monkeypatch):
     for file in (ROOT / "testRuns").iterdir():
         few = json.loads(file.read_text())[:4]
         (tmp_path / "testRuns" / file.name).write_text(json.dumps(few))
+    monkeypatch.syspath_prepend(tmp_path / "examples")
+    train, evaluate = battleship.train, battleship.evaluate
+    small = {"workers": 1, "games": 4}
+    monkeypatch.setattr(battleship, "evaluate", lambda *a, **keys: evaluate(*a, **keys | small))
+    monkeypatch.setattr(battleship, "train", lambda **keys: train(**keys | TRAINING))
     # A game in the terminal meets the end of its input, and the server stops once it has started.
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr(uvicorn.Server, "main_loop", lambda _: asyncio.sleep(0))
@@ -60,17 +67,37 @@ def run_small(command, arguments):
     budget = [] if "resume" in keys else BUDGET[command]
     if "maps" in keys:
         budget = [override for override in budget if not override.startswith("games=")]
+    if "--cfg" in keys:
+        budget = []
     if "-m" in keys:
         budget = [*budget, "hydra.launcher.n_jobs=1"]
     return main([command, *arguments, *budget])
 
 
+class Parsed(Exception):
+    pass
+
+
+def start_benchmark(script, arguments):
+    """A benchmark takes minutes, so it runs only as far as reading its arguments."""
+
+    def parse_and_stop(parser):
+        assert parser.parse_known_args(arguments)[1] == []
+        raise Parsed
+
+    main = runpy.run_path(str(ROOT / script))["main"]
+    with patch.object(ArgumentParser, "parse_args", parse_and_stop), pytest.raises(Parsed):
+        main()
+
+
 def run(words):
-    match words:
+    match [word for word in words if not word.startswith(ON_RAY)]:
         case ["battleship", command, *arguments]:
             assert run_small(command, arguments) == 0, words
         case ["python", "train.py" | "evaluate.py" | "play.py" as script, *arguments]:
             assert run_small(script.removesuffix(".py"), arguments) == 0, words
+        case ["python", script, *arguments] if script.startswith("benchmarks/"):
+            start_benchmark(script, arguments)
         case ["make", *targets]:
             dry = ["make", "--dry-run", "--no-print-directory", *targets]
             recipe = subprocess.run(
@@ -84,21 +111,25 @@ def run(words):
             assert shlex.join(words).startswith(SETUP), f"This test cannot run {words}"
 
 
-def test_the_readmes_commands_work(clone):
-    found = commands("\n".join(blocks("sh")))
-    assert ["make", "run"] in found
-    for words in found:
-        run(words)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_a_pages_examples_work(clone, page):
+    if "cmd:node" in page.read_text() and not shutil.which("node"):
+        pytest.skip("needs Node.js")
+    names = {"__name__": "__main__"}
+    for language, text in blocks(page):
+        assert language in ("sh", "python", "yaml", "text")
+        if language == "sh":
+            for words in commands(text):
+                run(words)
+        elif language == "python":
+            exec(text, names)
+        elif language == "yaml":  # its first line names its file
+            file = Path(text.split()[1])
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
 
 
-@pytest.mark.parametrize("page", [p for p in ("README.md", "docs/rules.md") if blocks("python", p)])
-def test_the_python_examples_work(clone, page):
-    exec("\n".join(blocks("python", page)), {})
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -1,0 +1,19 @@
+# @package _global_
+# The recipe of pretrained/sea-battle: PPO on the posterior's planes, with no teacher.
+defaults:
+  - override /env: sea-battle
+  - override /network: local
+  - override /obs: odds
+
+steps: 250_000
+agent:
+  epochs: 1
+  minibatch: 256
+  optimiser: soap
+  learning_rate: 0.01
+  gamma: 0.8
+  entropy: 0.0
+  occupancy_weight: 0
+validation:
+  times: 2
+  adjust: false  # this board is too crowded for that
