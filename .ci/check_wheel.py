@@ -61,10 +61,13 @@ def install(wheel: Path, home: Path) -> Path:
 def use(battleship: Path, folder: Path) -> None:
     for name in ("envs", "agents", "configs"):  # a user's own folders must not get in the way
         (folder / name).mkdir(parents=True)
-    run(battleship, "train", "steps=4096", "validation.games=10", "out=run", folder=folder)
-    run(battleship, "maps", "count=20", "out=maps.json", folder=folder)
-    checkpoints = "ckpt=[run,pretrained/ppo]"
-    run(battleship, "evaluate", checkpoints, "maps=maps.json", "out=scores", folder=folder)
+    for name in ("my_net.py", "my_obs.py", "my_reward.py"):
+        shutil.copy(ROOT / "examples" / name, folder)
+    own = ["network=my_net.py:MyNet", "obs=my_obs.py:with_rim", "reward=my_reward.py:near_hits"]
+    small = ["steps=1024", "validation.games=4", "validation.adjust=false"]
+    run(battleship, "train", *own, *small, "out=mine", folder=folder)
+    entrants = ["ckpt=[mine,pretrained/ppo]", "code=[my_net.py,my_obs.py]"]
+    run(battleship, "evaluate", *entrants, "games=20", "out=scores", folder=folder)
     players = json.loads((folder / "scores/results.json").read_text())["players"]
     if [(player["games"], player["unfinished"]) for player in players] != [(20, 0)] * 5:
         sys.exit(f"Expected 20 finished games for each of five players, not {players}.")

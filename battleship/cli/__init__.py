@@ -7,11 +7,11 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from typing import Any
 
 from battleship.support.compiling import announce_compiling
 from battleship.support.errors import BattleshipError, BattleshipWarning, unknown
+from battleship.support.version import VERSION
 
 __all__ = ["main"]
 
@@ -34,7 +34,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     name, *overrides = arguments
     if name == "--version":
-        print(version("battleship-rl"))
+        print(VERSION)
         return 0
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)

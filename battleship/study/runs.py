@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import write_atomically
 from battleship.support.schema import flatten, parse
+from battleship.support.version import VERSION
 
 JOBS = "jobs"  # in a sweep folder: each run's overrides and log
 DEFAULT = "default"
@@ -62,7 +62,7 @@ def job_file(folder: Path, suffix: str) -> Path:
 def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
     """Remember what was typed to get this run. The first sweep to ask for a run names it."""
     if not (file := job_file(folder, ".json")).exists():
-        note = {"overrides": overrides, "planned": time.time(), "version": version("battleship-rl")}
+        note = {"overrides": overrides, "planned": time.time(), "version": VERSION}
         write_atomically(file, json.dumps(note).encode())
 
 
@@ -77,7 +77,7 @@ def earlier_recipes(sweep: Path) -> dict[frozenset[str], dict[str, Any]]:
     for file in sorted(sweep.glob(f"{JOBS}/*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             note = json.loads(file.read_bytes())
-            if note.get("version") != version("battleship-rl"):
+            if note.get("version") != VERSION:
                 config = json.loads((sweep / file.stem / "config.json").read_bytes())
                 recipes[frozenset(telling(note["overrides"]))] = config
     return recipes

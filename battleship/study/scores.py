@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from battleship.players.recipes import Recipe
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.seeds import derive_seed
+from battleship.support.version import VERSION
 from battleship.support.workers import run_locally
 
 # `score` is the luck-adjusted turns, or else the plain ones.
@@ -45,7 +45,7 @@ class Exam:
             recipe = recipe.snapshot()
             code = [Path(file).read_bytes() for file in recipe.code.sources if file.endswith(".py")]
             key = [recipe.sha256 or recipe.words, code, rules, rules in self.adjusted]
-            name = derive_seed(key, self.games, self.seed, version("battleship-rl"), GAME)
+            name = derive_seed(key, self.games, self.seed, VERSION, GAME)
             with suppress(OSError, ValueError, EOFError):
                 return np.load(self.cache / f"{name:016x}.npy")
             recipe(rules, self.seed)

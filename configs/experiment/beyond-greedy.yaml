@@ -4,7 +4,7 @@ defaults:
   - override /network: local
   - override /obs: odds
 
-steps: 450_000
+steps: 300_000
 agent:
   critic: posterior
   gae_lambda: 0.8

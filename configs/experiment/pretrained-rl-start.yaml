@@ -6,5 +6,9 @@ defaults:
 steps: 800_000
 network:
   spans: 3
+agent:
+  weight_decay: 0.1
+  learning_rate: 0.02
+  occupancy_weight: 100
 validation:
   times: 2

@@ -5,7 +5,7 @@ defaults:
   - override /obs: deduced
   - _self_
 
-steps: 600_000
+steps: 250_000
 network:
   spans: 3
 agent:

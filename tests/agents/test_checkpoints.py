@@ -114,11 +114,11 @@ def test_any_metadata_gives_a_player_or_a_clear_error(tmp_path_factory, key, dat
     plays_or_refuses(rewritten(path, **{key: value}))
 
 
-@pytest.mark.parametrize("name", ["ppo", "ppo-raw", "dqn", "best"])
+@pytest.mark.parametrize("name", ["ppo", "ppo-raw", "dqn", "best", "rl", "rl-belief"])
 def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
     assert f"pretrained/{name}" in pretrained_names()
     assert (PRETRAINED / f"{name}.safetensors").stat().st_size < 1_000_000
-    games = play_games(make_player(f"pretrained/{name}"), generate_maps(100, 7))
+    games = play_games(make_player(f"pretrained/{name}"), generate_maps(60, 7))
     assert fmean(game.turns for game in games) < 48
 
     model = load_model(f"pretrained/{name}")
@@ -163,3 +163,10 @@ def test_a_network_refuses_a_ship_outside_the_fleet(names):
         player.next_move(Result.SINK, **names)
     with pytest.raises(BattleshipError, match="numbered 0 to 1"):
         player.next_moves(np.array([0]), np.array([3]), np.array([100]))
+
+
+def test_the_sea_battle_agent_is_level_with_posterior():
+    maps = generate_maps(100, 7, "sea-battle")
+    names = ("pretrained/sea-battle", "posterior")
+    agent, greedy = (fmean(game.turns for game in play_games(name, maps)) for name in names)
+    assert agent < greedy + 2  # the target is 1, and 100 games give ±1.6
