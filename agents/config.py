@@ -31,7 +31,7 @@ class Learning:
     gamma: Share
     occupancy_weight: Weight
     occupancy_gain: Weight
-    weight_decay: Share = 0.1  # soapw and adamw alone use it
+    weight_decay: Share = 0.03  # soapw and adamw alone use it
     own: Choice | None = None  # a user's subclass of the method
 
 

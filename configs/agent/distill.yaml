@@ -6,7 +6,7 @@ rollout: 8             # steps of each game between updates
 epochs: 0.5
 minibatch: 64
 optimiser: soap        # or adam; soapw and adamw add weight decay
-weight_decay: 0.1
+weight_decay: 0.03
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # the value head learns too, so that PPO can continue from here

@@ -5,7 +5,7 @@ warmup: 2048           # steps in the buffer before learning; random ones at the
 replay_ratio: 0.25     # samples replayed for each new step
 minibatch: 64
 optimiser: soap        # or adam; soapw and adamw add weight decay
-weight_decay: 0.1
+weight_decay: 0.03
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.3             # a short horizon: the next hit matters most

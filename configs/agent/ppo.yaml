@@ -4,7 +4,7 @@ rollout: 8             # steps of each game between updates
 epochs: 0.25           # passes over a rollout; a game's steps are alike, and playing is cheap
 minibatch: 64
 optimiser: soapw       # or adamw; soap and adam have no weight decay
-weight_decay: 0.1      # it keeps units from saturating for good
+weight_decay: 0.03     # it keeps units from saturating for good
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # a short horizon: the next hit matters most
@@ -12,7 +12,7 @@ gae_lambda: 0.5
 clip: 0.2              # how far an update may move an action's probability
 entropy: 0.005         # the bonus for keeping options open
 value_weight: 0.5
-occupancy_weight: 100  # the loss for guessing the hidden ships; 0 turns that head off
+occupancy_weight: 400  # the loss for guessing the hidden ships; 0 turns that head off
 occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
 critic: network        # or posterior: a learned value of the position, in place of reward and gamma
 luck_free: true        # with that critic, average each error over the results that could have come

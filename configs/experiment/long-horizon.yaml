@@ -7,6 +7,7 @@ network:
   layers: 3
 agent:
   optimiser: soap
+  occupancy_weight: 100
   envs: 256
   rollout: 16
   epochs: 0.5

@@ -5,6 +5,7 @@ network:
   layers: 3
 agent:
   optimiser: soap
+  occupancy_weight: 100
   envs: 256
   minibatch: 128
   learning_rate: 0.015

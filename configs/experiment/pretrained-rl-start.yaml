@@ -8,7 +8,6 @@ network:
   spans: 3
 agent:
   weight_decay: 0.1
-  learning_rate: 0.02
   occupancy_weight: 100
 validation:
   times: 2
