@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
+PIP_ARGS ?=
 PYTEST_ARGS ?=
 BIN := $(VENV)/bin
 
 # Each stamp file stands for one set of extras, so that `make run` skips the test tools.
 RUNNABLE := $(VENV)/.runnable
 TESTABLE := $(VENV)/.testable
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
 .PHONY: run test lint setup
 

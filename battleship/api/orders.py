@@ -20,6 +20,7 @@ from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path
 from battleship.support.parts import Part, is_own, source_hash
 from battleship.support.schema import parse
+from battleship.support.workers import rare_collections
 
 TEXT_KEYS = ("out", "init", "resume", "maps", "agent.teacher")
 RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
@@ -126,7 +127,8 @@ def order_from_data(data: Mapping[str, Any], given: Given = Given()) -> Order:
     if isinstance(data.get("agent"), dict) and is_own_choice(data["agent"]):
         data["agent"] = _with_own_agent(data["agent"], given)
     config = parse(TrainConfig, data)
-    parts = {kind: _part(kind, choice, given) for kind, choice in config.choices.items()}
+    with rare_collections():  # this loads torch
+        parts = {kind: _part(kind, choice, given) for kind, choice in config.choices.items()}
     return _finish(config, parts, given, resume=False)
 
 

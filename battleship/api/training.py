@@ -19,6 +19,7 @@ from battleship.game.strategy import Strategy
 from battleship.players.names import make_player
 from battleship.support.code import Code, CodeLike
 from battleship.support.parts import name_of
+from battleship.support.workers import rare_collections
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,8 +71,9 @@ class TrainedRun:
 
 def carry_out(order: Order, watch: "Watcher | None" = None) -> TrainedRun:
     """Train. A signal saves the run, and then raises a KeyboardInterrupt."""
-    from battleship.agents import run
-    from battleship.agents.assembly import Assembly
+    with rare_collections():
+        from battleship.agents import run
+        from battleship.agents.assembly import Assembly
 
     assembly = Assembly(order.config, order.parts, order.teacher and order.teacher.check)
     folder, progress = run.train(assembly, watch, order.resume)

@@ -4,7 +4,7 @@ defaults:
   - override /network: local
   - override /obs: odds
 
-steps: 300_000
+steps: 250_000
 agent:
   critic: posterior
   gae_lambda: 0.8
@@ -14,7 +14,7 @@ agent:
   minibatch: 256
   learning_rate: 0.01
   optimiser: soap
-  entropy: 0.0
+  entropy: 0.03
   occupancy_weight: 0
 validation:
   games: 300

@@ -10,3 +10,4 @@ network:
   spans: 3
 agent:
   learning_rate: 0.002
+  entropy: 0.0

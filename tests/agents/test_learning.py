@@ -60,7 +60,7 @@ def test_a_frozen_map_is_learned_by_heart(configure, tmp_path):
         "experiment=design2",
         "reward.proximal=0",
         "reward.win=1",
-        "steps=30000",
+        "steps=20000",
         "agent.gamma=0.5",
         "agent.learning_rate=0.005",
         out=tmp_path,

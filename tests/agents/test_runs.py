@@ -17,6 +17,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from battleship import BattleshipError, Rules, generate_maps, save_maps
+from battleship.agents.assembly import share_gpus
 from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.chores import Stopped
 from battleship.api.orders import order_from_overrides
@@ -294,3 +295,13 @@ def test_training_on_a_file_gives_each_env_its_own_map_of_it(assemble, tmp_path)
     assert (env.engine.ships == grids[:32]).all()
     env.reset()
     assert (env.engine.ships == grids[[*range(32, 40), *range(24)]]).all()
+
+
+def test_the_jobs_of_a_sweep_take_the_gpus_in_turn(monkeypatch):
+    chosen = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    for job in range(5):
+        share_gpus(job)
+    assert chosen == [0, 1, 2, 0, 1]

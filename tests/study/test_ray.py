@@ -22,7 +22,7 @@ def test_two_ray_nodes_share_a_sweep_and_score_as_one_machine_does(tmp_path):
     subprocess.run([*UNSHARE, sys.executable, script], cwd=tmp_path, check=True, timeout=400)
 
     outcome = json.loads((tmp_path / "outcome.json").read_text())
-    assert outcome == {"statuses": [1, 0, 0], "nodes": 2}
+    assert outcome == {"statuses": [1, 0, 0], "nodes": 2, "handler kept": [True]}
     finished, failed = find_runs(tmp_path / "sweep")
     assert ([run.seed for run in finished], len(failed)) == ([0, 1], 2)
     games = (tmp_path / "ray/games.csv").read_text()

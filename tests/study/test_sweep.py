@@ -22,7 +22,7 @@ from battleship.study.runs import find_runs
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
 TINY += ["validation.adjust=false"]
-SHORT, LONGER = [*TINY, "steps=2048"], [*TINY, "steps=15000"]
+SHORT, LONGER = [*TINY, "steps=2048"], [*TINY, "steps=10000"]
 SCORING = ["games=30", "workers=1", "adjust=false"]
 OUT = "a=b, José (1)"
 

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from battleship.api import launchers
 from battleship.cli import main
 
 if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getpid() != 1:
@@ -36,6 +38,14 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     tiny += ["validation.adjust=false", "reward=mine.py:paid"]
     Path("mine.py").write_text("def paid(step):\n    return step.hit - 1.0\n")
     jobs = ["seed=0,1", "init=null,missing", "hydra/launcher=ray", "out=sweep"]
+    launch, kept = launchers.launch, []
+
+    def watched(*arguments):
+        ours, causes = signal.getsignal(signal.SIGTERM), launch(*arguments)
+        kept.append(signal.getsignal(signal.SIGTERM) is ours)  # the one that lets jobs save
+        return causes
+
+    launchers.launch = watched
     statuses = [main(["train", "-m", *tiny, *jobs])]
     trainers = [p for p in psutil.process_iter(["cmdline"]) if "api.job" in str(p.info["cmdline"])]
     nodes = {above.pid for p in trainers for above in p.parents() if above.name() == "raylet"}
@@ -45,4 +55,6 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     statuses += [
         main([*scoring, f"backend={b}", "workers=1", f"out={b}"]) for b in ("ray", "local")
     ]
-    Path("outcome.json").write_text(json.dumps({"statuses": statuses, "nodes": len(nodes)}))
+    Path("outcome.json").write_text(
+        json.dumps({"statuses": statuses, "nodes": len(nodes), "handler kept": kept})
+    )
