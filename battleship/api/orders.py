@@ -7,24 +7,28 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from omegaconf import OmegaConf
+
 from battleship.agents.config import METHODS, DistillConfig, TrainConfig
 from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
 from battleship.agents.run_folder import CONFIG, read_config
-from battleship.api.compose import PARTS, PLAIN, Lookup, compose_data
+from battleship.api.compose import CONFIG_FOLDER, PARTS, PLAIN, Lookup, compose_data
 from battleship.api.overrides import protect, split_list, unquote
+from battleship.api.yaml_files import read_yaml
 from battleship.envs.decks import as_grids
 from battleship.players.names import PlayerLike, find_player
 from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code, code_argument
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path
-from battleship.support.parts import Part, is_own, source_hash
+from battleship.support.parts import Part, is_own, source_hash, wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
 
 TEXT_KEYS = ("out", "init", "resume", "maps", "agent.teacher")
 RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
 TEACHER = "agent.teacher"
+DEFAULT_FILES = {"network": "network/span.yaml", "reward": "reward/shaped.yaml"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,18 @@ def _part(kind: str, choice: Mapping[str, Any], given: Given) -> Part:
     return Part(kind, choice["name"], given.objects[kind], options)
 
 
+def _without_inherited(kind: str, choice: dict[str, Any], given: Given) -> dict[str, Any]:
+    """Drop the default part's options, which Hydra merges in where an experiment names a part."""
+    default = OmegaConf.to_container(read_yaml(CONFIG_FOLDER / DEFAULT_FILES[kind])[1])
+    assert isinstance(default, dict)
+    if not default.keys() <= choice.keys():
+        return choice
+    taken = wanted(_part(kind, {"name": choice["name"]}, given).target, **choice)
+    return {
+        k: v for k, v in choice.items() if k in (*taken, "name") or (k, v) not in default.items()
+    }
+
+
 def _with_own_agent(agent: dict[str, Any], given: Given) -> dict[str, Any]:
     """A subclass takes its method's settings. Any other key is an option of its own."""
     part = _part("agent", {"name": agent["name"]}, given)
@@ -124,7 +140,11 @@ def order_from_data(data: Mapping[str, Any], given: Given = Given()) -> Order:
     given = replace(given, code=given.code + Code.of(data.pop("code", None)))
     if data.pop("resume", None):
         raise BattleshipError("Give resume= on the command line, without a config of your own.")
-    if isinstance(data.get("agent"), dict) and is_own_choice(data["agent"]):
+    own = [kind for kind in PARTS if isinstance(data.get(kind), dict) and is_own_choice(data[kind])]
+    data |= {
+        kind: _without_inherited(kind, data[kind], given) for kind in own if kind in DEFAULT_FILES
+    }
+    if "agent" in own:
         data["agent"] = _with_own_agent(data["agent"], given)
     config = parse(TrainConfig, data)
     with rare_collections():  # this loads torch

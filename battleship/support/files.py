@@ -1,9 +1,10 @@
 """Writing files so that a crash or a full disk never damages what was there."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from battleship.support.errors import BattleshipError
@@ -15,6 +16,16 @@ def user_path(text: str | os.PathLike[str]) -> Path:
     """A path as typed. `~` is the home folder, and backslashes separate unless the name has one."""
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on "~name"
     return path if os.path.lexists(path) else Path(str(path).replace("\\", "/"))
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while anyone is reading the target, which takes them only a moment."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -30,7 +41,7 @@ def write_atomically(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(target)
+            _replace(temporary, target)
         finally:
             temporary.unlink(missing_ok=True)
     except FileExistsError as error:

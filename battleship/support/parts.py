@@ -141,7 +141,7 @@ def source_hash(target: object) -> str:
     return digest.hexdigest()
 
 
-def wanted(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
+def wanted(function: Callable[..., Any], /, **offered: Any) -> dict[str, Any]:
     """Those of the `offered` keywords that `function` has a parameter for."""
     names = inspect.signature(function).parameters
     return {key: value for key, value in offered.items() if key in names}

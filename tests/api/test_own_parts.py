@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from battleship import BattleshipError, Rules, generate_maps, make_player
 from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.tensor_file import decode, encode
+from battleship.api.orders import order_from_overrides
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_results
 from battleship.cli import main
@@ -221,6 +222,21 @@ def test_target_in_a_group_file_of_the_users_own(tiny):
     config = json.loads(Path("r/config.json").read_text())
     assert config["network"] == {"name": "my_net:MyNet", "width": 5}
     assert (config["agent"]["entropy"], config["agent"]["own"]["weight"]) == (0.1, 2)
+
+
+def test_target_in_an_experiment_leaves_the_default_parts_options_behind(tiny):
+    Path("x.yaml").write_text("network: {_target_: my_net.MyNet, width: 3}\n")
+    words = ["experiment=x.yaml", "+reward._target_=my_reward.near_hits"]
+    config = order_from_overrides([*tiny, *words]).config
+    assert config.network == {"name": "my_net:MyNet", "width": 3}
+    assert config.reward == {"name": "my_reward:near_hits"}
+
+
+def test_the_browsers_roster_plays_and_shows_a_checkpoint_with_own_parts(mine):
+    words = ["play", "ckpt=mine", "gif=game.gif", *RULES.overrides(Rules())]
+    assert main(words) == 2
+    assert main([*words, CODE]) == 0
+    assert Path("game.gif").read_bytes().startswith(b"GIF")
 
 
 NET = """import torch

@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -36,3 +37,16 @@ def test_paths_as_typed(tmp_path, monkeypatch):
     assert user_path("~/a\\b") == tmp_path / "a\\b"
     assert user_path("~/a\\c") == tmp_path / "a/c"
     assert str(user_path("~no such user")) == "~no such user"
+
+
+def test_a_file_that_is_being_read_is_replaced_a_moment_later(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError(), PermissionError()]
+
+    def as_on_windows(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write_atomically(tmp_path / "file", b"new")
+    assert (tmp_path / "file").read_bytes() == b"new"
