@@ -1,6 +1,6 @@
 """Draw the README's learning curve from run folders.
 
-python benchmarks/learning_curve.py PPO=runs/ppo DQN=runs/dqn --out docs/images/learning_curve.png
+python benchmarks/learning_curve.py default=runs/ppo beyond-greedy=runs/beyond --out curve.png
 """
 
 import argparse
@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+SCORE = "validation/adjusted_turns"
 
 
 def curve(folder: Path, tag: str) -> np.ndarray:
@@ -32,14 +34,14 @@ def main() -> None:
         full = steps >= 25_000  # the first games to end are the lucky ones
         (line,) = axes.plot(steps[full], turns[full], alpha=0.35, label=f"{label}, in training")
         axes.plot(
-            *curve(logs, "validation/turns"),
+            *curve(logs, SCORE),
             "o-",
             color=line.get_color(),
             label=f"{label}, validation",
         )
-    density = curve(logs / "baselines/density", "validation/turns")
+    density = curve(logs / "baselines/density", SCORE)
     axes.plot(*density, "k--", linewidth=1, label="density, validation")
-    axes.set(xlabel="steps", ylabel="mean turns to win")
+    axes.set(xlabel="steps", ylabel="mean turns (validation is luck-adjusted)", ylim=(43, 52))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)

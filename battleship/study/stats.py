@@ -6,7 +6,8 @@ from scipy import stats
 
 from battleship.arena.stats import Estimate
 
-Turns = Means = NDArray[np.float64]
+Turns = NDArray[np.float64]
+Means = NDArray[np.float64]
 
 RESAMPLES = 10_000
 FEWEST_SEEDS = 3  # for any interval over seeds
