@@ -17,7 +17,7 @@ from rich.text import Text
 
 Progress = Callable[[str, int, int], None]  # what is in hand, how much is done, how much in all
 
-_html = ContextVar("html", default=False)
+_form = ContextVar("form", default="screen")  # or, while captured, "text" or "html"
 
 
 def _plain(text: str) -> str:
@@ -31,7 +31,7 @@ def _plain(text: str) -> str:
 
 def say(line: str) -> None:
     """Print one line that may hold users' text."""
-    if _html.get():
+    if _form.get() == "html":
         print(f"<p>{html.escape(line)}</p>")
     else:
         print(_plain(line), flush=True)
@@ -44,22 +44,24 @@ def _html_row(cells: Sequence[str], tag: str) -> str:
 @contextmanager
 def captured(as_html: bool = False) -> Iterator[io.StringIO]:
     """Collect what is printed, with lines and tables as text or as HTML."""
-    token = _html.set(as_html)
+    token = _form.set("html" if as_html else "text")
     try:
         with redirect_stdout(io.StringIO()) as text:
             yield text
     finally:
-        _html.reset(token)
+        _form.reset(token)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
     """Print a table whose first `names` columns are names. Only those are ever folded."""
-    if _html.get():
+    if _form.get() == "html":
         print("<table>", _html_row(headers, "th"), *(_html_row(r, "td") for r in rows), "</table>")
         return
     lines = [[Text(_plain(cell)) for cell in row] for row in (headers, *rows)]
     widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
-    console = Console(force_jupyter=False)
+    console = Console(
+        force_jupyter=False, force_terminal=None if _form.get() == "screen" else False
+    )
     roomy = sum(widths) + 2 * len(widths)
     tight = sum(min(width, 12) for width in widths[:names]) + sum(widths[names:]) + len(widths)
     # Below `tight` rich would cut figures short, whereas a line that wraps loses nothing.
@@ -84,21 +86,22 @@ def is_live() -> bool:
 @contextmanager
 def _notebook_bar() -> Iterator[Progress]:
     """Rich's own would need ipywidgets."""
-    from IPython.display import HTML, display
+    from IPython.display import HTML, DisplayHandle
 
-    handle, shown = display(HTML(""), display_id=True), 0.0
+    handle, shown = DisplayHandle(), 0.0
 
     def update(name: str, done: int, total: int) -> None:
         nonlocal shown
         if perf_counter() > shown + 0.25:
-            shown = perf_counter()
+            show, shown = handle.update if shown else handle.display, perf_counter()
             bar = f'<progress value="{done}" max="{total}"></progress>'
-            handle.update(HTML(f"{bar} {html.escape(name)} {done:,}/{total:,}"))
+            show(HTML(f"{bar} {html.escape(name)} {done:,}/{total:,}"))
 
     try:
         yield update
     finally:
-        handle.update(HTML(""))
+        if shown:
+            handle.update(HTML(""))
 
 
 @contextmanager

@@ -22,7 +22,8 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SETUP = ("pip install ", "python -m venv ", ". ", "export ", "jupyter ")
 TRAINING = {"steps": 256, "agent.envs": 32, "validation.games": 4, "validation.times": 1}
-TRAIN = [f"{key}={value}" for key, value in TRAINING.items()]
+TRAINING |= {"validation.adjust": False}
+TRAIN = [f"{key}={value}".lower() for key, value in TRAINING.items()]
 BUDGET = {
     "train": TRAIN,
     "tune": [*TRAIN, "trials=1"],
