@@ -8,11 +8,12 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from battleship.envs.decks import MapsLike
-from battleship.envs.engine import Engine
+from battleship.envs.engine import FINISHED, Engine
 from battleship.envs.events import CAPPED, IDLE, WON
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Payer, RewardLike
+from battleship.game.histories import LAST_CELL
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
 
@@ -82,10 +83,18 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
             raise BattleshipError(f"An action is a cell's number, not {action!r}.") from None
         event = self._engine.fire_alone(cell)
         if event == IDLE:
-            raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
+            return self._after_the_end()
         self._mask[cell] = 0
         planes, reward = self._observer.observe()[0], self._payer.pay_alone(event)
         return planes, reward, event & WON != 0, event & CAPPED != 0, self._info(cell)
+
+    def _after_the_end(self) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
+        """A won game stays won, with a warning, as in Gymnasium's own envs."""
+        if self._dealer is None or self._engine.status[0] != FINISHED:
+            raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
+        gymnasium.logger.warn("The game is won, so step() does nothing. Call reset().")
+        last = int(self._engine.histories.counters[0, LAST_CELL])
+        return self._observer.observe()[0], 0.0, True, False, self._info(last)
 
     def _info(self, cell: int) -> dict[str, Any]:
         if self.rules.sinks != "hits":

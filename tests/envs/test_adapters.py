@@ -227,3 +227,15 @@ def test_a_copied_env_goes_on_alone_as_the_original_does(clone, obs):
             games[-1].append(each.step(len(games[-1]) + 1))
         games[-1].append(each.reset())
     np.testing.assert_equal(*games)
+
+
+def test_a_step_after_the_win_changes_nothing():
+    env = BattleshipEnv(Rules(2, 1, (2,)))
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+    env.reset()
+    last = [env.step(cell)[0] for cell in (0, 1)][-1]
+    with pytest.warns(UserWarning, match="won"):
+        planes, *rest, _ = env.step(0)
+    assert (planes == last).all()
+    assert rest == [0.0, True, False]
