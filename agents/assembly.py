@@ -16,8 +16,11 @@ from battleship.agents.network import Blueprint, Network, Plan
 from battleship.agents.optimiser import Optimiser
 from battleship.agents.parts import Parts, is_own_choice
 from battleship.agents.ppo import PPO
+from battleship.agents.self_play import Hiding
 from battleship.agents.training_env import Practice, TrainingEnv
 from battleship.envs.engine import Engine
+from battleship.game.placer import Placer
+from battleship.game.placers import as_placer
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap, Maker
 from battleship.support.errors import BattleshipError
@@ -79,14 +82,21 @@ class Assembly:
                 f"{have / 1e9:,.0f}. Make {max(needs, key=needs.__getitem__)} smaller."
             )
 
+    def placer(self) -> Placer:
+        """What deals the maps of the real game, in training and in validation."""
+        return as_placer(self.parts.get("placer", self.config.placer), self.config.env)
+
     def env(self, stage: int) -> TrainingEnv:
         """The games of one stage, inside the wrappers that the config asks for."""
         config = self.config
         rules, last = config.stages()[stage][0], stage == len(config.curriculum)
-        engine = Engine(config.agent.envs, rules, config.maps if last else None)
+        maps, placer = (config.maps, self.placer()) if last else (None, None)
+        engine = Engine(config.agent.envs, rules, maps, placer=None if maps else placer)
         games = Practice(engine, self.parts)
         if config.frozen_map:
             games = wrappers.FrozenMap(games, config.seed)
+        if config.self_play and last:
+            games = Hiding(games, config.self_play)
         if config.curriculum:
             games = wrappers.Stage(games, stage)
         if config.expected_hits:

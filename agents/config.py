@@ -7,6 +7,7 @@ from pydantic import Field
 
 from battleship.agents.parts import Choice
 from battleship.envs.rewards import Reward
+from battleship.game.placers import names_code
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
@@ -102,6 +103,14 @@ class Validation:
     adjust: bool = False
 
 
+@dataclass(frozen=True)
+class SelfPlay:
+    games: Annotated[int, Field(ge=2, le=1_000_000)]
+    rate: Share
+    decay: Share
+    bias: Share
+
+
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
     agent: Annotated[PPOConfig | DQNConfig | DistillConfig, Field(discriminator="name")]
@@ -126,13 +135,28 @@ class TrainConfig:
     # Stored configs may lack the later keys, so each needs a default that changes nothing.
     expected_hits: bool = False
     maps: str | None = None
-    sources: dict[str, str] = field(default_factory=dict)  # the sha256 of own parts and of `maps`
+    placer: str | None = None
+    self_play: SelfPlay | None = None
+    sources: dict[str, str] = field(default_factory=dict)  # the sha256 of own parts and of files
 
     @property
     def choices(self) -> dict[str, Choice]:
         """Each part's name and options, by its kind."""
         agent = self.agent.own or {"name": self.agent.name}
-        return {"network": self.network, "obs": self.obs, "reward": self.reward, "agent": agent}
+        parts = {"network": self.network, "obs": self.obs, "reward": self.reward, "agent": agent}
+        return parts | ({"placer": {"name": self.placer}} if names_code(self.placer or "") else {})
+
+    def _check_maps(self) -> None:
+        keys = ("maps", "placer", "self_play", "frozen_map")
+        given = [key for key in keys if getattr(self, key)]
+        if given[1:] and given != ["placer", "frozen_map"]:
+            raise BattleshipError(f"{given[0]} and {given[1]} both choose the maps. Drop one.")
+        if given and getattr(self.agent, "critic", "") == "posterior":
+            raise BattleshipError(
+                f"agent.critic=posterior needs fresh random maps by the rules. Drop {given[0]}."
+            )
+        if self.expected_hits and (self.placer or self.self_play):
+            raise BattleshipError(f"expected_hits=true assumes the rules' maps. Drop {given[0]}.")
 
     def __post_init__(self) -> None:
         if "name" not in self.reward:
@@ -140,10 +164,7 @@ class TrainConfig:
             object.__setattr__(self, "reward", asdict(weights))
         elif self.expected_hits:
             raise BattleshipError("expected_hits=true changes reward.hit, so it needs that reward.")
-        if getattr(self.agent, "critic", "") == "posterior" and (self.maps or self.frozen_map):
-            raise BattleshipError("agent.critic=posterior needs fresh random maps.")
-        if self.maps and self.frozen_map:
-            raise BattleshipError("frozen_map=true deals its own map. Drop it, or maps=.")
+        self._check_maps()
         plain = self.actions == "cell" and self.mask
         if self.agent.name != "ppo" and not plain:
             raise BattleshipError(f"agent={self.agent.name} needs actions=cell and mask=true.")

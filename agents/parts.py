@@ -43,7 +43,7 @@ def named_part(kind: str, choice: Mapping[str, Any]) -> Part:
         return as_reward(choice)
     if kind == "network" and choice.get("name") in ("line", "cnn", "mlp"):
         choice = {key: value for key, value in choice.items() if key != "heads"}  # format 1 has it
-    return as_part(kind, choice, BUILT_IN[kind])
+    return as_part(kind, choice, BUILT_IN.get(kind, {}))
 
 
 def stored_parts(

@@ -47,7 +47,7 @@ def train(
         envs = [assembly.env(stage) for stage in range(len(config.stages()))]
         for env in envs:
             env.reset()
-        validator = Validator(config)
+        validator = Validator(config, assembly.placer())
         signals: list[int] = []  # only noted, so that the run stops between two updates
         with on_stop_signal(signals.append), claim(config, resume) as folder:
             saved = load_state(folder, config) if resume else None

@@ -8,7 +8,8 @@ from battleship.agents.config import TrainConfig
 from battleship.agents.network import Network
 from battleship.agents.player import NetworkPlayer
 from battleship.arena.referee import Game, play_games
-from battleship.game.dealing import generate_maps
+from battleship.game.placer import Placer
+from battleship.game.placers import generate_maps
 from battleship.support.console import progress_bar
 from battleship.support.errors import warn
 
@@ -17,13 +18,13 @@ PLAIN, ADJUSTED = "validation_turns", "validation_adjusted"
 
 
 class Validator:
-    """The same maps for every run and seed, with the real rules and nothing revealed."""
+    """The same maps for every seed, with the real rules and nothing revealed."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, placer: Placer) -> None:
         self.config = config
-        self.maps = generate_maps(config.validation.games, 0, config.env, stream="validation")
+        self.maps = generate_maps(config.validation.games, 0, config.env, "validation", placer)
         self._value: luck.Value | None = None
-        if config.validation.adjust:
+        if config.validation.adjust and placer.is_default:  # luck is known under that alone
             try:
                 with progress_bar() as bar:
                     self._value = luck.value_for(config.env, bar)

@@ -13,8 +13,9 @@ from battleship.envs.decks import Deck
 from battleship.envs.engine import PLAYING
 from battleship.envs.events import Integers
 from battleship.envs.rewards import Floats
-from battleship.game.dealing import WATER, generate_maps
+from battleship.game.dealing import WATER
 from battleship.game.mapfile import save_maps
+from battleship.game.placers import generate_maps
 from battleship.game.strategy import HasHeatmap
 
 REVEAL_ENDS = 0.6  # the share of the run by which nothing is shown, however the agent does
@@ -26,7 +27,7 @@ class FrozenMap(Wrapper):
 
     def __init__(self, inner: Practice, seed: int) -> None:
         super().__init__(inner)
-        self._maps = generate_maps(1, seed, self.engine.rules, stream="training")
+        self._maps = generate_maps(1, seed, self.engine.rules, "training", self.engine.deck.placer)
         self.engine.deck = Deck(self.engine.rules, self._maps)
 
     def write_files(self, folder: Path) -> None:

@@ -13,4 +13,7 @@ BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "posterior": ("posterior", "Posterior", {}),
     "champion-fast": ("champion", "Champion", {"search": False}),
     "champion": ("champion", "Champion", {}),
+    "robust": ("robust", "Robust", {}),
+    "adaptive": ("adaptive", "Adaptive", {}),
 }
+TAKE_A_PRIOR = ("posterior", "champion-fast", "champion")  # as `placer=`, or as NAME@PLACER

@@ -1,11 +1,13 @@
 """The strongest player: lattice hunting, then search over the layouts that are left."""
 
 from battleship.belief.balance import balanced_chances
+from battleship.belief.estimate import estimate
 from battleship.belief.hunting import careful_scores, lattice_scores
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, is_throng, position_of
 from battleship.belief.search import best_shot
 from battleship.game.histories import Histories
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
 from battleship.support.errors import BattleshipError
 
@@ -33,30 +35,40 @@ class Champion(ScoringPlayer):
     """Hunts on a lattice for the shortest hidden ship, and searches the endgame.
 
     `effort` is the most games that it plays out for one move. It counts work and not seconds, so
-    a seed gives the same game on a busy machine.
+    a seed gives the same game on a busy machine. A `placer` is its prior.
     """
 
     def __init__(
-        self, rules: RulesLike = CONTEST, seed: int = 0, search: bool = True, effort: int = EFFORT
+        self,
+        rules: RulesLike = CONTEST,
+        seed: int = 0,
+        search: bool = True,
+        effort: int = EFFORT,
+        placer: PlacerLike = None,
     ) -> None:
         if not is_whole(effort) or not 0 <= effort <= MAX_EFFORT:
             raise BattleshipError(f"effort must be from 0 to {MAX_EFFORT}, not {effort!r}.")
         super().__init__(rules, seed)
+        self._assume(placer)
         self.effort = int(effort) if search else 0
         self._tuned, self._tilt = _is_tuned_for(self.rules), _tilt(self.rules)
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
         if is_throng(self.rules):
-            chances, total = balanced_chances(self.rules, table, position), 0.0
+            chances, total = balanced_chances(self.rules, table, position, self._weights), 0.0
         else:
             chances, total = self._chances(position)
         if self._tuned:
             scores = lattice_scores(table, position, chances)
         else:
             scores = careful_scores(table, position, chances, self._tilt)
-        if self.effort:
-            cell = best_shot(table, position, chances, total, scores, self.effort, self._tilt)
+        # The search weighs placements alone, so it would undo a belief that ships keep apart.
+        if self.effort and (not self._prior or self._prior.contact > 0.5):
+            if self._prior and total:
+                total = estimate(table, position, None)[1]
+            how = self.effort, self._tilt, self._weights
+            cell = best_shot(table, position, chances, total, scores, *how)
             if cell is not None:
                 scores[cell] = LEAD * scores.max()
         return scores

@@ -4,10 +4,18 @@ from battleship.belief.hunting import hit_chances
 from battleship.belief.placements import Floats
 from battleship.belief.player import ScoringPlayer, position_of
 from battleship.game.histories import Histories
+from battleship.game.placers import PlacerLike
+from battleship.game.rules import CONTEST, RulesLike
 
 
 class Posterior(ScoringPlayer):
     """Fires at the likeliest cell. Its heatmap is each unfired cell's chance of a hit."""
+
+    def __init__(
+        self, rules: RulesLike = CONTEST, seed: int = 0, placer: PlacerLike = None
+    ) -> None:
+        super().__init__(rules, seed)
+        self._assume(placer)
 
     def _scores(self, game: Histories) -> Floats:
         position = position_of(game)

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from battleship.game.board import Board, Ship
-from battleship.game.dealing import generate_maps
 from battleship.game.mapfile import load_maps, save_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Result, Rules, Shot
 from battleship.game.strategy import Strategy
 from battleship.players import make_player
@@ -33,7 +33,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Load Hydra and the rest only when these two are used."""
+    """Load Gymnasium, Hydra and the rest only when these are used."""
+    if name == "envs":
+        return import_module("battleship.envs")
     if name not in ("evaluate", "train"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = import_module(f"battleship.api.{'training' if name == 'train' else 'scoring'}")

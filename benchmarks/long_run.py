@@ -14,7 +14,7 @@ from battleship import Rules
 from battleship.api.compose import compose_data
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.luck import Unavailable, adjusted_turns, value_for
 from battleship.players.names import find_player
 from battleship.support.files import write_atomically

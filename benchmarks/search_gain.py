@@ -13,7 +13,7 @@ from battleship import Rules
 from battleship.arena.referee import play_games
 from battleship.arena.stats import paired_difference
 from battleship.baselines.champion import Champion
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import SINKS
 from battleship.luck import adjusted_turns, value_for
 from battleship.support.console import progress_bar

@@ -9,3 +9,7 @@ max_turns: null  # null is ten times the cells
 timeout: 5       # seconds for a move of a user's strategy
 workers: null    # null uses all cores
 backend: local   # or ray
+maps: null       # files; null deals fresh maps
+placer: null     # what deals those; null is the rules' placement
+games: null      # how many; null is 1,000
+series: null     # one instance of a player plays so many games in a row

@@ -3,5 +3,6 @@ defaults:
   - env: contest
   - _self_
 
-games: 1000
 extra_shot: false
+plot: null  # a PNG file for the turns by game of a series
+overwrite: false

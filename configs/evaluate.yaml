@@ -3,8 +3,6 @@ defaults:
   - env: contest
   - _self_
 
-maps: null   # null uses the built-in maps
-games: null  # how many of those; null is 1,000
 out: null
 overwrite: false
 reference: density

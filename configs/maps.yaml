@@ -4,5 +4,6 @@ defaults:
 
 count: 1000
 seed: 0
+placer: null
 out: null
 overwrite: false

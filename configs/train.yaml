@@ -17,6 +17,8 @@ frozen_map: false   # train on one map only
 reveal: false       # show the ships at first, and less of them as the agent improves
 expected_hits: false  # pay the posterior's chance of a hit, and not the hit: the same mean, less noise
 maps: null          # train on this map file, and not on fresh random maps
+placer: null        # what deals the maps: edges, people, a saved placer or your own function
+self_play: null     # a placer that learns against the agent; see experiment=self-play
 curriculum: []      # easier games first: {width, height, fleet, share of the steps}
 validation:
   games: 300        # fixed maps, from a stream that training never sees

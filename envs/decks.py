@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.game.board import Board
-from battleship.game.dealing import deal_grids, to_grids
+from battleship.game.dealing import to_grids
 from battleship.game.mapfile import load_maps
+from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import random_state
@@ -35,13 +36,15 @@ def as_grids(maps: MapsLike, rules: Rules) -> NDArray[np.int8]:
 
 
 class Deck:
-    """Deals at random from the training stream, or goes through `maps` in order, over and over.
+    """Deals by its placer from the training stream, or goes through `maps` in order, over and over.
 
     The games share one position in it, so no two get the same map, unless one is seeded apart.
     """
 
-    def __init__(self, rules: Rules, maps: MapsLike = None) -> None:
-        self.rules = rules
+    def __init__(self, rules: Rules, maps: MapsLike = None, placer: PlacerLike = None) -> None:
+        if maps is not None and placer is not None:
+            raise BattleshipError("placer deals fresh maps. Leave it out, or leave out maps.")
+        self.rules, self.placer = rules, as_placer(placer, rules)
         self.position = np.zeros(1, dtype=np.uint64)  # a generator's state, or the next index
         self._maps = None if maps is None else as_grids(maps, rules)
         self._apart: dict[int, NDArray[np.uint64]] = {}
@@ -64,7 +67,7 @@ class Deck:
 
     def _take(self, count: int, position: NDArray[np.uint64]) -> NDArray[np.int8]:
         if self._maps is None:
-            return deal_grids(count, self.rules, position)
+            return self.placer.deal(count, position)
         picks = int(position[0]) + np.arange(count)
         position += count
         return self._maps[picks % len(self._maps)]

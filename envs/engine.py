@@ -10,6 +10,7 @@ from battleship.envs.events import CAPPED, IDLE, REPEATED, SANK, STRUCK, WON, In
 from battleship.game import drawing
 from battleship.game.dealing import WATER
 from battleship.game.histories import LAST_CELL, TURNS, Histories, record
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Result, Rules, is_whole
 from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
@@ -65,14 +66,19 @@ class Engine:
     """`games` games side by side. `ships` and `life` are hidden; `histories` is public."""
 
     def __init__(
-        self, games: int, rules: Rules, maps: MapsLike = None, max_turns: int | None = None
+        self,
+        games: int,
+        rules: Rules,
+        maps: MapsLike = None,
+        max_turns: int | None = None,
+        placer: PlacerLike = None,
     ) -> None:
         cap = rules.turn_cap if max_turns is None else max_turns
         if not is_whole(games) or not 1 <= games <= MAX_GAMES:
             raise BattleshipError(f"The number of envs is from 1 to {MAX_GAMES:,}, not {games!r}.")
         if not is_whole(cap) or not 1 <= cap < 2**15:
             raise BattleshipError(f"The turn cap must be from 1 to 32767, not {cap!r}.")
-        self.rules, self.deck = rules, Deck(rules, maps)
+        self.rules, self.deck = rules, Deck(rules, maps, placer)
         self.histories = Histories(rules, games)
         self.ships = np.full((games, rules.cells), WATER, dtype=np.int8)
         self.life = np.zeros((games, len(rules.fleet) + 1), dtype=np.int16)

@@ -15,6 +15,7 @@ from battleship.envs.engine import STOPPED, Engine
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Ledger, RewardLike
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import unknown
 
@@ -60,10 +61,11 @@ class BattleshipVecEnv(BatchedVecEnv):
         reward: RewardLike = "shaped",
         maps: MapsLike = None,
         actions: str = "cell",
+        placer: PlacerLike = None,
     ) -> None:
         if actions not in CONTROLS:
             raise unknown("actions", actions, CONTROLS)
-        self.engine = Engine(num_envs, as_rules(rules), maps)
+        self.engine = Engine(num_envs, as_rules(rules), maps, placer=placer)
         self.engine.deck.seed(np.random.SeedSequence().entropy)
         histories = self.engine.histories
         self.observer, self._ledger = Observer(obs, histories), Ledger(reward, histories)

@@ -14,6 +14,7 @@ from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Payer, RewardLike
 from battleship.game.histories import LAST_CELL
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
 
@@ -37,7 +38,8 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
     Reward: a preset's name, a `Reward`, a mapping of the terms that differ from `shaped`, or a
     function of the step.
     End: terminated when every ship cell is hit, truncated at `rules.turn_cap`.
-    Maps: random, or those of `maps` (a file or boards) in order; a seed goes back to the first.
+    Maps: dealt by `placer` or by the rules; or those of `maps` (a file or boards) in order, where a
+    seed goes back to the first.
     Under `sinks=hits`, `info["ship"]` is the ship that the shot named, or -1.
     `render()` hides the ships unless `reveal` is set.
     """
@@ -52,10 +54,11 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
         maps: MapsLike = None,
         render_mode: str | None = None,
         reveal: bool = False,
+        placer: PlacerLike = None,
     ) -> None:
         self.rules, self.reveal = as_rules(rules), reveal
         self.render_mode = checked_render_mode(render_mode)
-        self._engine = Engine(1, self.rules, maps)
+        self._engine = Engine(1, self.rules, maps, placer=placer)
         self._observer = Observer(obs, self._engine.histories)
         self._payer = Payer(reward, self._engine.histories)
         self._mask = np.ones(self.rules.cells, dtype=np.int8)

@@ -19,6 +19,7 @@ from battleship.envs.planes import Planes
 from battleship.envs.rewards import Payer, RewardLike
 from battleship.envs.single import METADATA, checked_render_mode
 from battleship.game.histories import LAST_CELL
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
 
@@ -43,6 +44,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         reveal: bool = False,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        placer: PlacerLike = None,
     ) -> None:
         self.num_envs, self.rules, self.reveal = num_envs, as_rules(rules), reveal
         self.render_mode = checked_render_mode(render_mode)
@@ -52,7 +54,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
             modes = [mode.value for mode in AutoresetMode]
             raise unknown("autoreset_mode", autoreset_mode, modes) from None
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self._engine = Engine(num_envs, self.rules, maps, max_episode_steps)
+        self._engine = Engine(num_envs, self.rules, maps, max_episode_steps, placer)
         self._observer = Observer(obs, self._engine.histories)
         self._payer = Payer(reward, self._engine.histories)
         self._dealer: np.random.Generator | None = None  # the generator that seeded the maps

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from omegaconf import OmegaConf
 
 from battleship.agents.config import METHODS, DistillConfig, TrainConfig
@@ -16,6 +17,8 @@ from battleship.api.compose import CONFIG_FOLDER, PARTS, PLAIN, Lookup, compose_
 from battleship.api.overrides import protect, split_list, unquote
 from battleship.api.yaml_files import read_yaml
 from battleship.envs.decks import as_grids
+from battleship.game.placer import Weighted
+from battleship.game.placers import PLACERS, anchored, as_placer
 from battleship.players.names import PlayerLike, find_player
 from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code, code_argument
@@ -25,7 +28,8 @@ from battleship.support.parts import Part, is_own, source_hash, wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
 
-TEXT_KEYS = ("out", "init", "resume", "maps", "agent.teacher")
+TEXT_KEYS = ("out", "init", "resume", "maps", "placer", "agent.teacher")
+KINDS = (*PARTS, "placer")  # of what may be the user's code
 RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
 TEACHER = "agent.teacher"
 DEFAULT_FILES = {"network": "network/span.yaml", "reward": "reward/shaped.yaml"}
@@ -117,6 +121,12 @@ def _checked(config: TrainConfig, parts: Mapping[str, Part]) -> TrainConfig:
         raise parts["network"].fault("is an instance. Pass the class, and its options by name.")
     own = [kind for kind, choice in config.choices.items() if is_own_choice(choice)]
     sources = {kind: source_hash(parts[kind].target) for kind in own}
+    if config.placer and "placer" not in parts:
+        placer = as_placer(config.placer, config.env)
+        if config.placer not in PLACERS and isinstance(placer, Weighted):
+            content = np.append(placer.weights, placer.contact)
+            sources["placer"] = hashlib.sha256(content.tobytes()).hexdigest()
+        config = replace(config, placer=anchored(config.placer))
     if config.maps is None:
         return replace(config, sources=sources)
     grids = as_grids(config.maps, config.env)
@@ -125,8 +135,8 @@ def _checked(config: TrainConfig, parts: Mapping[str, Part]) -> TrainConfig:
 
 
 def _finish(config: TrainConfig, parts: Mapping[str, Part], given: Given, resume: bool) -> Order:
-    objects = [given.objects[kind] for kind in PARTS if kind in given.objects]
-    named = [config.choices[kind] for kind in PARTS if kind not in given.objects]
+    objects = [given.objects[kind] for kind in KINDS if kind in given.objects]
+    named = [choice for kind, choice in config.choices.items() if kind not in given.objects]
     code = given.code + Code.of([*objects, *([] if resume else own_names(named))])
     teacher: PlayerLike = None
     if isinstance(config.agent, DistillConfig):
@@ -156,8 +166,8 @@ def _resumed(typed: dict[str, str], given: Given) -> Order:
     stored = read_config(unquote(typed.pop("resume")))
     sources = split_list(typed.pop("code", "[]"))
     # A part or a teacher may be named again, as it was at the start.
-    for kind in PARTS:
-        if kind in typed and is_own_choice(choice := stored.choices[kind]):
+    for kind, choice in stored.choices.items():
+        if kind in typed and is_own_choice(choice):
             name = unquote(typed[kind])
             if name.rpartition(":")[2] == choice["name"].rpartition(":")[2]:
                 sources += [] if kind in given.objects else [name]
@@ -173,14 +183,15 @@ def _resumed(typed: dict[str, str], given: Given) -> Order:
     changes = compose_data("train", [f"{key}={value}" for key, value in typed.items()])
     config = parse(TrainConfig, asdict(stored) | {key: changes[key] for key in typed})
     given = replace(given, code=given.code + Code.of(sources))
-    objects = Code.of([given.objects[kind] for kind in PARTS if kind in given.objects])
+    objects = Code.of([given.objects[kind] for kind in KINDS if kind in given.objects])
     try:
         parts, warnings = stored_parts(config.choices, config.sources, objects + given.code)
     except BattleshipError as error:
         raise BattleshipError(f"{config.out}: {error}") from error.__cause__
     order = _finish(config, parts, given, resume=True)
-    if order.config.sources.get("maps") != config.sources.get("maps"):
-        warnings.append(f"{config.maps} has changed since the run began.")
+    for key in {"maps", "placer"} - parts.keys():
+        if order.config.sources.get(key) != config.sources.get(key):
+            warnings.append(f"{getattr(config, key)} has changed since the run began.")
     warn(*warnings)
     return order
 

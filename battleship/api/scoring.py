@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
@@ -17,6 +18,7 @@ from battleship.arena.referee import BATCH
 from battleship.arena.results import Results
 from battleship.arena.schedule import Settings, workers_ready
 from battleship.game.board import Board
+from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
 from battleship.players.lineup import line_up
 from battleship.players.names import PlayerLike
@@ -36,6 +38,8 @@ DEFAULT_PLAYERS = ("random", "hunt_target", "density")
 DEFAULT_GAMES = 1000
 
 GameCount = Annotated[int, Field(ge=1, le=1_000_000)]
+Timeout = Annotated[float, Field(gt=0, le=86_400)]
+Workers = Annotated[int, Field(ge=1, le=1024)] | None
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,28 @@ class ArenaConfig:
     seed: int | None
     symmetry: bool | None
     max_turns: Annotated[int, Field(ge=1, le=30_000)] | None  # Histories counts turns in 16 bits
-    timeout: Annotated[float, Field(gt=0, le=86_400)]
-    workers: Annotated[int, Field(ge=1, le=1024)] | None
+    timeout: Timeout
+    workers: Workers
     backend: Literal["local", "ray"]
+    maps: tuple[Any, ...] | None  # paths and patterns, or boards
+    placer: tuple[PlacerLike, ...] | None
+    games: GameCount | None
+    series: GameCount | None
+
+    def __post_init__(self) -> None:
+        if self.maps and self.placer:
+            raise BattleshipError("placer= deals fresh maps. Leave it out, or leave out maps=.")
 
     def settings(self) -> Settings:
         """How the games are played."""
-        return Settings(self.seed or 0, self.max_turns, self.workers, self.backend)
+        how = self.seed or 0, self.max_turns, self.workers, self.backend
+        return Settings(*how, series=self.series)
+
+    @property
+    def fresh_games(self) -> int:
+        """How many maps to deal. By default they make whole series, and at least two."""
+        series = self.series or 1
+        return self.games or max(-(-DEFAULT_GAMES // series), 2) * series
 
     def entrants(self, default: Sequence[str] = ()) -> dict[str, Recipe]:
         """The checkpoints and then the players, by name."""
@@ -67,8 +86,6 @@ class ArenaConfig:
 
 @dataclass(frozen=True)
 class EvaluateConfig(ArenaConfig):
-    maps: tuple[Any, ...] | None  # paths and patterns, or boards
-    games: GameCount | None
     out: str | None
     overwrite: bool
     reference: PlayerLike
@@ -117,7 +134,16 @@ def _map_sets(config: EvaluateConfig) -> list[MapSet]:
     if not config.maps:
         if config.draw:
             raise BattleshipError("draw=true needs files to pick from, such as maps=testRuns.")
-        return [MapSet.generate(config.games or DEFAULT_GAMES, seed, config.env)]
+        placers = dict.fromkeys(as_placer(placer, config.env) for placer in config.placer or ())
+        sets = [
+            MapSet.generate(config.fresh_games, seed, config.env, placer=placer)
+            for placer in placers or [None]
+        ]
+        names = Counter(maps.path for maps in sets)
+        return [
+            replace(maps, path=f"{maps.path} #{seat + 1}") if names[maps.path] > 1 else maps
+            for seat, maps in enumerate(sets)
+        ]
     if config.games:
         raise BattleshipError("games= counts built-in maps. Leave it out, or leave out maps=.")
     if all(isinstance(board, Board) for board in config.maps):
@@ -159,7 +185,7 @@ def score(
 
 def _early_workers(config: EvaluateConfig) -> AbstractContextManager[None]:
     """The workers load while this process reads the maps and the checkpoints."""
-    if (config.games or DEFAULT_GAMES) < BATCH:
+    if config.fresh_games < BATCH:
         return nullcontext()
     return workers_ready(config.settings(), "battleship.agents.player" if config.ckpt else None)
 
@@ -198,7 +224,8 @@ def evaluate(
     """Score players on the same maps. The keywords are the keys of `battleship evaluate`.
 
     A player is a name, a path, a run, a class or an instance; a dict gives each its name. `maps`
-    may also be a list of boards. If every run given was trained for the same rules, those apply.
+    may also be a list of boards, and `placer` a function. If every run given was trained for the
+    same rules, those apply.
     """
     keys |= overrides or {}
     if isinstance(players, Mapping):
@@ -206,7 +233,7 @@ def evaluate(
             raise BattleshipError("A dict names the players. Put ckpt= in it, and drop names=.")
         keys["names"], players = list(players), list(players.values())
     keys["players"] = players
-    lists = [key for key in ("players", "ckpt", "maps", "code", "names") if key in keys]
+    lists = [key for key in ("players", "ckpt", "maps", "code", "names", "placer") if key in keys]
     objects: dict[str, Any] = {
         key: _listed(value) for key in lists if (value := keys.pop(key)) is not None
     }

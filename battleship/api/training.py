@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from battleship.agents.catalog import BEST, LAST
 from battleship.agents.config import TrainConfig
 from battleship.api.compose import GROUPS, PARTS, Lookup
-from battleship.api.orders import TEACHER, TEXT_KEYS, Given, Order, order_from_overrides
+from battleship.api.orders import KINDS, TEACHER, TEXT_KEYS, Given, Order, order_from_overrides
 from battleship.api.overrides import Keywords
 from battleship.api.training_display import training_display
 from battleship.envs.rewards import Reward
@@ -95,7 +95,7 @@ def _read_keywords(keys: Mapping[str, Any], code: Code) -> tuple[list[str], Give
                 objects |= given.objects
             if callable(value.get("name")):
                 objects[key], value["name"] = value["name"], name_of(value["name"])
-        elif key in (*PARTS, TEACHER) and not isinstance(value, str | os.PathLike | None):
+        elif key in (*KINDS, TEACHER) and not isinstance(value, str | os.PathLike | None):
             objects[key], value = value, name_of(value)
         if key in TEXT_KEYS and isinstance(value, str | os.PathLike):
             code = Code.for_checkpoint(value, code)
@@ -116,8 +116,8 @@ def train(
 ) -> TrainedRun:
     """Train an agent. The keywords are the keys of `battleship train`.
 
-    `network`, `obs`, `reward` and `agent` take a name, a class or a function, and `env` takes a
-    preset's name, a dict or `Rules`. `overrides` holds dotted keys: as a dict, or as typed words.
+    `network`, `obs`, `reward`, `agent` and `placer` take a name, a class or a function, and `env`
+    takes a preset's name, a dict or `Rules`. `overrides` holds dotted keys: as a dict, or as words.
     """
     dotted = overrides if isinstance(overrides, Mapping) else {}
     typed = [] if isinstance(overrides, Mapping) else overrides

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.explain import explain_games
-from battleship.arena.referee import NOT_PLAYED, Game, play_games
+from battleship.arena.referee import BATCH, NOT_PLAYED, Game, play_games
 from battleship.game.board import Board
 from battleship.game.rules import Rules
 from battleship.game.strategy import Hosted, Maker
@@ -30,6 +30,13 @@ class Settings:
     explain: bool = False
     adjust: bool = False  # also score with the luck taken out
     journal: Path | None = None  # a folder where finished games outlast an interruption
+    series: int | None = None  # one instance of a player plays so many games in a row
+
+    @property
+    def chunk_size(self) -> int:
+        """The most games in a chunk. No series is split."""
+        series = self.series or 1
+        return max(BATCH // series, 1) * series
 
 
 @dataclass
@@ -107,5 +114,7 @@ def play_chunk(chunk: Chunk) -> Record:
         if not isinstance(player := chunk.make(rules, 0), Hosted):
             play_games(player, chunk.boards[:1], max_turns=rules.cells)
     start = process_time()
-    games = play_games(chunk.make, chunk.boards, settings.seed, settings.max_turns, chunk.first)
+    games = play_games(
+        chunk.make, chunk.boards, settings.seed, settings.max_turns, chunk.first, settings.series
+    )
     return chunk.record(games, process_time() - start)

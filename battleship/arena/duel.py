@@ -1,11 +1,11 @@
 """Duels: two players fire at each other's fleets, and the first to sink one wins.
 
-Neither player's shots affect the other's board, so each plays its maps alone, once for all its
-opponents, and the race is then decided from the two records.
+Neither player's shots affect the other's board, so each plays its maps alone and to the end, and
+the race is then decided from the two records.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,10 +18,28 @@ from battleship.arena.referee import Game
 from battleship.arena.results import PlayerResults
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import Rules
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
 from battleship.support.errors import BattleshipError
+
+Fleets = Callable[[int], MapSet]  # one side's maps, for the player in this seat to fire at
+
+
+def dealt_fleets(games: int, seed: int, rules: Rules, placer: PlacerLike = None) -> Fleets:
+    """Fresh maps, and other ones for each seat."""
+    return lambda seat: MapSet.generate(games, seed, rules, f"duel-{seat + 1}", placer)
+
+
+def given_fleets(maps: MapSet, games: int, seats: int = 1) -> Fleets:
+    """A file's maps. Where `seats` share it, each starts at another place."""
+
+    def fleets(seat: int) -> MapSet:
+        start = seat % seats * len(maps.boards) // seats
+        return MapSet(maps.path, maps.sha256, [*maps.boards[start:], *maps.boards[:start]][:games])
+
+    return fleets
 
 
 @dataclass(frozen=True)
@@ -43,17 +61,22 @@ class Pairing:
 
 @dataclass(frozen=True)
 class Tournament:
-    """Every pairing, and how each player did on its own maps."""
+    """Every pairing, and how each player did on the maps that it fired at."""
 
     pairings: list[Pairing]
     players: list[PlayerResults]
+    series: int | None = None
+
+    def rate(self, wins: NDArray[np.generic]) -> Estimate:
+        """The mean of one value for each game, with its interval over series."""
+        return Estimate.of(wins, np.arange(len(wins)) // (self.series or 1))
 
     def win_rate(self, name: str) -> Estimate:
         """Over all opponents. Games with one number share a map, so they count as one sample."""
         wins = [
             pairing.wins(name) for pairing in self.pairings if name in (pairing.one, pairing.other)
         ]
-        return Estimate.of(np.mean(wins, axis=0))
+        return self.rate(np.mean(wins, axis=0))
 
 
 def rounds_to_win(game: Game, rules: Rules, extra_shot: bool) -> float:
@@ -77,20 +100,30 @@ def round_robin(
     settings: Settings,
     extra_shot: bool = False,
     progress: Progress | None = None,
+    fleets: Sequence[Fleets] = (),
 ) -> Tournament:
-    """Let each pair play `games` games, on fleets that are placed at random."""
+    """Let each pair play `games` games. `fleets` holds how each player hides its own ships.
+
+    A player plays once against all the opponents that share one `Fleets`.
+    """
     if len(players) < 2:
         raise BattleshipError("A duel needs two players or more, such as players=[parity,density].")
+    fleets = fleets or [dealt_fleets(games, settings.seed, rules)] * len(players)
+    hides = dict(zip(players, fleets, strict=True))
+    faced = {name: list(dict.fromkeys(hides[o] for o in players if o != name)) for name in players}
     entries = [
-        Entry(name, make, [MapSet.generate(games, settings.seed, rules, f"duel-{seat + 1}")])
+        Entry(name, make, [side(seat) for side in faced[name]])
         for seat, (name, make) in enumerate(players.items())
     ]
-    records = play_entries(entries, settings, progress)
-    rounds = {
-        record.name: np.array([rounds_to_win(game, rules, extra_shot) for game in record.games])
-        for record in records
-    }
+    records = dict(zip(players, play_entries(entries, settings, progress), strict=True))
+
+    def rounds(name: str, opponent: str) -> NDArray[np.float64]:
+        start = games * faced[name].index(hides[opponent])
+        played = records[name].games[start : start + games]
+        return np.array([rounds_to_win(game, rules, extra_shot) for game in played])
+
     return Tournament(
-        [Pairing(a, b, race(rounds[a], rounds[b])) for a, b in combinations(players, 2)],
-        [summarise(record, entry.map_sets) for record, entry in zip(records, entries, strict=True)],
+        [Pairing(a, b, race(rounds(a, b), rounds(b, a))) for a, b in combinations(players, 2)],
+        [summarise(records[e.name], e.map_sets, series=settings.series) for e in entries],
+        settings.series,
     )

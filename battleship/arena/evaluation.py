@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 
 import numpy as np
 
-from battleship.arena.mapsets import MapSet, map_labels
+from battleship.arena.mapsets import MapSet, Seating, map_labels
 from battleship.arena.results import (
     FORMAT_VERSION,
     Adjustment,
@@ -55,12 +55,18 @@ def evaluate(
     if reference:
         everyone.setdefault(*reference)
     entries = [Entry(name, make, map_sets) for name, make in everyone.items()]
-    played = {record.name: record for record in play_entries(entries, settings, progress)}
+    placer = next((maps.placer for maps in map_sets if maps.placer), None)
+    playing = replace(settings, adjust=settings.adjust and not placer)
+    played = {record.name: record for record in play_entries(entries, playing, progress)}
     records = [played[name] for name in players]
     baseline = played[reference[0]] if reference else None
     adjustment, lucky = None, set[str]()
-    if settings.adjust:
+    if playing.adjust:
         adjustment, lucky = _adjustment(list(played.values()), map_sets)
+    elif settings.adjust:
+        adjustment = Adjustment(
+            f"Luck is measured under {rules.placement} placement, not under placer={placer}."
+        )
     versions = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
     results = Results(
         format_version=FORMAT_VERSION,
@@ -69,13 +75,17 @@ def evaluate(
         seed=settings.seed,
         versions={"python": platform.python_version(), **versions},
         players=tuple(
-            replace(summarise(record, map_sets, baseline), too_lucky=record.name in lucky)
+            replace(
+                summarise(record, map_sets, baseline, settings.series),
+                too_lucky=record.name in lucky,
+            )
             for record in records
         ),
         max_turns=settings.max_turns or rules.turn_cap,
         reference=baseline.name if baseline else None,
-        verdict=_verdict(records),
+        verdict=_verdict(records, Seating.of(map_sets, settings.series)),
         adjustment=adjustment,
+        series=settings.series,
     )
     return Evaluation(results, map_sets, records)
 
@@ -96,11 +106,24 @@ def _adjustment(
 
 
 def summarise(
-    record: Record, map_sets: Sequence[MapSet], reference: Record | None = None
+    record: Record,
+    map_sets: Sequence[MapSet],
+    reference: Record | None = None,
+    series: int | None = None,
 ) -> PlayerResults:
     """One player's row of the table."""
     turns, adjusted = record.turns, np.array(record.adjusted)
-    estimate, (deviation, skewness) = Estimate.of(turns), spread(turns)
+    seating = Seating.of(map_sets, series)
+    estimate, (deviation, skewness) = Estimate.of(turns, seating.series), spread(turns)
+
+    def mean(values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Difference:
+        found = Estimate.of(values[chosen], seating.series[chosen])
+        return Difference(found.mean, found.interval)
+
+    def mean_by(numbers: np.ndarray) -> tuple[Difference, ...]:
+        count = numbers.max() + 1
+        return tuple(mean(turns, numbers == n) for n in range(count)) if count > 1 else ()
+
     moves = sum(len(game.cells) for game in record.games)
     labelled = list(zip(map_labels(map_sets), record.games, strict=True))
     faults = [Fault(*label, game.fault) for label, game in labelled if game.fault]
@@ -117,31 +140,28 @@ def summarise(
         unfinished=len(faults),
         ms_per_move=1000 * sum(game.seconds for game in record.games) / max(moves, 1),
         median=float(np.median(turns)),
-        difference=_mean(turns - reference.turns) if reference else None,
+        difference=mean(turns - reference.turns) if reference else None,
         faults=tuple(faults[:MAX_FAULTS]),
         not_played=record.games.count(record.given_up) if record.given_up else 0,
         not_played_reason=record.given_up.fault if record.given_up else None,
         first_output=next(printed, None),
         explanation=_explanation(record) if record.shots else None,
         sha256=record.sha256,
-        adjusted=_mean(adjusted) if record.adjusted else None,
+        adjusted=mean(adjusted) if record.adjusted else None,
         adjusted_std=spread(adjusted)[0],
-        adjusted_difference=_mean(adjusted - reference.adjusted)
+        adjusted_difference=mean(adjusted - reference.adjusted)
         if reference and record.adjusted
         else None,
+        by_maps=mean_by(seating.sets),
+        by_game=mean_by(seating.places),
     )
 
 
-def _mean(values: np.ndarray) -> Difference:
-    estimate = Estimate.of(values)
-    return Difference(estimate.mean, estimate.interval)
-
-
-def _verdict(records: Sequence[Record]) -> Verdict | None:
+def _verdict(records: Sequence[Record], seating: Seating) -> Verdict | None:
     ranked = sorted(records, key=lambda record: record.turns.sum())
     if len(ranked) < 2 or not any(game.finished for game in ranked[0].games):
         return None
-    lead = paired_difference(ranked[1].turns, ranked[0].turns)
+    lead = paired_difference(ranked[1].turns, ranked[0].turns, seating.series)
     difference = Difference(lead.mean, lead.interval)
     return Verdict(ranked[0].name, ranked[1].name, difference, lead.excludes_zero)
 

@@ -21,7 +21,8 @@ from battleship.support.errors import BattleshipError
 from battleship.support.files import locked
 from battleship.support.sheets import as_text
 
-FILES = ("games.csv", "shots.csv", "histogram.png", "win_curve.png", REPLAYS_FILE, RESULTS_FILE)
+PICTURES = ("histogram.png", "win_curve.png", "series.png")
+FILES = ("games.csv", "shots.csv", *PICTURES, REPLAYS_FILE, RESULTS_FILE)
 
 
 @contextmanager
@@ -49,6 +50,8 @@ def save(evaluation: Evaluation, folder: Path) -> None:
                 _write_csv(aside / "shots.csv", _shot_rows(evaluation))
             plots.histogram(won, games, aside / "histogram.png")
             plots.win_curve(won, games, aside / "win_curve.png")
+            if evaluation.results.players[0].by_game:
+                plots.series_curve(evaluation.results.players, aside / "series.png")
             _write_replays(aside / REPLAYS_FILE, evaluation)
             document = json.dumps(asdict(evaluation.results), indent=2, allow_nan=False)
             (aside / RESULTS_FILE).write_text(document + "\n")

@@ -24,6 +24,7 @@ from battleship.arena.chunks import Chunk, Record
 from battleship.arena.explain import SHOT
 from battleship.arena.referee import Game
 from battleship.game.dealing import to_grids
+from battleship.support.code import source_of
 from battleship.support.errors import warn
 
 JOURNAL_FILE = ".journal"
@@ -63,10 +64,8 @@ def fingerprint(make: Any) -> str | None:
     """A hash of a player's recipe and its files. None for an object, whose state is unknown."""
     if getattr(make, "in_process", True):
         return None
-    words = [
-        *make.code.sources,
-        *(make.words if make.kind != "baseline" and not make.sha256 else ()),
-    ]
+    own = () if make.sha256 else make.words
+    words = [*make.code.sources, *(map(source_of, own[1:]) if make.kind == "baseline" else own)]
     files = [file for word in words for file in _files_behind(word, make.folder)]
     if make.kind == "program":
         files.append(Path(shutil.which(make.words[0]) or make.words[0]))

@@ -5,12 +5,17 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from battleship.game.board import Board
-from battleship.game.dealing import generate_maps, to_grids
+from battleship.game.dealing import to_grids
 from battleship.game.mapfile import load_maps
+from battleship.game.placers import PlacerLike, as_placer, generate_maps
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
@@ -24,6 +29,7 @@ class MapSet:
     path: str
     sha256: str
     boards: Sequence[Board]
+    placer: str | None = None  # the one that dealt them, unless it was the rules' own placement
 
     @classmethod
     def load(cls, file: Path, rules: Rules) -> "MapSet":
@@ -35,9 +41,19 @@ class MapSet:
             return cls(file.as_posix(), hashlib.file_digest(stream, "sha256").hexdigest(), boards)
 
     @classmethod
-    def generate(cls, count: int, seed: int, rules: Rules, stream: str = "built-in") -> "MapSet":
+    def generate(
+        cls,
+        count: int,
+        seed: int,
+        rules: Rules,
+        stream: str = "built-in",
+        placer: PlacerLike = None,
+    ) -> "MapSet":
         """Seeded maps from a stream that training never draws on."""
-        return cls.of(stream, generate_maps(count, seed, rules, stream))
+        dealer = as_placer(placer, rules)
+        boards = generate_maps(count, seed, rules, stream, dealer)
+        maps = cls.of(stream if placer is None else dealer.name, boards)
+        return maps if dealer.is_default else replace(maps, placer=dealer.name)
 
     @classmethod
     def of(cls, name: str, boards: Sequence[Board]) -> "MapSet":
@@ -48,6 +64,21 @@ class MapSet:
 def map_labels(map_sets: Sequence[MapSet]) -> list[tuple[str, int]]:
     """Each map's file and its number there, counted from 1."""
     return [(maps.path, index + 1) for maps in map_sets for index in range(len(maps.boards))]
+
+
+class Seating(NamedTuple):
+    """For each game of some map sets, numbers that count from 0."""
+
+    sets: NDArray[np.int64]
+    series: NDArray[np.int64]  # without series, each game is one
+    places: NDArray[np.int64]  # within its series
+
+    @classmethod
+    def of(cls, map_sets: Sequence[MapSet], series: int | None) -> "Seating":
+        """A series ends where its set does, so a set's last one may be short."""
+        sizes = [len(maps.boards) for maps in map_sets]
+        places = np.concatenate([np.arange(size) % (series or 1) for size in sizes])
+        return cls(np.arange(len(sizes)).repeat(sizes), np.cumsum(places == 0) - 1, places)
 
 
 def find_map_files(patterns: Sequence[str]) -> list[Path]:

@@ -1,15 +1,21 @@
-"""The two pictures of an evaluation. Each takes the turns of every player's finished games."""
+"""The pictures of evaluations, duels and placers."""
 
+import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-Turns = Mapping[str, NDArray[np.int64]]
+from battleship.arena.results import PlayerResults
+from battleship.support.files import write_atomically
+
+Turns = Mapping[str, NDArray[np.int64]]  # of every player's finished games
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 DASHES = ("-", "--", "-.", ":")  # so that colour alone never tells two players apart
@@ -45,22 +51,66 @@ def _draw(
     x_label: str,
     y_label: str,
 ) -> None:
-    figure = Figure(figsize=(8, 4.5 + 0.1 * len(won)), dpi=130, layout="constrained")
-    axes = figure.subplots()
-    lines, labels = [], []
+    figure, axes = _chart(len(won))
+    labels = []
     for index, (name, turns) in enumerate(won.items()):
         shares = heights(np.histogram(turns, edges)[0] / games)
-        colour, dash = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
-        steps = np.append(shares, shares[-1])
-        lines += axes.step(edges, steps, where="post", color=colour, linestyle=dash)
-        short = name if len(name) <= 36 else f"…{name[-35:]}"
-        labels.append(short + (f" ({games - len(turns):,} unfinished)" * (len(turns) < games)))
+        axes.step(edges, np.append(shares, shares[-1]), where="post", **_style(index))
+        labels.append(
+            _short(name) + (f" ({games - len(turns):,} unfinished)" * (len(turns) < games))
+        )
     axes.set(xlabel=x_label, ylabel=y_label, title=f"{games:,} games for each player")
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _finish(figure, labels, file)
+
+
+def series_curve(players: Sequence[PlayerResults], file: Path) -> None:
+    """Mean turns by a game's number in its series."""
+    figure, axes = _chart(len(players))
+    for index, player in enumerate(players):
+        numbers, style = np.arange(len(player.by_game)) + 1, _style(index)
+        axes.plot(numbers, [game.mean for game in player.by_game], **style)
+        low, high = np.transpose([game.ci95 or (game.mean,) * 2 for game in player.by_game])
+        axes.fill_between(numbers, low, high, color=style["color"], alpha=0.15, linewidth=0)
+    title = f"{players[0].games:,} games for each player, with 95% intervals over series"
+    axes.set(xlabel="Game of the series", ylabel="Mean turns to win", title=title)
+    _finish(figure, [_short(player.name) for player in players], file)
+
+
+def hiding_places(shares: Mapping[str, NDArray[np.float64]], file: Path) -> None:
+    """A board for each title, with the share of maps that cover each [x, y]."""
+    figure = Figure(figsize=(3.3 * min(len(shares), 3), 3 * -(-len(shares) // 3)), dpi=130)
+    figure.set_layout_engine("constrained")
+    for index, (title, grid) in enumerate(shares.items()):
+        axes = figure.add_subplot(-(-len(shares) // 3), min(len(shares), 3), index + 1, title=title)
+        image = axes.imshow(grid.T, origin="lower", cmap="viridis", vmin=0)
+        figure.colorbar(image, format=PercentFormatter(1, decimals=0), shrink=0.8)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(integer=True))
+    figure.suptitle("The share of fleets that cover each cell (x, y)")
+    _save(figure, file)
+
+
+def _chart(lines: int) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, 4.5 + 0.1 * lines), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 36 else f"…{name[-35:]}"
+
+
+def _finish(figure: Figure, labels: Sequence[str], file: Path) -> None:
+    lines = figure.axes[0].get_lines()
     columns = 4 if max(map(len, labels)) < 20 else 2
     legend = figure.legend(
         lines, ["name"] * len(lines), loc="outside lower center", ncols=columns, frameon=False
@@ -68,6 +118,11 @@ def _draw(
     # Set afterwards, or matplotlib would drop "_name" and typeset "$name$".
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label.encode(errors="replace").decode(), parse_math=False)
-    with warnings.catch_warnings():
+    _save(figure, file)
+
+
+def _save(figure: Figure, file: Path) -> None:
+    with warnings.catch_warnings(), io.BytesIO() as picture:
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file)
+        figure.savefig(picture, format="png")
+        write_atomically(file, picture.getvalue())

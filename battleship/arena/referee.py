@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from battleship.game.board import Board
-from battleship.game.rules import MISS, Result
+from battleship.game.rules import MISS, Result, is_whole
 from battleship.game.strategy import (
     Batched,
     Hosted,
@@ -49,15 +49,18 @@ def play_games(
     seed: int = 0,
     max_turns: int | None = None,
     first: int = 0,
+    series: int | None = None,
 ) -> list[Game]:
     """Play each map once, in this process. The maps themselves are left unfired.
 
     `player` is a Strategy; or a name, a path, a class or a function `(rules, seed)`, from which one
-    is made for each game.
+    is made for each game, or for each `series` of so many games in a row.
     Game `i` has a seed that depends on `seed` and `first + i` alone.
     """
     if not maps:
         return []
+    if series is not None and not (is_whole(series) and series >= 1):
+        raise BattleshipError(f"series must be a whole number of 1 or more, not {series!r}.")
     rules = maps[0].rules
     cap = rules.turn_cap if max_turns is None else max_turns
     seeds = [derive_seed("game", seed, first + index) for index in range(len(maps))]
@@ -67,11 +70,16 @@ def play_games(
         with ExitStack() as stack:
             if sample is not player:
                 stack.callback(sample.close)
-            return list(_play_hosted(sample, maps, seeds, cap))
+            return list(_play_hosted(sample, maps, seeds, cap, series))
     if isinstance(sample, Batched):
         batches = [slice(start, start + BATCH) for start in range(0, len(maps), BATCH)]
         return [g for part in batches for g in _play_batch(sample, maps[part], seeds[part], cap)]
-    return [_play(make(rules, s), board, cap) for s, board in zip(seeds, maps, strict=True)]
+    games = []
+    for index, board in enumerate(maps):
+        if index % (series or 1) == 0:
+            sample = make(rules, seeds[index])
+        games.append(_play(sample, board, cap))
+    return games
 
 
 def _fire(board: Board, move: Any) -> Result:
@@ -117,13 +125,13 @@ def _play(player: Strategy, hidden: Board, cap: int) -> Game:
 
 
 def _play_hosted(
-    program: Hosted, maps: Sequence[Board], seeds: Sequence[int], cap: int
+    program: Hosted, maps: Sequence[Board], seeds: Sequence[int], cap: int, series: int | None
 ) -> Iterator[Game]:
-    for board, seed in zip(maps, seeds, strict=True):
+    for index, (board, seed) in enumerate(zip(maps, seeds, strict=True)):
         if reason := program.hopeless():
             yield Game(cap, False, fault=f"{NOT_PLAYED}: {reason}")
             continue
-        program.seed = seed
+        program.seed, program.earlier = seed, index % series if series else None
         game = _play(program, board, cap)
         yield Game(
             game.turns, game.finished, game.cells, game.fault, program.output, program.seconds

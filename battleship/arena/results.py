@@ -82,6 +82,8 @@ class PlayerResults:
     adjusted_std: float | None = None
     adjusted_difference: Difference | None = None
     too_lucky: bool = False
+    by_maps: tuple[Difference, ...] = ()  # its mean on each of several `Results.maps`
+    by_game: tuple[Difference, ...] = ()  # its mean in the first game of a series, the second...
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ class Results:
     reference: str | None = None
     verdict: Verdict | None = None
     adjustment: Adjustment | None = None  # if it was asked for
+    series: int | None = None  # the games that one instance played in a row
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,7 @@ from joblib import cpu_count
 from battleship.arena.chunks import Chunk, Record, Settings, play_chunk
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
-from battleship.arena.referee import BATCH
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
 from battleship.support.errors import warn
@@ -105,11 +104,12 @@ def play_entries(
     """Play every entry's maps, on all cores unless the settings say otherwise."""
     value = _value(entries, progress) if settings.adjust and entries else None
     records = [Record(e.name, sha256=getattr(e.make, "sha256", None)) for e in entries]
+    size = settings.chunk_size
     work = [
-        (seat, Chunk(entry.name, entry.make, maps.boards[at : at + BATCH], at, settings, value))
+        (seat, Chunk(entry.name, entry.make, maps.boards[at : at + size], at, settings, value))
         for seat, entry in enumerate(entries)
         for maps in entry.map_sets
-        for at in range(0, len(maps.boards), BATCH)
+        for at in range(0, len(maps.boards), size)
     ]
     last_wanted = [len(work)] * len(entries)  # lowered when the referee gives up on a player
     with Journal(settings.journal) as journal:

@@ -15,13 +15,21 @@ class Estimate:
     margin: float | None
 
     @classmethod
-    def of(cls, values: ArrayLike) -> "Estimate":
-        """Student's t interval, for independent games."""
+    def of(cls, values: ArrayLike, series: ArrayLike | None = None) -> "Estimate":
+        """Student's t interval, for independent games.
+
+        `series` numbers each game's series. Only those are independent then, so for series of one
+        length this is the interval of their means.
+        """
         data = np.asarray(values, dtype=np.float64)
-        if len(data) < 2:
-            return cls(float(data.mean()), None)
-        error = data.std(ddof=1) / np.sqrt(len(data))
-        return cls(float(data.mean()), float(scipy.special.stdtrit(len(data) - 1, 0.975) * error))
+        mean = float(data.mean())
+        gaps = data - mean
+        if series is not None:
+            gaps = np.bincount(np.unique(series, return_inverse=True)[1], gaps)
+        if (count := len(gaps)) < 2:
+            return cls(mean, None)
+        error = np.sqrt((gaps**2).sum() * count / (count - 1)) / len(data)
+        return cls(mean, float(scipy.special.stdtrit(count - 1, 0.975) * error))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -36,9 +44,11 @@ class Estimate:
         return f"{self.mean:{spec}}{margin}"
 
 
-def paired_difference(turns: ArrayLike, reference: ArrayLike) -> Estimate:
+def paired_difference(
+    turns: ArrayLike, reference: ArrayLike, series: ArrayLike | None = None
+) -> Estimate:
     """The mean of the differences map by map, which cancels the luck that the maps share."""
-    return Estimate.of(np.subtract(turns, reference))
+    return Estimate.of(np.subtract(turns, reference), series)
 
 
 def spread(values: ArrayLike) -> tuple[float | None, float | None]:

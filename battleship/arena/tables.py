@@ -50,15 +50,53 @@ def _row(player: PlayerResults, results: Results) -> dict[str, str]:
 
 def print_results(results: Results) -> None:
     """The table, best player first, and then whatever went wrong."""
-    files = results.maps[0].path if len(results.maps) == 1 else f"{len(results.maps)} files"
+    files = ", ".join(maps.path for maps in results.maps)
+    files = files if len(results.maps) == 1 or len(files) < 40 else f"{len(results.maps)} sets"
     maps = _count(results.players[0].games, "map")
     say(f"Turns to win on {maps} ({files}), seed {results.seed}; ± gives the 95% interval.")
+    _say_series(results.series)
     ranked = sorted(results.players, key=lambda player: player.mean)
     rows = [_row(player, results) for player in ranked]
     print_table(list(rows[0]), [list(row.values()) for row in rows])
     _print_adjustment(results)
+    _print_by_maps(ranked, [maps.path for maps in results.maps])
+    _print_by_game(ranked)
     _print_explanations(ranked)
     _print_faults(results.players, f"counted at {results.max_turns:,} turns")
+
+
+def _say_series(series: int | None) -> None:
+    if series:
+        say(
+            f"One instance plays {_count(series, 'game')} in a row. Intervals are over such series."
+        )
+
+
+def _print_by_maps(players: Sequence[PlayerResults], names: Sequence[str]) -> None:
+    if len(names) < 2:
+        return
+    columns = [[*p.by_maps, max(p.by_maps, key=lambda part: part.mean)] for p in players]
+    rows = [
+        [name, *(_with_margin(part.mean, part.ci95) for part in parts)]
+        for name, *parts in zip([*names, "worst"], *columns, strict=True)
+    ]
+    print()
+    print_table(["maps", *(player.name for player in players)], rows)
+
+
+def _print_by_game(players: Sequence[PlayerResults]) -> None:
+    games = len(players[0].by_game)
+    shown = [n for n in (1, 2, 5, 10, 20, 50, 100) if n < games] + [games]
+    if games:
+        rows = [
+            [
+                p.name,
+                *(_with_margin(p.by_game[n - 1].mean, p.by_game[n - 1].ci95, ".1f") for n in shown),
+            ]
+            for p in players
+        ]
+        print()
+        print_table(["player", *(f"game {n}" for n in shown)], rows)
 
 
 def _print_adjustment(results: Results) -> None:
@@ -140,25 +178,26 @@ def print_verdict(results: Results) -> None:
         say(f"The lead is {noise}.")
 
 
-def _rate(rate: Estimate, games: int) -> tuple[str, str]:
+def _rate(rate: Estimate, samples: int) -> tuple[str, str]:
     # With no spread, as after a clean sweep, the t interval would claim certainty.
     usable = rate.interval if rate.margin else None
-    low, high = usable or rate_interval(round(rate.mean * games), games)
+    low, high = usable or rate_interval(round(rate.mean * samples), samples)
     return f"{rate.mean:.1%}", f"{max(low, 0):.1%} to {min(high, 1):.1%}"
 
 
 def print_tournament(tournament: Tournament) -> None:
     """Each pairing's win rate, and the standings if there are several."""
-    games = tournament.players[0].games
-    rows = []
+    games, series = len(tournament.pairings[0].outcomes), tournament.series or 1
+    samples, rows = -(-games // series), []
     for pairing in tournament.pairings:
         wins, losses = int(pairing.wins(pairing.one).sum()), int(pairing.wins(pairing.other).sum())
-        low, high = rate_interval(wins, games)
+        rate = tournament.rate(pairing.wins(pairing.one))
         counts = [f"{count:,}" for count in (wins, losses, games - wins - losses)]
-        rates = f"{wins / games:.1%}", f"{low:.1%} to {high:.1%}"
+        rates = _rate(rate if series > 1 else Estimate(rate.mean, None), samples)
         first = f"{pairing.first_mover_wins / games:.1%}"
         rows.append([pairing.one, pairing.other, *counts, *rates, first])
     say(f"{_count(games, 'game')} for each pair; the first move alternates.")
+    _say_series(tournament.series)
     headers = ["player", "opponent", "won", "lost", "drawn", "win rate", "95% interval"]
     print_table([*headers, "first mover won"], rows, names=2)
     if len(rows) > 1:
@@ -167,8 +206,9 @@ def print_tournament(tournament: Tournament) -> None:
         print_table(
             ["player", "win rate against all", "95% interval", "mean turns"],
             [
-                [p.name, *_rate(tournament.win_rate(p.name), games), _with_margin(p.mean, p.ci95)]
+                [p.name, *_rate(tournament.win_rate(p.name), samples), _with_margin(p.mean, p.ci95)]
                 for p in ranked
             ],
         )
+    _print_by_game(tournament.players)
     _print_faults(tournament.players, "so never won")

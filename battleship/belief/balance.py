@@ -76,6 +76,9 @@ def balance(table: Placements, position: Position, allowed: Bits, start: Floats)
     return weights
 
 
-def balanced_chances(rules: Rules, table: Placements, position: Position) -> Floats:
-    """`balance` from an even start."""
-    return balance(table, position, possible(rules, table, position), np.ones(len(table.kinds)))
+def balanced_chances(
+    rules: Rules, table: Placements, position: Position, prior: Floats | None = None
+) -> Floats:
+    """`balance` from a prior's weights, or from an even start."""
+    start = np.ones(len(table.kinds)) if prior is None else prior
+    return balance(table, position, possible(rules, table, position), start)

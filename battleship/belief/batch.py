@@ -20,7 +20,7 @@ def _estimate_each(
 ) -> None:
     for row, game in enumerate(games):
         position = (results[game], times[game], names[game])
-        covers = by_ship(table, position, estimate(table, position)[0])
+        covers = by_ship(table, position, estimate(table, position, None)[0])
         for ship in range(covers.shape[0]):
             for cell in range(covers.shape[1]):
                 out[row, ship, cell] = min(covers[ship, cell], 1.0)

@@ -23,7 +23,23 @@ HIT_ODDS = 30.0  # in the last resort, how much likelier each hit makes a placem
 
 
 @kernel
-def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: Floats) -> float:
+def _mass(prior: Floats, word: int, rest: np.uint64) -> float:
+    total = 0.0
+    while rest:
+        total += prior[64 * word + lowest(rest)]
+        rest = without_lowest(rest)
+    return total
+
+
+@kernel
+def _weigh(
+    table: Placements,
+    hidden: Bits,
+    found: Ints,
+    ways: Floats,
+    prior: Floats | None,
+    chances: Floats,
+) -> float:
     """Add up the layouts that use each placement, and return the number of layouts.
 
     A hidden ship can lie on nearly every untouched placement, so an explanation credits them
@@ -31,27 +47,33 @@ def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: 
     """
     counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
     blocked = np.zeros(len(hidden), dtype=np.uint64)
-    left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts), dtype=np.int64)
+    left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts))
     shared, total = np.zeros(len(counts)), 0.0
     for index in range(len(found)):
         for kind in range(len(counts)):
             left[kind] = counts[kind]
-        placed = 0
+        placed, layouts = 0, ways[index]
         while placed < found.shape[1] and found[index, placed] >= 0:
             left[kinds[found[index, placed]]] -= 1
+            if prior is not None:
+                layouts *= prior[found[index, placed]]
             placed += 1
-        layouts = ways[index]
         for kind in range(len(counts)):
             if left[kind]:
-                room[kind] = 0
+                free, mass = 0, 0.0
                 for word in range(words[kind], words[kind + 1]):
                     taken = np.uint64(0)
                     for ship in range(placed):
                         taken |= conflicts[found[index, ship], word]
                     blocked[word] = hidden[word] & taken
-                    room[kind] += popcount(hidden[word] & ~taken)
+                    free += popcount(hidden[word] & ~taken)
+                    if prior is not None:
+                        mass += _mass(prior, word, hidden[word] & ~taken)
+                room[kind] = free if prior is None else mass
                 for ship in range(left[kind]):
-                    layouts *= max(room[kind] - ship, 0) / (ship + 1)
+                    layouts *= max(free - ship, 0) / (ship + 1)
+                    if prior is not None:
+                        layouts *= mass / max(free, 1)
         if layouts == 0:
             continue
         total += layouts
@@ -74,6 +96,8 @@ def _weigh(table: Placements, hidden: Bits, found: Ints, ways: Floats, chances: 
             chances[spot] += credit
             if chances[spot] < ROUNDING * credit:
                 chances[spot] = 0
+            if prior is not None:
+                chances[spot] *= prior[spot]
     return total
 
 
@@ -97,10 +121,11 @@ def _judge_alone(table: Placements, position: Position, allowed: Bits, chances: 
 
 
 @kernel
-def estimate(table: Placements, position: Position) -> tuple[Floats, float]:
+def estimate(table: Placements, position: Position, prior: Floats | None) -> tuple[Floats, float]:
     """The chance that each placement holds a ship, and the number of layouts (0 if none was found).
 
     Ships of equal length count as interchangeable. The work is bounded for any rules and history.
+    With a `prior`, a layout counts for the product of its placements' weights.
     """
     allowed = admissible(table, position)
     hidden = untouched(table, position, allowed)
@@ -108,7 +133,7 @@ def estimate(table: Placements, position: Position) -> tuple[Floats, float]:
     for sample in (False, True):
         found, ways, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), sample)
         if complete or sample:
-            total = _weigh(table, hidden, found, ways, chances)
+            total = _weigh(table, hidden, found, ways, prior, chances)
             break
     if total == 0:
         _judge_alone(table, position, allowed, chances)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import factorial, prod
+from math import factorial, inf, prod
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,10 @@ from battleship.belief.estimate import by_ship, estimate
 from battleship.belief.placements import Floats, Position, placements
 from battleship.belief.player import position_of
 from battleship.belief.sampling import Sample, sample
+from battleship.belief.weighing import Scale
 from battleship.game.histories import Histories, check_name
+from battleship.game.placer import Own, Placer
+from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import (
     CONTEST,
     UNKNOWN,
@@ -44,7 +47,7 @@ class ImpossibleHistory(BattleshipError):
 
 @dataclass(frozen=True, eq=False)
 class Belief:
-    """The posterior under a prior that is uniform over layouts."""
+    """The posterior. Its prior is uniform over layouts, unless it was given a placer."""
 
     count: int  # the layouts that fit; ships of equal length count as different
     probability: NDArray[np.float64]  # [x, y] the chance that a ship covers the cell
@@ -54,12 +57,17 @@ class Belief:
 
 
 def posterior(
-    history: Iterable[Sequence[Any]], rules: RulesLike = CONTEST, budget: int = BUDGET
+    history: Iterable[Sequence[Any]],
+    rules: RulesLike = CONTEST,
+    budget: int = BUDGET,
+    placer: PlacerLike = None,
 ) -> Belief:
     """The belief after these shots, each `(x, y, result)` or `(x, y, result, sunk)`, in order.
 
     It counts exactly if that should take at most `budget` steps, and samples otherwise; 0 always
     samples. Raises `ImpossibleHistory` if it finds that no layout fits.
+
+    A `placer` is the prior. A function stands as the weights that are fitted to its maps.
     """
     if not is_whole(budget) or budget < 0:
         raise BattleshipError(f"budget must be a whole number of 0 or more, not {budget!r}.")
@@ -75,6 +83,10 @@ def posterior(
     if counted is not None and counted[1] == 0:
         raise _first_impossible(shots, rules, max(budget, CHECK_BUDGET))
     chances, layouts, error = (*counted, 0.0) if counted else _approximate(rules, position)
+    exact = counted is not None
+    if placer is not None and (prior := as_placer(placer, rules)).name != "uniform":
+        chances, error = _under(prior, position, layouts if exact else inf)
+        exact = exact and error == 0 and not isinstance(prior, Own)
 
     covers = by_ship(table, position, chances).clip(0, 1)
     results = position[0]
@@ -85,7 +97,7 @@ def posterior(
         count=max(round(layouts * prod(map(factorial, twins.values()))), 1),
         probability=_as_grid(overall, rules),
         ship_probability=_as_grid(covers, rules),
-        exact=counted is not None,
+        exact=exact,
         error=error,
     )
 
@@ -99,11 +111,23 @@ def require_possible(history: Iterable[Sequence[Any]], rules: Rules) -> None:
 
 
 def _approximate(rules: Rules, position: Position) -> Sample:
-    rough, layouts = estimate(placements(rules), position)
+    rough, layouts = estimate(placements(rules), position, None)
     drawn = sample(rules, position)
     if drawn is None:
         return Sample(rough, layouts, 1.0)
     return drawn._replace(chances=(1 - TRACE) * drawn.chances + TRACE * rough)
+
+
+def _under(placer: Placer, position: Position, layouts: float) -> tuple[Floats, float]:
+    """The chances of placements with a placer as the prior, and their error."""
+    scale = Scale(placer, position)
+    if (uses := scale.exact_uses(layouts)) is not None:
+        if not uses.any():
+            raise ImpossibleHistory(f"No fleet from placer={placer.name} fits these shots.")
+        return uses * len(placer.rules.fleet) / uses.sum(), 0.0
+    rough = estimate(placements(placer.rules), position, scale.weights)[0]
+    drawn = sample(placer.rules, position, scale)
+    return ((1 - TRACE) * drawn.chances + TRACE * rough, drawn.error) if drawn else (rough, 1.0)
 
 
 def _as_grid(values: Floats, rules: Rules) -> Floats:

@@ -12,6 +12,7 @@ from battleship.belief.placements import (
     NAMED,
     SILENT,
     Bits,
+    Floats,
     Ints,
     Placements,
     Position,
@@ -25,6 +26,7 @@ from battleship.support.jit import kernel
 MAX_CELLS = 128  # a layout is two words, with one bit for each live cell
 MOST_MERGED = 30  # it is rare for more readings of the sinks to leave the same ships afloat
 STEPS_PER_LAYOUT = 20  # dead ends count against the limit too
+HEAVIEST = 1024  # rollouts need whole weights, so a prior's are rounded up on this scale
 
 
 class Layouts(NamedTuple):
@@ -34,7 +36,7 @@ class Layouts(NamedTuple):
     """
 
     live: Ints  # [live cell] its number on the board
-    weights: Ints  # [layout] how many readings of the sinks lead to it
+    weights: Ints  # [layout] how many readings of the sinks lead to it, times any prior
     pieces: NDArray[np.uint32]  # [layout, ship] hidden ships shortest first; 0 is padding
     masks: Bits  # [half, layout] the live cells that it covers
     piece_masks: Bits  # [half, piece]
@@ -55,40 +57,44 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def _merge(table: Placements, afloat: Ints, found: Ints) -> Ints:
+def _merge(table: Placements, afloat: Ints, found: Ints, prior: Floats) -> Floats:
     """Weights for explanations: of those that differ only in their wrecks, the first takes all.
 
     Wrecks lie on struck cells, where no hidden ship can be, so they don't shape what is to come.
     """
     kinds = table.kinds
-    weights, keys = np.zeros(len(found), dtype=np.int64), np.zeros(len(found), dtype=np.uint64)
+    weights, keys = np.zeros(len(found)), np.zeros(len(found), dtype=np.uint64)
     for index in range(len(found)):
+        wrecks = 1.0
         for spot in found[index]:
             if spot >= 0:
+                wrecks *= 1.0 if afloat[spot] else prior[spot]
                 keys[index] += scramble(np.uint64(spot if afloat[spot] else ~kinds[spot] - 1))
         first = 0
         while keys[first] != keys[index]:
             first += 1
-        weights[first] += 1
+        weights[first] += wrecks
     return weights
 
 
 @kernel
-def _complete(table: Placements, position: Position, limit: int, total: float) -> tuple[Ints, Ints]:
-    """Rows of placements afloat (padded with -1) and their weights; none if over `limit`."""
+def _complete(
+    table: Placements, position: Position, limit: int, total: float, prior: Floats
+) -> tuple[Ints, Floats]:
+    """Rows of placements afloat (padded with -1) and their wrecks' weights; none past `limit`."""
     words, kinds, conflicts = table.words, table.kinds, table.conflicts
     fleet = len(table.ship_kinds)
     allowed = admissible(table, position)
     hidden = untouched(table, position, allowed)
     found, _, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), np.bool_(False))
-    rows, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit, dtype=np.int64)
+    rows, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
     if not complete:
         return rows[:0], weights[:0]
     afloat = np.zeros(len(kinds), dtype=np.int64)
     for spot in range(len(kinds)):
         for step in range(table.lengths[kinds[spot]]):
             afloat[spot] |= position[0][table.cells[spot, step]] == UNKNOWN
-    merged, distinct = _merge(table, afloat, found), 0
+    merged, distinct = _merge(table, afloat, found, prior), 0
     for weight in merged:
         distinct += weight > 0
     if total * distinct > 1.5 * limit * len(found):
@@ -201,7 +207,11 @@ def _cut(table: Placements, position: Position, rows: Ints, weights: Ints) -> La
 
 
 def list_layouts(
-    table: Placements, position: Position, limit: int, total: float = 0.0
+    table: Placements,
+    position: Position,
+    limit: int,
+    total: float = 0.0,
+    prior: Floats | None = None,
 ) -> Layouts | None:
     """The layouts, or None if there are none, `limit` or more, or too many live cells.
 
@@ -209,5 +219,11 @@ def list_layouts(
     """
     if total > MOST_MERGED * limit:
         return None
-    layouts = _cut(table, position, *_complete(table, position, limit, total))
+    rows, weights = _complete(
+        table, position, limit, total, np.ones(len(table.kinds)) if prior is None else prior
+    )
+    if prior is not None and len(rows):
+        weights = weights * np.append(prior, 1)[rows].prod(axis=1)
+        weights = np.ceil(weights * (HEAVIEST / weights.max()))
+    layouts = _cut(table, position, rows, weights.astype(np.int64))
     return layouts if 0 < len(layouts.live) <= MAX_CELLS else None

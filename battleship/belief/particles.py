@@ -232,7 +232,8 @@ def grow(
     for index in range(len(weights)):
         if weights[index] > 0:
             for ship in range(particles.placed[index]):
-                scale -= log(plain[particles.ships[index, ship]])
+                spot = particles.ships[index, ship]
+                scale -= log(plain[spot] / guide.prior[spot])
             return exp(scale)
     return 0.0
 

@@ -1,6 +1,5 @@
 """Every spot where a ship could lie, numbered so that a set of them is a row of 64-bit words."""
 
-from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from battleship.game.rules import HIT, MISS, SINK, SINKS, UNKNOWN, Rules
+from battleship.game.spots import spots
 from battleship.support.jit import kernel
 
 Bits = NDArray[np.uint64]
@@ -38,14 +38,12 @@ class Placements(NamedTuple):
 @lru_cache(maxsize=16)
 def placements(rules: Rules) -> Placements:
     """The tables for these rules. They are shared, so leave them unchanged."""
-    lengths, counts = zip(*sorted(Counter(rules.fleet).items(), reverse=True), strict=True)
+    plain = spots(rules)
     grid = np.arange(rules.cells).reshape(rules.height, rules.width)
-    blocks = []
-    for length in lengths:
-        lines = [*grid, *grid.T] if length > 1 else [*grid]
-        spots = [line[i : i + length] for line in lines for i in range(len(line) - length + 1)]
-        blocks.append(np.full((-(-len(spots) // 64) * 64, lengths[0]), -1, dtype=np.int64))
-        blocks[-1][: len(spots), :length] = spots
+    blocks = [
+        np.pad(block, ((0, -len(block) % 64), (0, 0)), constant_values=-1)
+        for block in np.split(plain.cells, plain.starts[1:-1])
+    ]
     cells, sizes = np.concatenate(blocks), [len(block) for block in blocks]
 
     # The extra last row is what the padding -1 points at.
@@ -63,15 +61,22 @@ def placements(rules: Rules) -> Placements:
         conflicts |= near[step]
     return Placements(
         sinks=SINKS.index(rules.sinks),
-        lengths=np.array(lengths, dtype=np.int64),
-        counts=np.array(counts, dtype=np.int64),
-        ship_kinds=np.array([lengths.index(length) for length in rules.fleet], dtype=np.int64),
+        lengths=plain.lengths,
+        counts=np.bincount(plain.ship_kinds),
+        ship_kinds=plain.ship_kinds,
         words=np.cumsum([0, *sizes], dtype=np.int64) // 64,
-        kinds=np.repeat(np.arange(len(lengths), dtype=np.int64), sizes),
+        kinds=np.repeat(np.arange(len(sizes), dtype=np.int64), sizes),
         cells=cells,
         through=through[:-1],
         conflicts=conflicts,
     )
+
+
+def padded(table: Placements, values: Floats) -> Floats:
+    """From one value for each of `spots(rules)` to one for each placement."""
+    out = np.zeros(len(table.kinds))
+    out[table.cells[:, 0] >= 0] = values
+    return out
 
 
 @intrinsic
@@ -99,12 +104,12 @@ def without_lowest(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def nth(spots: Bits, word: int, skip: int) -> int:
+def nth(options: Bits, word: int, skip: int) -> int:
     """The placement that follows `skip` others, from `word` on. There must be one."""
-    while skip >= popcount(spots[word]):
-        skip -= popcount(spots[word])
+    while skip >= popcount(options[word]):
+        skip -= popcount(options[word])
         word += 1
-    rest = spots[word]
+    rest = options[word]
     for _ in range(skip):
         rest = without_lowest(rest)
     return 64 * word + lowest(rest)

@@ -10,7 +10,9 @@ from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
 from battleship.belief.explanations import explain
 from battleship.belief.placements import Bits, Floats, Position, admissible, placements
+from battleship.belief.priors import Prior
 from battleship.game.histories import Histories, check_name
+from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import (
     CONTEST,
     HIT,
@@ -76,6 +78,15 @@ class ScoringPlayer(ABC):
         self._game = Histories(rules, 1)
         self._state = random_state("ties", seed)
         self._last: int | None = None
+        self._prior: Prior | None = None
+
+    def _assume(self, placer: PlacerLike) -> None:
+        """Take a placer as the prior of `_chances`. None is uniform over layouts."""
+        self._prior = None if placer is None else Prior(as_placer(placer, self.rules))
+
+    @property
+    def _weights(self) -> Floats | None:
+        return self._prior.weights if self._prior else None
 
     @abstractmethod
     def _scores(self, game: Histories) -> Floats:
@@ -90,8 +101,8 @@ class ScoringPlayer(ABC):
                 2
             ]
         ):
-            return balanced_chances(self.rules, table, position), 0.0
-        return estimate(table, position)
+            return balanced_chances(self.rules, table, position, self._weights), 0.0
+        return self._prior.estimate(position) if self._prior else estimate(table, position, None)
 
     def next_move(
         self, result: Result, sunk: int | None = None, ship: int | None = None

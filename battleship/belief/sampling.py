@@ -10,6 +10,7 @@ from battleship.belief.estimate import by_ship
 from battleship.belief.guide import make_guide
 from battleship.belief.particles import grow, new_particles, tally
 from battleship.belief.placements import Floats, Position, placements
+from battleship.belief.weighing import Scale
 from battleship.game.rules import HIT, UNKNOWN, Rules
 from battleship.support.seeds import random_state
 
@@ -29,9 +30,9 @@ class Sample(NamedTuple):
 class _Pool:
     """Independent estimates, each with a weight. How they differ gives the error of their mean."""
 
-    def __init__(self, rules: Rules, position: Position) -> None:
+    def __init__(self, rules: Rules, position: Position, symmetric: bool) -> None:
         self._table, self._position = placements(rules), position
-        self._images = mirror_images(rules, position)
+        self._images = mirror_images(rules, position)[: None if symmetric else 1]
         self._chances: list[Floats] = []
         self._covers: list[Floats] = []
         self.weights: list[float] = []
@@ -60,16 +61,24 @@ class _Pool:
         return min(float(factor * variance.max(initial=0) ** 0.5 + unseen), 1.0)
 
 
-def sample(rules: Rules, position: Position) -> Sample | None:
+def sample(rules: Rules, position: Position, scale: Scale | None = None) -> Sample | None:
     """The posterior, or None if no layout turned up. One position always gives the same answer."""
     table, state = placements(rules), random_state("posterior")
     allowed = possible(rules, table, position)
-    guide, pool = make_guide(table, position, allowed), _Pool(rules, position)
+    prior = scale.weights if scale else np.ones(len(table.kinds))
+    allowed &= np.packbits(prior > 0, bitorder="little").view(np.uint64)
+    guide = make_guide(table, position, allowed, np.where(prior > 0, prior, 1))
+    pool = _Pool(rules, position, symmetric=scale is None)
     ships, kinds, hits = len(rules.fleet), len(table.counts), int((position[0] >= HIT).sum())
     cost = ships * (20 + 4 * len(allowed) + 10 * kinds) + hits * (5 * kinds + ships // 4)
     for batch in range(1, max(WORK // (cost * PARTICLES), BATCHES) + 1):
         particles = new_particles(table, allowed, PARTICLES)
-        if layouts := grow(table, position, particles, guide, state):
+        layouts = grow(table, position, particles, guide, state)
+        if layouts and scale:
+            alive, before = particles.weights > 0, particles.weights.sum()
+            particles.weights[alive] *= scale.sampled_factors(particles.ships[alive])
+            layouts *= particles.weights.sum() / before
+        if layouts:
             pool.add(tally(table, particles), layouts)
         if pool.weights and batch % BATCHES == 0 and pool.error() < GOAL:
             break

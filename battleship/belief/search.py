@@ -49,6 +49,7 @@ def best_shot(
     scores: Floats,
     effort: int,
     tilt: float = 1.0,
+    prior: Floats | None = None,
 ) -> int | None:
     """The cell whose rollout misses least, or None if there are still too many layouts.
 
@@ -57,7 +58,7 @@ def best_shot(
     """
     if hit_chances(table, position, chances).max() > CERTAIN:
         return None
-    layouts = list_layouts(table, position, effort // FEWEST_SHOTS, total)
+    layouts = list_layouts(table, position, effort // FEWEST_SHOTS, total, prior)
     if layouts is None:
         return None
     promise, count = scores[layouts.live], len(layouts.weights)

@@ -21,6 +21,8 @@ COMMANDS = {
     "play": "play, watch and replay games in the browser or the terminal",
     "duel": "let players race each other",
     "maps": "generate a map file",
+    "fit": "fit a placer to map files",
+    "exploit": "train a placer against a player",
     "tune": "search for good settings with Optuna",
     "report": "summarise a sweep",
 }

@@ -17,15 +17,19 @@ Score players on the same maps and print one table. Nothing is written without o
   players=[A,B]      default: random, hunt_target and density. Each is a checkpoint,
                      FILE.py:CLASS, FILE.js:CLASS, 'cmd:COMMAND', sb3:MODEL.zip (loading it
                      unpickles, which runs code) or one of
-                     {", ".join(BASELINES)}
+                     {", ".join(BASELINES)}.
+                     posterior@PLACER and champion@PLACER take that placer as their prior
   names=[A,B]        what to call the entrants, checkpoints first
   code=[FILES]       the files of a checkpoint's own network and observation
   adjust=false       add luck-adjusted means, and use them for differences
   maps=PATH          a map file, a folder, a pattern or a list; default: built-in maps
   games=1000         how many built-in maps
+  placer=[A,B]       deal those by sequential, uniform, edges, people, a saved placer or
+                     FILE.py:FUNCTION; each gets that many
+  series=N           one instance of each player plays N games in a row
   env=contest        the rules; change single ones with env.sinks=named and so on
   seed=0             for the players, the built-in maps and the draw, which without it is fresh
-  out=DIR            write results.json, games.csv, the replays and two plots
+  out=DIR            write results.json, games.csv, the replays and plots
   overwrite=false    let out= replace earlier results
   reference=density  the player that differences are taken from, or null
   draw=false         roll a die to pick one of the map files, and name the winner
@@ -39,12 +43,13 @@ Score players on the same maps and print one table. Nothing is written without o
 examples:
   battleship evaluate ckpt=pretrained/ppo maps=testRuns/run1.json out=results
   battleship evaluate 'players=[my_bot.py:MyBot,parity]' explain=true
+  battleship evaluate 'players=[robust,adaptive]' placer=people series=50
   battleship evaluate 'players=[cmd:node bot.js,density]' 'maps=testRuns/run*.json' draw=true
 """
 
 
 def run(overrides: list[str]) -> None:
-    texts, lists = ["out", "reference"], ["ckpt", "players", "maps", "names", "code"]
+    texts, lists = ["out", "reference"], ["ckpt", "players", "maps", "names", "code", "placer"]
     config = load_config("evaluate", EvaluateConfig, overrides, texts, lists)
 
     def show(results: Results) -> None:

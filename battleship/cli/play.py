@@ -11,7 +11,7 @@ from pydantic import Field
 from battleship.cli.config import load_config
 from battleship.cli.gif import render_gif
 from battleship.cli.terminal import play_in_terminal
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
 from battleship.support.code import Code
 from battleship.support.compiling import announce_compiling

@@ -26,11 +26,12 @@ Train an agent into a new run folder. docs/training.md lists every key.
   network=span     span, line, local, cnn or mlp
                    Each of these four also takes your own: FILE.py:NAME or module:NAME
   env=contest      contest, named, hasbro, sea-battle, natural or small; or env.width=8 and so on
-  experiment=NAME  a ready set of overrides, such as quick, beyond-greedy or curriculum
+  experiment=NAME  a ready set of overrides, such as quick, beyond-greedy or self-play
   steps=N  seed=0  device=auto  threads=N
   out=DIR          the run folder; by default a new one under runs/
   init=CHECKPOINT  start from these weights
   maps=FILE        train on this map file
+  placer=NAME      deal the maps by edges, people, a saved placer or FILE.py:FUNCTION
   resume=DIR       go on with a run that was stopped; code=[FILES] supplies its own parts
   -m               sweep over comma-separated values; see docs/sweeps.md
   --config-dir DIR, --config-name NAME, --cfg job    as in any Hydra app
@@ -86,6 +87,7 @@ def run(arguments: list[str]) -> int:
     maps = ["maps=testRuns/run1.json"] * (
         config.env == CONTEST and Path("testRuns/run1.json").exists()
     )
+    maps = [f"placer={config.placer}"] if config.placer else maps
     print(
         f"Trained for {trained.steps:,} steps. Best: {trained.best_turns:.2f} turns "
         f"on {config.validation.games:,} validation maps.\nScore it, and see its curves:"

@@ -61,6 +61,7 @@ class Hosted(Strategy, Protocol):
     """A player that runs elsewhere. One stands for all the games, and the referee seeds each."""
 
     seed: int  # for the next game
+    earlier: int | None  # the games before that one in its series; None if there is no series
     output: str | None  # the first thing that it printed in this game
     seconds: float  # spent on this game's moves
 

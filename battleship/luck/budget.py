@@ -10,8 +10,8 @@ import numpy as np
 
 from battleship.belief.placements import placements
 from battleship.belief.player import position_of
-from battleship.game.dealing import generate_maps
 from battleship.game.histories import Histories
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
 from battleship.luck.chances import dealer_for
 from battleship.luck.errors import Unavailable

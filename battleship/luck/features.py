@@ -111,7 +111,7 @@ def _describe(table: Placements, position: Position, out: Features) -> None:
         struck += result >= HIT
     if struck >= fleet_cells:
         return
-    chances, layouts = estimate(table, position)
+    chances, layouts = estimate(table, position, None)
     maps, none_hidden = np.zeros((3, len(results))), 1.0
     for kind in range(len(table.counts) - 1, -1, -1):
         part = out[OVERALL + PER_KIND * kind :]

@@ -11,8 +11,8 @@ from battleship.belief.hunting import hit_chances, lattice_scores
 from battleship.belief.placements import Floats, placements
 from battleship.belief.player import position_of
 from battleship.game.board import Board
-from battleship.game.dealing import generate_maps
 from battleship.game.histories import Histories
+from battleship.game.placers import generate_maps
 from battleship.game.rules import UNKNOWN, Rules
 from battleship.luck import network
 from battleship.luck.adjusting import review
@@ -46,7 +46,7 @@ def play(hidden: Board, rng: np.random.Generator) -> list[int]:
     score = lattice_scores if rng.random() < 0.5 else hit_chances
     noise = 1 + WOBBLE * rng.random() ** 2 * rng.random((8, rules.cells))
     while not board.won:
-        scores = score(table, position, estimate(table, position)[0]) * noise[board.turns % 8]
+        scores = score(table, position, estimate(table, position, None)[0]) * noise[board.turns % 8]
         cells.append(cell := int((scores - (position[0] != UNKNOWN)).argmax()))
         board.fire(cell % rules.width, cell // rules.width)
         game.add(0, cell, *board.history[-1][2:])

@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const RESULTS = { new: 0, miss: 1, hit: 2, sink: 3 };
+const RESULTS = { new: 0, again: 0, miss: 1, hit: 2, sink: 3 };
 const [file, name] = process.argv.slice(2);
 
 // Stdout carries the moves, so whatever the class logs goes to stderr.
@@ -41,7 +41,8 @@ let player;
 for await (const line of createInterface({ input: process.stdin })) {
   const [word] = line.split(" ");
   try {
-    if (word === "new") player = new Strategy();
+    if (word === "new") player = null;
+    player ??= new Strategy();
     const move = await player.nextMove(RESULTS[word]);
     const legal = Number.isInteger(move?.x) && Number.isInteger(move?.y);
     const shown = String(JSON.stringify(move)).slice(0, 60);

@@ -78,7 +78,7 @@ def _claim_pipes() -> tuple[TextIO, TextIO]:
 
 
 def serve(source: str, name: str, rules_json: str) -> None:
-    """Answer requests until stdin closes, with a fresh instance for each game."""
+    """Answer requests until stdin closes, with a fresh instance for each `new` game."""
     requests, answers = _claim_pipes()
     try:
         strategy = _load(source, name)
@@ -87,14 +87,17 @@ def serve(source: str, name: str, rules_json: str) -> None:
         return
     answers.write("ready heatmap\n" if hasattr(strategy, "heatmap") else "ready\n")
     rules, thinker = Rules(**json.loads(rules_json)), None
+    player: Any = None
     for line in requests:
         word, *words = line.split()
         try:
             if word == "heatmap":
                 thinker = thinker or new_player(strategy, rules, 0)
                 answer = _heatmap(thinker, rules, words[0])
-            elif word == "new":
-                player = new_player(strategy, rules, int(words[-1]))
+            elif word in ("new", "again"):
+                if word == "new" or player is None:
+                    player = None  # if the constructor fails, the last series must not go on
+                    player = new_player(strategy, rules, int(words[-1]))
                 answer = _format(player.next_move(Result.NONE))
             else:
                 result, ship = Result[word.upper()], int(words[0]) if words else None

@@ -35,6 +35,9 @@ class HostedClass(Program):
         elif answer != "ready":
             raise ProcessError(answer.removeprefix("error "))
 
+    def _opening_word(self) -> str:
+        return "again" if self.earlier else "new"  # the host keeps its instance, or makes one
+
     def _heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         shots = json.dumps([list(shot) for shot in history], default=int, separators=(",", ":"))
         try:

@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from battleship.baselines import BUILT_IN
+from battleship.baselines import BUILT_IN, TAKE_A_PRIOR
+from battleship.game.placers import anchored
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.game.strategy import Strategy, as_maker
 from battleship.players.hosted import SCRIPTS
@@ -52,6 +53,11 @@ def find_player(
     name = os.fspath(player)
     if name in BUILT_IN:
         return Recipe("baseline", (name,))
+    base, at, placer = name.partition("@")
+    if at and base in BUILT_IN and not os.path.lexists(user_path(name)):
+        if base not in TAKE_A_PRIOR:
+            raise BattleshipError(f"{base} takes no prior. These do: {', '.join(TAKE_A_PRIOR)}.")
+        return Recipe("baseline", (base, anchored(placer)))
     if name.startswith("cmd:"):
         return Recipe("program", _command(name), Path.cwd(), timeout=timeout)
     if name.startswith("sb3:"):
@@ -99,6 +105,7 @@ def make_player(
 ) -> Strategy:
     """Make a baseline, `pretrained/<name>`, a checkpoint, `sb3:MODEL.zip` or a class's instance.
 
+    `posterior@people` is a baseline with a placer as its prior.
     `FILE.py:CLASS`, `FILE.js:CLASS` and `cmd:COMMAND` run in a process of their own, which the
     player's `close()` ends. `code` holds the files or objects of a checkpoint's own parts.
     """

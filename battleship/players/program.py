@@ -30,6 +30,7 @@ class Program:
         folder: Path | None = None,
     ) -> None:
         self.seed = seed  # for the next game
+        self.earlier: int | None = None  # the games before that one in its series, if any
         self.output: str | None = None  # the first line on stderr in this game
         self.seconds = 0.0  # spent on this game's moves, without the start-up
         self._command, self._folder, self._rules = list(command), folder, rules
@@ -55,16 +56,15 @@ class Program:
     ) -> tuple[int, int]:
         """Send the result and read the shot. Raises StrategyError if none comes."""
         result = Result(result)
-        starting = self._process is None
         if result == Result.NONE:
-            request = self._begin_game(survived=not starting)
-        elif starting:
+            request = self._begin_game()
+        elif self._process is None:
             raise StrategyError("is not in a game; start one with Result.NONE")
         else:
             named = sunk if ship is None else ship
             request = result.name.lower() + ("" if named is None else f" {named}")
         self._turn += 1
-        process = self.start()
+        starting, process = self._process is None, self.start()
         began = perf_counter()
         try:
             answer = process.ask(request, self._timeout)
@@ -81,15 +81,22 @@ class Program:
             raise StrategyError(answer.removeprefix("error "))
         return int(move[1]), int(move[2])
 
-    def _begin_game(self, survived: bool) -> str:
+    def _opening_word(self) -> str:
+        """A program may remember anything while it runs, so each series gets a new process."""
+        if self.earlier == 0:
+            self.close()
+        return "new"
+
+    def _begin_game(self) -> str:
         rules, seed = self._rules, self.seed % SEEDS
         self.seed += 1
         self.output, self.seconds, self._turn = None, 0.0, 0
-        if survived:
+        if self._process is not None:
             self._restarts = 0
         fleet = ",".join(map(str, rules.fleet))
         spacing = "touching" if rules.touching else "apart"
-        return f"new {rules.width} {rules.height} {fleet} {spacing} {rules.sinks} {seed}"
+        word = self._opening_word()
+        return f"{word} {rules.width} {rules.height} {fleet} {spacing} {rules.sinks} {seed}"
 
     def _fail(self, error: ProcessError) -> StrategyError:
         self._hangs += isinstance(error, ProcessTimeout)

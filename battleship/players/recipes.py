@@ -23,7 +23,7 @@ class Recipe:
 
     # "baseline", "checkpoint", "sb3", "class", "program", or "object" for a class or an instance.
     kind: str
-    words: tuple[str, ...]  # the name; the path; the source and class; or the command
+    words: tuple[str, ...]  # the name and any prior; the path; the source and class; or the command
     folder: Path = Path()
     symmetry: bool | None = None
     timeout: float | None = None
@@ -46,7 +46,8 @@ class Recipe:
         if self.kind == "baseline":
             module, name, keywords = BUILT_IN[first]
             player_class = getattr(import_module(f"battleship.baselines.{module}"), name)
-            return player_class(rules, seed, **keywords)
+            prior = {"placer": self.words[1]} if self.words[1:] else {}
+            return player_class(rules, seed, **keywords, **prior)
         if self.kind == "checkpoint":
             from battleship.agents.checkpoint import load_checkpoint
             from battleship.agents.player import NetworkPlayer

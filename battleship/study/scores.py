@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from battleship import luck
 from battleship.arena.referee import play_games
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
 from battleship.players.recipes import Recipe
 from battleship.support.errors import BattleshipError

@@ -18,6 +18,19 @@ def user_path(text: str | os.PathLike[str]) -> Path:
     return path if os.path.lexists(path) else Path(str(path).replace("\\", "/"))
 
 
+def new_file(text: str | os.PathLike[str], overwrite: bool) -> Path:
+    """A path to write to later. Whatever would stop that is refused now, before any long work."""
+    path = user_path(text)
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
+        raise BattleshipError(f"{path} is a folder, not a plain file. Name a file.")
+    if os.path.lexists(path) and not overwrite:
+        raise BattleshipError(f"{path} exists. Choose another name, or pass overwrite=true.")
+    above = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise BattleshipError(f"Cannot write {path}: {above} is not a folder that can be written.")
+    return path
+
+
 def _replace(source: Path, target: Path) -> None:
     """Windows refuses while anyone is reading the target, which takes them only a moment."""
     for _ in range(20):

@@ -10,7 +10,7 @@ from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
 from battleship.belief.inference import require_possible
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import derive_seed

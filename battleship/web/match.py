@@ -5,7 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from battleship.game.board import Board
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Result, Shot
 from battleship.support.errors import BattleshipError
 from battleship.web.notation import cell_name

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from battleship.agents.catalog import pretrained_names
 from battleship.arena.referee import play_games
 from battleship.game.board import Board
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules, Shot
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player

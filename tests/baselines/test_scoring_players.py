@@ -7,7 +7,7 @@ from battleship import BattleshipError, Result, Rules, make_player
 from battleship.arena.referee import play_games
 from battleship.baselines.champion import Champion
 from battleship.belief import posterior
-from battleship.game.dealing import generate_maps
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Shot
 from battleship.game.strategy import ask
 

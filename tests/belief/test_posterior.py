@@ -13,8 +13,8 @@ from battleship.belief.explanations import explain
 from battleship.belief.inference import MARGIN
 from battleship.belief.placements import admissible, placements
 from battleship.belief.player import position_of
-from battleship.game.dealing import generate_maps
 from battleship.game.histories import Histories
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Shot
 
 MISS, HIT, SINK = Result.MISS, Result.HIT, Result.SINK
@@ -179,7 +179,7 @@ def test_a_batch_matches_single_estimates():
     order = np.array([3, 0, 2])
     for game, planes in zip(order, estimate_batch(histories, order), strict=True):
         table, position = placements(rules), position_of(Histories.of(games[game], rules))
-        single = by_ship(table, position, estimate(table, position)[0])
+        single = by_ship(table, position, estimate(table, position, None)[0])
         np.testing.assert_allclose(planes, single, atol=1e-6)
 
 

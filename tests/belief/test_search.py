@@ -104,7 +104,7 @@ def test_a_rollout_tells_twins_apart_by_their_hits(brute):
 def test_the_lattice_of_a_corridor_is_every_other_cell():
     rules = Rules(7, 1, (2,))
     table, position = placements(rules), position_of(Histories(rules, 1))
-    shares = lattice(table, position, estimate(table, position)[0], 0)
+    shares = lattice(table, position, estimate(table, position, None)[0], 0)
     assert (shares > 0.5).tolist() == [False, True] * 3 + [False]
 
 

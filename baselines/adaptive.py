@@ -1,0 +1,48 @@
+"""A player that learns its opponent's habits from game to game."""
+
+from collections.abc import Sequence
+
+from battleship.baselines.champion import Champion
+from battleship.belief.memory import Memory
+from battleship.belief.placements import Floats
+from battleship.belief.player import position_of
+from battleship.game.histories import Histories
+from battleship.game.rules import CONTEST, HIT, Result, RulesLike, Shot
+
+SURE = 0.75  # about the champion's score for a certain hit
+
+
+class Adaptive(Champion):
+    """`champion-fast`, with a prior from the earlier games of this instance."""
+
+    def __init__(self, rules: RulesLike = CONTEST, seed: int = 0) -> None:
+        super().__init__(rules, seed, search=False)
+        self.memory = Memory(self.rules)
+
+    def remember(self, *games: Sequence[Shot]) -> None:
+        """Learn from games that were played elsewhere, finished or not."""
+        for shots in games:
+            self.memory.add(position_of(Histories.of(shots, self.rules)))
+        if self.memory.games:
+            self._assume(self.memory.placer())
+
+    def next_move(
+        self, result: Result, sunk: int | None = None, ship: int | None = None
+    ) -> tuple[int, int]:
+        """Note how the last shot went, and choose the next. `Result.NONE` ends the last game."""
+        if result == Result.NONE and self._last is not None:
+            shots, rules = self._game.shots(0), self.rules
+            # The winning shot gets no result. One hit short of the fleet, we take it to have won.
+            if sum(shot.result >= HIT for shot in shots) == sum(rules.fleet) - 1:
+                last = Result.HIT if rules.sinks == "silent" else Result.SINK
+                y, x = divmod(self._last, rules.width)
+                shots.append(Shot(x, y, last))
+            self.remember(shots)
+        return super().next_move(result, sunk, ship)
+
+    def _scores(self, game: Histories) -> Floats:
+        scores = super()._scores(game)
+        if recalled := self.memory.recalled(game.results[0]):
+            settled, ships = recalled
+            return (1 - settled).clip(min=1e-9) * scores + SURE * ships
+        return scores

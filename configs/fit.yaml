@@ -1,0 +1,7 @@
+defaults:
+  - env: contest
+  - _self_
+
+maps: []
+out: null
+overwrite: false
