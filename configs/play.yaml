@@ -9,6 +9,7 @@ code: []         # files that hold a checkpoint's own network or observation
 replay: null     # a folder that evaluate wrote with out=
 seed: null       # null deals different maps every time
 extra_shot: false  # a hit earns another shot
+placer: []       # placers to offer; the first one hides the computer's fleet
 terminal: false  # play in the terminal instead of the browser
 gif: null        # write one game to this file and exit
 game: null       # which game the GIF shows

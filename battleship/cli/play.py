@@ -38,6 +38,8 @@ advice for a game on a real table.
   env=contest     the rules, such as hasbro or sea-battle; change single ones with env.width=8,
                   env.fleet=[4,3,2] and so on, or choose them on the page
   extra_shot=true a hit earns another shot
+  placer=[...]    how the computer hides its fleet: people, edges, a saved placer or
+                  FILE.py:FUNCTION; the page offers them all, and the first is the default
   seed=N          deal the same hidden maps every time
   terminal=true   play one game in the terminal instead
   gif=FILE        write one game as a GIF instead; an existing file is kept unless overwrite=true
@@ -67,6 +69,7 @@ class PlayConfig:
     overwrite: bool
     extra_shot: bool
     code: list[str]
+    placer: list[str]
 
     def __post_init__(self) -> None:
         if self.terminal and (self.gif or self.replay):
@@ -75,10 +78,14 @@ class PlayConfig:
             raise BattleshipError("game= picks the game for gif=FILE. In the page, pick it there.")
         if self.extra_shot and self.gif:
             raise BattleshipError("A GIF shows one player alone, so drop extra_shot=true.")
+        if self.placer and self.gif:
+            raise BattleshipError(
+                "For a GIF on a placer's map, evaluate with out=, and use replay=."
+            )
 
     @property
     def options(self) -> Options:
-        return Options(self.extra_shot)
+        return Options(self.extra_shot, next(iter(self.placer), None))
 
 
 def _serve(config: PlayConfig, roster: Roster, evaluation: SavedGames | None) -> None:
@@ -121,7 +128,7 @@ def _play_in_terminal(config: PlayConfig, roster: Roster) -> None:
 
 @announce_compiling()
 def run(overrides: list[str]) -> None:
-    lists = ["ckpt", "players", "code"]
+    lists = ["ckpt", "players", "code", "placer"]
     config = load_config("play", PlayConfig, overrides, ["replay", "gif"], lists)
     evaluation = SavedGames(user_path(config.replay)) if config.replay else None
     rules = evaluation.rules if evaluation else config.env
@@ -129,7 +136,8 @@ def run(overrides: list[str]) -> None:
         raise BattleshipError(
             f"{config.replay} was played under other rules. Drop env to use them."
         )
-    with closing(Roster(rules, config.players, config.ckpt, Code.of(config.code))) as roster:
+    offered = config.players, config.ckpt, Code.of(config.code), config.placer
+    with closing(Roster(rules, *offered)) as roster:
         if config.gif:
             _write_gif(config, config.gif, roster, evaluation)
         elif config.terminal:

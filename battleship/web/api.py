@@ -9,7 +9,8 @@ from itertools import count
 from threading import Lock
 
 from battleship.belief import ImpossibleHistory, posterior
-from battleship.belief.inference import require_possible
+from battleship.belief.inference import BUDGET, require_possible
+from battleship.game.placer import Placer
 from battleship.game.placers import generate_maps
 from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
@@ -40,9 +41,11 @@ def _in_words(rules: Rules) -> Iterator[None]:
 
 
 @lru_cache(maxsize=2048)
-def _odds(history: tuple[Shot, ...], rules: Rules, exact: bool) -> Json:
+def _odds(
+    history: tuple[Shot, ...], rules: Rules, exact: bool, placer: Placer | None = None
+) -> Json:
     with _in_words(rules):
-        belief = posterior(history, rules) if exact else posterior(history, rules, budget=0)
+        belief = posterior(history, rules, BUDGET if exact else 0, placer)
     return write_odds(belief, history)
 
 
@@ -86,6 +89,8 @@ class Api:
                 "about": roster.about(name),
                 "caveat": roster.caveat(name, rules),
                 "heatmap": roster.has_heatmap(name),
+                "learns": roster.learns(name),
+                "prior": roster.takes_a_prior(name),
             }
             for name in roster.names
         ]
@@ -98,6 +103,7 @@ class Api:
             "sinks": SINKS_IN_WORDS,
             "options": asdict(self._options),
             "players": players,
+            "placers": roster.placers,
             "evaluation": self._evaluation.summary if self._evaluation else None,
         }
 
@@ -109,7 +115,8 @@ class Api:
     def new_game(self, request: messages.NewGame) -> Json:
         fleet = request.board(self._rules(request))
         seed = derive_seed(self._seed, next(self._games))
-        match = Match(self._roster, request.opponent, fleet, seed, request.options or self._options)
+        options, after = request.options or self._options, self._matches.find(request.after)
+        match = Match(self._roster, request.opponent, fleet, seed, options, after)
         with self._lock:
             return write_match(self._matches.add(match), match)
 
@@ -143,17 +150,20 @@ class Api:
 
     def heatmap(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
-        return {"percent": write_percent(self._roster.heatmap(query.player, history, rules))}
+        scores = self._roster.heatmap(query.player, history, rules, query.placer)
+        return {"percent": write_percent(scores)}
 
     def odds(self, query: messages.OddsQuery) -> Json:
         rules = self._rules(query)
-        return _odds(read_history(query.history, rules), rules, query.exact)
+        placer = self._roster.placer(query.placer, rules) if query.placer else None
+        return _odds(read_history(query.history, rules), rules, query.exact, placer)
 
     def advice(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
         if sum(shot.result != Result.MISS for shot in history) == sum(rules.fleet):
             return {"shot": None}
-        return {"shot": asdict(messages.Cell(*self._roster.advise(query.player, history, rules)))}
+        shot = self._roster.advise(query.player, history, rules, query.placer)
+        return {"shot": asdict(messages.Cell(*shot))}
 
     def _possible_history(self, query: messages.PlayerQuery) -> tuple[Shot, ...]:
         rules = self._rules(query)

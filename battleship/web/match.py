@@ -8,10 +8,11 @@ from battleship.game.board import Board
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Result, Shot
 from battleship.support.errors import BattleshipError
+from battleship.web.lessons import Lessons, lessons_from
 from battleship.web.notation import cell_name
 from battleship.web.roster import Roster
 
-MAX_MATCHES = 200
+MAX_MATCHES, MAX_REMEMBERED = 200, 100
 
 
 class OutOfTurn(BattleshipError):
@@ -27,6 +28,7 @@ class Options:
     """How a match is played, beyond the rules of each board."""
 
     extra_shot: bool = False  # a hit earns another shot, unless that cell was hit before
+    placer: str | None = None  # how the opponent hides its fleet; None is the rules' placement
 
 
 @dataclass
@@ -41,18 +43,40 @@ class Match:
     """The opponent's shots never depend on the person's, so it plays its whole game at the start.
 
     Its shots are then shown turn by turn. Moves are instant, and no process outlives a request.
+    An opponent that learns is given its shots from the matches up to `after`, as far as each went.
     """
 
     def __init__(
-        self, roster: Roster, opponent: str, fleet: Board, seed: int, options: Options
+        self,
+        roster: Roster,
+        opponent: str,
+        fleet: Board,
+        seed: int,
+        options: Options,
+        after: "Match | None" = None,
     ) -> None:
         self.opponent, self.options = opponent, options
         self.fleet = fleet.fresh()  # with the opponent's shots so far
-        [self.target] = generate_maps(1, seed, fleet.rules, stream="hidden")
+        [self.target] = generate_maps(
+            1, seed, fleet.rules, "hidden", roster.placer(options.placer, fleet.rules)
+        )
         self.turns = [Turn()]  # the last is the one in progress, or the one that ended the game
         self.resigned = False
         self.failure: str | None = None  # why the opponent forfeited
-        self._recording = roster.record(opponent, fleet, seed)
+        self._learns, self._past = roster.learns(opponent), list[list[Shot]]()
+        if after and self._learns and after.fleet.rules == fleet.rules:
+            self._past = [*after._past, list(after.fleet.history)][-MAX_REMEMBERED:]
+        self._recording = roster.record(opponent, fleet, seed, self._past)
+        self._lessons: dict[bool, Lessons] = {}
+
+    @property
+    def lessons(self) -> Lessons | None:
+        """What an opponent that learns knew at the start; once the game is over, with that too."""
+        over = self.winner is not None
+        if self._learns and over not in self._lessons:
+            games = [*self._past, *[self.fleet.history] * over]
+            self._lessons[over] = lessons_from(games, self.fleet.rules)
+        return self._lessons.get(over)
 
     @property
     def winner(self) -> str | None:
@@ -116,6 +140,10 @@ class Matches:
         if len(self._matches) > MAX_MATCHES:
             self._matches.popitem(last=False)
         return key
+
+    def find(self, key: str | None) -> Match | None:
+        """The game, if it is still kept."""
+        return self._matches.get(key or "")
 
     def get(self, key: str) -> Match:
         """Find a game, and mark it as in use."""

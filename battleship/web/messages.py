@@ -13,6 +13,7 @@ from battleship.belief import Belief
 from battleship.game.board import Board, Ship
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
+from battleship.web.lessons import Lessons
 from battleship.web.match import Match, Options
 from battleship.web.notation import cell_name
 from battleship.web.roster import Recording
@@ -57,6 +58,7 @@ class NewGame(UnderRules):
     opponent: str
     ships: list[PlacedShip]
     options: Options | None = None
+    after: str | None = None  # the id of the last game that this opponent is to remember
 
     def board(self, rules: Rules) -> Board:
         """The fleet, if the rules allow it."""
@@ -80,12 +82,14 @@ class GameChoice:
 class OddsQuery(UnderRules):
     history: list[FiredShot]
     exact: StrictBool = True
+    placer: str | None = None  # the prior
 
 
 @dataclass(frozen=True)
 class PlayerQuery(UnderRules):
     history: list[FiredShot]
     player: str
+    placer: str | None = None
 
 
 def read_history(shots: Iterable[FiredShot], rules: Rules) -> tuple[Shot, ...]:
@@ -165,4 +169,13 @@ def write_match(key: str, match: Match) -> Json:
         "winner": match.winner,
         "resigned": match.resigned,
         "failure": match.failure,
+        "lessons": _write_lessons(match.lessons) if match.lessons else None,
+    }
+
+
+def _write_lessons(lessons: Lessons) -> Json:
+    return {
+        "games": lessons.games,
+        "percent": write_percent(lessons.chances),
+        "habits": lessons.habits,
     }

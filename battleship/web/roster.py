@@ -1,4 +1,4 @@
-"""The players on offer. A request can pick from this list, and can never add to it."""
+"""The players and placers on offer. A request can pick from them, and can never add one."""
 
 import json
 from collections.abc import Sequence
@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 
 from battleship.agents.catalog import pretrained_names
 from battleship.arena.referee import play_games
+from battleship.baselines import TAKE_A_PRIOR
+from battleship.baselines.adaptive import Adaptive
 from battleship.game.board import Board
-from battleship.game.placers import generate_maps
+from battleship.game.placer import Placer
+from battleship.game.placers import as_placer, generate_maps
 from battleship.game.rules import Rules, Shot
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player
@@ -24,6 +27,8 @@ from battleship.web.thinkers import Thinkers
 
 NO_HEATMAP = "This player has none"
 ABOUT = {
+    "adaptive": "Remembers your fleets from game to game, and learns your habits.",
+    "robust": "Plays unpredictably, and expects you to hide well.",
     "champion": "The strongest: it hunts on a lattice and searches the endgame.",
     "champion-fast": "The champion without its endgame search.",
     "posterior": "Always fires at the cell most likely to hold a ship.",
@@ -38,6 +43,12 @@ ABOUT = {
     "object": "Your own strategy.",
     "class": "Your own strategy.",
     "program": "Your own program.",
+}
+PLACERS_IN_WORDS = {
+    "people": "As people do",
+    "edges": "Along the edges",
+    "sequential": "At random, one ship after another",
+    "uniform": "At random, every layout alike",
 }
 
 
@@ -75,8 +86,12 @@ class Roster:
         players: Sequence[str] = (),
         checkpoints: Sequence[str] = (),
         code: Code = NO_CODE,
+        placers: Sequence[str] = (),
     ) -> None:
         self.rules = rules
+        self.placers = PLACERS_IN_WORDS | {n: n for n in placers if n not in PLACERS_IN_WORDS}
+        for name in placers:
+            generate_maps(1, 0, rules, placer=name)  # a wrong one fails now
         self._recipes = line_up(players, rules, checkpoints, code=code)
         self._named = list(self._recipes)
         for name in (*reversed(BASELINES), *pretrained_names()):
@@ -89,6 +104,20 @@ class Roster:
         if name not in self._recipes:
             raise unknown("player", name[:60], self.names)
         return self._recipes[name]
+
+    def placer(self, name: str | None, rules: Rules) -> Placer:
+        """A placer on offer. None is the rules' placement."""
+        if name is not None and name not in self.placers:
+            raise unknown("placer", name[:60], self.placers)
+        return as_placer(name, rules)
+
+    def learns(self, name: str) -> bool:
+        """Whether this is `adaptive`."""
+        return self._recipe(name) == find_player("adaptive")
+
+    def takes_a_prior(self, name: str) -> bool:
+        """Whether the player can be told the other side's habits."""
+        return self._recipe(name) in map(find_player, TAKE_A_PRIOR)
 
     def about(self, name: str) -> str:
         """One sentence on how a player plays."""
@@ -120,9 +149,18 @@ class Roster:
             self._has_heatmap[name] = self._recipe(name).has_heatmap(self.rules)
         return self._has_heatmap[name]
 
-    def record(self, name: str, board: Board, seed: int) -> Recording:
-        """Let a player play a map to the end, under the referee that scores evaluations."""
-        [game] = play_games(self._recipe(name), [board], seed)
+    def record(
+        self, name: str, board: Board, seed: int, past: Sequence[Sequence[Shot]] = ()
+    ) -> Recording:
+        """Let a player play a map to the end, under the referee that scores evaluations.
+
+        `past` holds the earlier games of a player that `learns`.
+        """
+        player: Recipe | Adaptive = self._recipe(name)
+        if past:
+            player = Adaptive(board.rules, seed)
+            player.remember(*past)
+        [game] = play_games(player, [board], seed)
         fired = board.fresh()
         for cell in game.cells:
             fired.fire(cell % board.rules.width, cell // board.rules.width)
@@ -134,18 +172,25 @@ class Roster:
         """A player's game on a numbered map, which is the same for every player and every run."""
         return self.record(name, generate_maps(1, number, rules, stream="watch")[0], number)
 
-    def heatmap(self, name: str, history: Sequence[Shot], rules: Rules) -> NDArray[np.float64]:
+    def heatmap(
+        self, name: str, history: Sequence[Shot], rules: Rules, placer: str | None = None
+    ) -> NDArray[np.float64]:
         """A player's scores, indexed [x, y]: 1 on its favourite cell and 0 on the fired ones."""
         if not self.has_heatmap(name):
             raise BattleshipError(f"{name} has no heatmap.")
-        scores = self._thinkers.heatmap(self._recipe(name), history, rules)
+        recipe = self._recipe(name)
+        if placer and self.placer(placer, rules) and self.takes_a_prior(name):
+            recipe = find_player(f"{recipe.words[0]}@{placer}")
+        scores = self._thinkers.heatmap(recipe, history, rules)
         for shot in history:
             scores[shot.x, shot.y] = 0
         return scores / (scores.max() or 1)
 
-    def advise(self, name: str, history: Sequence[Shot], rules: Rules) -> tuple[int, int]:
-        """The unfired cell that a player likes best."""
-        scores = self.heatmap(name, history, rules)
+    def advise(
+        self, name: str, history: Sequence[Shot], rules: Rules, placer: str | None = None
+    ) -> tuple[int, int]:
+        """The unfired cell that a player likes best, with `placer` as its prior if it takes one."""
+        scores = self.heatmap(name, history, rules, placer)
         for shot in history:
             scores[shot.x, shot.y] = -1
         return divmod(int(scores.argmax()), rules.height)

@@ -114,6 +114,7 @@ def test_a_seed_fixes_the_run_and_a_folder_is_never_overwritten(configure, tmp_p
     [
         [STAGES, "reveal=true"],
         ["agent=distill"],
+        ["experiment=self-play", "self_play.games=30"],
         ["agent.optimiser=adam", "expected_hits=true"],
         ["agent.critic=posterior", "validation.adjust=true"],
     ],

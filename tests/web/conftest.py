@@ -30,10 +30,12 @@ def serve():
     """Start a real server on a free port, and return its address."""
     with ExitStack() as stack:
 
-        def start(rules=None, players=(), checkpoints=(), replay=None, seed=0):
+        def start(rules=None, players=(), checkpoints=(), replay=None, seed=0, placers=()):
             evaluation = SavedGames(replay) if replay else None
             rules = evaluation.rules if evaluation else rules or Rules()
-            roster = stack.enter_context(closing(Roster(rules, players, checkpoints)))
+            roster = stack.enter_context(
+                closing(Roster(rules, players, checkpoints, placers=placers))
+            )
             return stack.enter_context(running(Api(roster, evaluation, seed)))
 
         yield start

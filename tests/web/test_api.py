@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from battleship import Board, Rules, Ship, load_maps
-from battleship.belief import Belief
+from battleship.belief import Belief, posterior
 from battleship.cli import main
 from battleship.game.rules import PRESETS
 from battleship.web import match, messages, thinkers
@@ -369,3 +369,47 @@ def test_only_a_certainty_is_sent_as_0_or_100(exact, top):
     chances = np.array([[1, 1 - 1e-9, 1e-9, 0]])
     odds = messages.write_odds(Belief(1, chances, chances[None], exact), [])
     assert odds["percent"] == [[top, 99.99, 0.01, 0]]
+
+
+def test_the_computer_hides_its_fleet_with_a_placer_on_offer(connect, tmp_path):
+    (tmp_path / "hide.py").write_text(
+        f"def same():\n    return {[tuple(s.values()) for s in FLEET]}"
+    )
+    mine = f"{tmp_path / 'hide.py'}:same"
+    client = connect(SMALL, placers=[mine])
+    assert list(client.get("/setup").json()["placers"])[-1] == mine
+    game = post(client, "/games", opponent="scan", ships=FLEET, options={"placer": mine})
+    assert post(client, f"/games/{game['id']}/resign")["their_ships"] == FLEET
+    for path, body in [
+        ("/games", {"opponent": "scan", "ships": FLEET, "options": {"placer": "os:getcwd"}}),
+        ("/posterior", {"history": [], "placer": "os:getcwd"}),
+        ("/advice", {"history": [], "player": "champion", "placer": "os:getcwd"}),
+    ]:
+        assert "Unknown placer" in client.post(path, json=body).json()["error"]
+
+
+def test_adaptive_remembers_only_the_shots_of_the_games_it_is_told_of(client):
+    def rematch(after, shots=36):
+        game = post(client, "/games", opponent="adaptive", ships=FLEET, after=after)
+        for cell in CELLS[:shots]:
+            if not game["winner"]:
+                game = post(client, f"/games/{game['id']}/shots", **cell)
+        return game
+
+    assert rematch(rematch(None, shots=0)["id"], shots=0)["lessons"]["games"] == 0
+    third = rematch(rematch(rematch(None)["id"])["id"])
+    assert (third["winner"], len(third["their_shots"])) == ("opponent", 9)
+    assert third["lessons"]["games"] == 3
+    assert "You use the same fleet again." in third["lessons"]["habits"]
+    assert third["lessons"]["percent"][5][4] > 60 > 20 > third["lessons"]["percent"][3][2]
+    assert rematch("forgotten", shots=0)["lessons"]["games"] == 0
+
+
+def test_the_advisor_can_assume_habits(client):
+    odds = post(client, "/posterior", history=[], placer="edges")["percent"]
+    np.testing.assert_allclose(
+        odds, 100 * posterior([], SMALL, placer="edges").probability, atol=0.01
+    )
+    for placer, on_the_rim in ((None, False), ("edges", True)):
+        advice = post(client, "/advice", history=[], player="posterior", placer=placer)["shot"]
+        assert bool({0, 5} & {*advice.values()}) == on_the_rim

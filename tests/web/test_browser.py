@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from battleship import Board, Rules, Ship
+from battleship.belief import posterior
 from battleship.cli import main
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -198,6 +199,46 @@ def test_placing_ships_by_hand_and_playing_to_the_end(visit):
     expect(headline(page)).to_have_text("Your fleet is ready")
 
 
+def test_adaptive_shows_what_it_has_learned_over_rematches(visit):
+    page = visit("play")
+    page.on("dialog", lambda question: question.accept())
+    card = page.locator(".lessons:visible")
+    expect(card).to_have_count(0)
+    choose(page, "It hides its fleet", "edges")
+    for games in ("1 game", "2 games"):
+        with page.expect_request("**/api/games") as sent:
+            start_game(page, "adaptive")
+        assert sent.value.post_data_json["options"]["placer"] == "edges"
+        for name in [f"{x}{y}" for x in "ABCDE" for y in range(1, 6)]:
+            cell(page, "Enemy waters", name).click()
+            settled(page)
+            if " win" in headline(page).inner_text():
+                break
+        expect(card).to_contain_text(f"From {games}")
+        picture(page, "adaptive-over")
+        press(page, "New game")
+    page.reload()
+    expect(card).to_contain_text("From 2 games")
+    picture(page, "adaptive-harbour")
+    press(page, "Make it forget")
+    start_game(page, "adaptive")
+    expect(card).to_contain_text("Nothing yet")
+
+
+def test_the_advisor_assumes_the_habits_that_are_chosen(visit):
+    page = visit("advisor")
+    corner = cell(page, "Their waters", "A1")
+    for placer in (None, "people"):
+        choose(page, "They hide their fleet", placer or "")
+        chance = posterior([], Rules(5, 5, (3, 2)), placer=placer).probability[0, 0]
+        expect(corner).to_have_text(f"{100 * chance:.0f}")
+    page.reload()
+    expect(page.get_by_label("They hide their fleet")).to_have_value("people")
+    choose(page, "Advisor", "density")
+    expect(page.get_by_text("This advisor ignores habits")).to_be_visible()
+    picture(page, "advisor-people")
+
+
 def test_a_game_by_keyboard_alone(visit):
     page = visit("play")
     expect(headline(page)).to_have_text("Your fleet is ready")
@@ -205,7 +246,7 @@ def test_a_game_by_keyboard_alone(visit):
     for key in [*to_clear, "Enter", *back_to_board, "ArrowLeft", "ArrowDown", "r", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator(".dock small").first).to_have_text("B2–B4")
-    for key in ["ArrowRight", "Enter", *["Tab"] * 6, "Enter"]:
+    for key in ["ArrowRight", "Enter", *["Tab"] * 7, "Enter"]:
         page.keyboard.press(key)
     expect(headline(page)).to_have_text("Your shot")
     for key in ("ArrowUp", "ArrowRight", "Enter"):

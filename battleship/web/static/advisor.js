@@ -4,7 +4,8 @@ import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
 import { timeline } from "./timeline.js";
 import { banner, button, card, cellName, describeShot, enable, field, h } from "./ui.js";
-import { inOrder, percent, plural, remembered, sameCell, select, singleButton } from "./ui.js";
+import { inOrder, percent, placerSelect, plural, remembered, sameCell } from "./ui.js";
+import { select, singleButton } from "./ui.js";
 
 const QUESTIONS = { named: "If it sank, which ship?", hits: "If it hit or sank, which ship?" };
 
@@ -26,7 +27,10 @@ export function advisor(setup) {
   });
   const advisors = setup.players.filter((each) => each.heatmap);
   const names = advisors.map((each) => each.name);
-  const player = select(names, state.player, () => run(() => advise({ ...state, aim: ownAim() })));
+  const rethink = () => run(() => advise({ ...state, aim: ownAim() }));
+  const player = select(names, state.player, rethink);
+  const habits = placerSelect(setup, "With no habits", state.placer, rethink);
+  const choices = [field("Advisor", player), field("They hide their fleet", habits)];
   const ship = select(setup.ships);
   const [call, chance] = [h("strong", { id: "call" }), h("span", { class: "note" })];
   const [miss, hit, sink] = ["Miss", "Hit", "Sink"].map((label) =>
@@ -67,7 +71,7 @@ export function advisor(setup) {
       { class: "columns advice" },
       panel,
       card("Chance of a ship, %", oddsNote, board.element),
-      h("section", { class: "card" }, field("Advisor", player), caveat, tools, log),
+      h("section", { class: "card" }, ...choices, caveat, tools, log),
     ),
   );
   const run = inOrder(element);
@@ -118,19 +122,22 @@ export function advisor(setup) {
   async function advise(next) {
     if (!next) return;
     const { history } = next;
-    ({ shot: advised } = await api("advice", { rules, player: player.value, history }));
+    const chosen = { player: player.value, placer: habits.value || null };
+    ({ shot: advised } = await api("advice", { rules, history, ...chosen }));
     const spent = history.some((shot) => sameCell(shot, next.aim));
-    save({ ...next, aim: advised && ((!spent && next.aim) || advised), player: player.value });
+    save({ ...next, aim: advised && ((!spent && next.aim) || advised), ...chosen });
     editing = odds = null;
     const entry = (shot, index) =>
       button(describeShot(shot, setup), () => run(() => edit(index)), {
         title: "Correct this shot",
       });
     log.replaceChildren(...history.map((shot, index) => h("li", {}, entry(shot, index))).reverse());
-    caveat.textContent = advisors[player.selectedIndex].caveat ?? "";
+    const { caveat: warning, prior } = advisors[player.selectedIndex];
+    const deaf = chosen.placer && !prior ? "This advisor ignores habits; the chances do not." : "";
+    caveat.textContent = `${warning ?? ""} ${deaf}`.trim();
     board.awaitHeat();
     draw();
-    showOdds(history);
+    showOdds(history, chosen.placer);
   }
 
   function draw() {

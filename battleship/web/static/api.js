@@ -19,16 +19,17 @@ export async function api(path, body, signal) {
 
 /**
  * Keeps a board's odds up to date. An exact count can take a second early in a game, so an
- * estimate stands in when it is slow. Call the result with a history, or with null to stop.
+ * estimate stands in when it is slow. Call the result with a history and any placer to assume,
+ * or with null to stop.
  */
 export function oddsFeed(rules, show) {
   const [counts, estimates] = [newestOnly(), newestOnly()];
   let wanted = null;
-  return (history) => {
+  return (history, placer) => {
     const request = (wanted = history && { history });
     const fetchOdds = async (exact) => {
       if (wanted !== request) return;
-      const odds = await api("posterior", { rules, history, exact }).catch((error) => {
+      const odds = await api("posterior", { rules, history, exact, placer }).catch((error) => {
         if (wanted === request) report(error);
       });
       if (!odds || wanted !== request) return;

@@ -3,10 +3,14 @@
 import { api } from "./api.js";
 import { Board, cellsOf } from "./board.js";
 import { drag } from "./drag.js";
-import { button, card, cellName, checkbox, enable, field, h, sameCell, select } from "./ui.js";
+import { lessonsCard } from "./lessons.js";
+import { button, card, cellName, checkbox, enable, field, h } from "./ui.js";
+import { placerSelect, sameCell, select } from "./ui.js";
 
 // A game's options, each under its name in the server's `Options`.
 const OPTIONS = {
+  placer: (value, change, setup) =>
+    field("It hides its fleet", placerSelect(setup, "As the rules deal", value, change)),
   extra_shot: (value, change) => checkbox("Another shot after a hit", value, change),
 };
 
@@ -32,11 +36,17 @@ export function placement(setup, { state, save, say, run, onStart }) {
   const names = setup.players.map((player) => player.name);
   const opponent = select(names, state.opponent, (name) => {
     save({ opponent: name });
-    draw();
+    describeOpponent();
   });
-  const options = Object.entries(OPTIONS).map(([name, control]) =>
-    control(state.options[name], (value) => save({ options: { ...state.options, [name]: value } })),
-  );
+  const options = Object.entries(OPTIONS).map(([name, control]) => {
+    const change = (value) => save({ options: { ...state.options, [name]: value } });
+    return control(state.options[name], change, setup);
+  });
+  const forget = button("Make it forget", () => {
+    save({ memory: null });
+    describeOpponent();
+  });
+  const lessons = lessonsCard(setup, forget);
   const rotate = button("Rotate", turn, { "aria-keyshortcuts": "R" });
   const start = button("Start game", () => onStart(opponent.value), { class: "primary" });
   const random = button("Random", () => run(shuffle));
@@ -52,6 +62,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
       { class: "stack" },
       h("section", { class: "card" }, field("Opponent", opponent), about, ...options, start),
       card("Fleet", "", h("div", { class: "dock" }, ...dock)),
+      lessons.element,
     ),
   );
 
@@ -167,13 +178,22 @@ export function placement(setup, { state, save, say, run, onStart }) {
       item.ariaPressed = String(index === held);
       item.lastChild.textContent = cells ? [...new Set([cells[0], cells.at(-1)])].join("–") : idle;
     });
-    const player = setup.players[opponent.selectedIndex];
-    about.textContent = `${player.about} ${player.caveat ?? ""}`;
     enable(rotate, held >= 0);
     enable(start, held < 0);
   }
 
-  const enter = async () => (state.fleet ? settle(state.fleet) : shuffle());
+  function describeOpponent() {
+    const player = setup.players[opponent.selectedIndex];
+    about.textContent = `${player.about} ${player.caveat ?? ""}`;
+    lessons.element.hidden = !player.learns;
+    lessons.show(state.memory?.lessons);
+  }
+
+  async function enter() {
+    describeOpponent();
+    return state.fleet ? settle(state.fleet) : shuffle();
+  }
+
   return {
     element,
     enter,

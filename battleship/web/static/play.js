@@ -2,6 +2,7 @@
 
 import { api, describeOdds, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
+import { lessonsCard } from "./lessons.js";
 import { placement } from "./placement.js";
 import { banner, button, card, checkbox, describeShot, h } from "./ui.js";
 import { inOrder, plural, remembered } from "./ui.js";
@@ -19,7 +20,8 @@ function turnsOf(game) {
 }
 
 export function play(setup) {
-  const defaults = { id: null, fleet: null, odds: false, options: setup.options };
+  // `memory` is the last game against an opponent that learns, and what that had learned by then.
+  const defaults = { id: null, fleet: null, odds: false, memory: null, options: setup.options };
   const [state, save] = remembered(`play ${JSON.stringify(setup.options)}`, setup, defaults);
   const { rules } = setup;
   const element = h("div", { class: "narrow" });
@@ -41,6 +43,7 @@ export function play(setup) {
   const restart = button("New game", () => run(newGame));
   const top = h("div", { class: "row spread top" }, h("div", { class: "row" }, giveUp, restart));
   const log = h("ol", { class: "log", reversed: "", "aria-label": "Shots so far", tabindex: 0 });
+  const lessons = lessonsCard(setup);
   const battle = h(
     "div",
     { class: "columns battle" },
@@ -55,6 +58,7 @@ export function play(setup) {
       { class: "stack" },
       card("Your waters", theirScore, home.element),
       card("Shots", "Yours, then theirs", log),
+      lessons.element,
     ),
   );
   const shipCells = rules.fleet.reduce((sum, length) => sum + length);
@@ -66,7 +70,8 @@ export function play(setup) {
       if (game) return;
       say("Starting the game", `${opponent} is hiding its fleet…`);
       try {
-        show(await api("games", { rules, opponent, ships: state.fleet, options: state.options }));
+        const { fleet: ships, options, memory } = state;
+        show(await api("games", { rules, opponent, ships, options, after: memory?.id }));
         target.focus();
       } catch (error) {
         await harbour.enter();
@@ -148,6 +153,9 @@ export function play(setup) {
   function show(view) {
     game = view;
     save({ id: game.id });
+    if (game.lessons) save({ memory: { id: game.id, lessons: game.lessons } });
+    lessons.element.hidden = !game.lessons;
+    lessons.show(game.lessons);
     if (battle.parentNode !== element) {
       top.prepend(status);
       element.replaceChildren(top, battle);
@@ -158,7 +166,7 @@ export function play(setup) {
       target.draw({ heat: null });
       oddsNote.textContent = "";
     }
-    showOdds(hinting ? game.your_shots : null);
+    showOdds(hinting ? game.your_shots : null, game.options.placer);
     target.draw({ shots: game.your_shots, ships: game.their_ships ?? [] });
     home.draw({ shots: game.their_shots, ships: game.your_ships });
     const turns = turnsOf(game);

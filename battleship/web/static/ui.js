@@ -47,6 +47,11 @@ export function select(choices, chosen, onchange) {
   return element;
 }
 
+/** A choice of placer. Its value is "" for none, which `none` labels. */
+export function placerSelect(setup, none, chosen, onchange) {
+  return select({ "": none, ...setup.placers }, chosen ?? "", (name) => onchange(name || null));
+}
+
 /** Counts from 1. It keeps the arrow keys only while a number is being typed. */
 export function counter(value, onchange) {
   const input = h("input", { type: "number", min: 1, value, onchange });

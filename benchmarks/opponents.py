@@ -1,0 +1,82 @@
+"""Players against placers, on fresh maps. The means are plain ones, with 95% intervals.
+
+python benchmarks/opponents.py placers robust champion-fast --games 8000
+python benchmarks/opponents.py exploit robust champion-fast --games 8000 --training 20000
+python benchmarks/opponents.py series adaptive --games 8000
+"""
+
+import argparse
+from collections import deque
+from collections.abc import Iterator
+from time import perf_counter
+
+import numpy as np
+
+from battleship import Rules
+from battleship.arena.exploit import train_placer
+from battleship.arena.mapsets import MapSet
+from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.stats import Estimate
+from battleship.game.placers import PlacerLike
+from battleship.game.strategy import Maker
+from battleship.players.lineup import line_up
+
+RULES, SERIES = Rules(), 50
+Rows = Iterator[tuple[str, Estimate]]
+
+
+def fresh(options: argparse.Namespace, placer: PlacerLike, games: int | None = None) -> MapSet:
+    return MapSet.generate(games or options.games, options.seed, RULES, "benchmark", placer)
+
+
+def play(make: Maker, maps: MapSet, options: argparse.Namespace, series: int = 1) -> np.ndarray:
+    """The turns, indexed [series, game]."""
+    settings = Settings(options.seed, workers=options.workers, series=series)
+    return play_entries([Entry("player", make, [maps])], settings)[0].turns.reshape(-1, series)
+
+
+def placers(make: Maker, options: argparse.Namespace) -> Rows:
+    for placer in options.placers:
+        yield placer, Estimate.of(play(make, fresh(options, placer), options).ravel())
+
+
+def exploit(make: Maker, options: argparse.Namespace) -> Rows:
+    start, settings = perf_counter(), Settings(options.seed, workers=options.workers)
+    [last] = deque(train_placer("player", make, RULES, options.training, settings), maxlen=1)
+    label = f"a placer of {last.games:,} games and {perf_counter() - start:.0f} s"
+    yield label, Estimate.of(play(make, fresh(options, last.placer), options).ravel())
+
+
+def series(make: Maker, options: argparse.Namespace) -> Rows:
+    count = options.games // SERIES
+    few = fresh(options, None, max(count // 8, 2)).boards
+    repeated = MapSet.of("repeated", [board for board in few for _ in range(SERIES)])
+    for label, maps, first in (
+        ("edges, games 11 to 50", fresh(options, "edges", count * SERIES), 11),
+        ("one fleet repeated, games 5 to 50", repeated, 5),
+        ("random fleets, games 1 to 50", fresh(options, None, count * SERIES), 1),
+    ):
+        turns = play(make, maps, options, SERIES)[:, first - 1 :]
+        yield f"{label}, {len(turns)} series", Estimate.of(turns.mean(axis=1))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    tasks = {task.__name__: task for task in (placers, exploit, series)}
+    parser.add_argument("task", choices=tasks)
+    parser.add_argument("players", nargs="+", help="names or checkpoints")
+    parser.add_argument("--games", type=int, default=8000, help="for each figure")
+    parser.add_argument("--training", type=int, default=20_000, help="the exploiter's games")
+    parser.add_argument("--placers", nargs="+", default=["sequential", "people", "edges"])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    for name, make in line_up(options.players, RULES).items():
+        for label, mean in tasks[options.task](make, options):
+            print(f"{name} on {label}: {mean:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+import gymnasium
+import numpy as np
+import pytest
+from pettingzoo.test import api_test, seed_test
+
+from battleship import BattleshipError, Board, Rules, Ship, envs
+from battleship.envs.duel_v0 import DuelEnv
+from battleship.envs.harbour import Harbour
+from battleship.envs.sb3 import BattleshipVecEnv
+
+TINY = Rules(4, 3, (3, 2))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")  # it warns of any Dict observation
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rules": "sea-battle", "extra_shot": True},
+        {"rules": "hasbro", "placer": "people", "obs": "named", "render_mode": "rgb_array"},
+    ],
+    ids=str,
+)
+def test_pettingzoos_own_checks(options):
+    api_test(envs.duel_v0.env(**options), num_cycles=150)
+    seed_test(lambda: envs.duel_v0.env(**options), num_cycles=30)
+
+
+def started(theirs, **options):
+    """player_0 has its ships on the two lowest rows, at the left."""
+    game = envs.duel_v0.env(TINY, **options)
+    game.reset()
+    views = []
+    for action in (0, theirs[0], 4, theirs[1]):
+        game.step(action)
+        views.append(game.observe("player_0"))
+    return game, views
+
+
+def test_no_observation_shows_the_other_sides_ships():
+    runs = []
+    for theirs in ((0, 4), (12 + 3, 12 + 1)):
+        game, views = started(theirs)
+        for action in (8, 0, 9, 11):  # player_0 misses both fleets
+            game.step(action)
+            views.append(game.observe("player_0"))
+        runs.append(views)
+    np.testing.assert_equal(*runs)
+    last = runs[0][-1]
+    assert last["ships"].tolist() == [[1, 1, 1, 0], [2, 2, 0, 0], [0, 0, 0, 0]]
+    assert last["incoming"].tolist() == [[2, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]
+    np.testing.assert_equal(last["observation"], envs.observe([(0, 2, 1), (1, 2, 1)], TINY))
+
+
+@pytest.mark.parametrize("extra_shot", [False, True])
+def test_turns_and_rewards(extra_shot):
+    game, _ = started((12 + 3, 12 + 1), extra_shot=extra_shot)
+    shots = {"player_0": iter([0, 3, 7, 11, 1, 5]), "player_1": iter([11, 10, 9, 8, 7])}
+    order, rewards = "", {}
+    for agent in game.agent_iter():
+        _, rewards[agent], over, _, _ = game.last()
+        order += "" if over else agent[-1]
+        game.step(None if over else next(shots[agent]))
+    assert order == ("0100000" if extra_shot else "01010101010")
+    assert rewards == {"player_0": 1, "player_1": -1}
+
+
+def test_a_masked_action_loses_or_raises():
+    game, raw = envs.duel_v0.env(TINY), DuelEnv(TINY)
+    for each in (game, raw):
+        each.reset()
+    game.step(3)
+    assert (game.rewards["player_0"], all(game.terminations.values())) == (-1, True)
+    with pytest.raises(BattleshipError, match="action_mask"):
+        raw.step(3)
+
+
+def completions(rules, ships):
+    if len(ships) == len(rules.fleet):
+        yield Board(ships, rules)
+        return
+    length = rules.fleet[len(ships)]
+    for upright, y, x in np.ndindex(1 + (length > 1), rules.height, rules.width):
+        more = [*ships, Ship(x, y, length, not upright)]
+        try:
+            Board(more, Rules(rules.width, rules.height, rules.fleet[: len(more)], rules.touching))
+        except BattleshipError:
+            continue
+        yield from completions(rules, more)
+
+
+@pytest.mark.parametrize("rules", [Rules(3, 3, (2, 3, 3)), Rules(5, 3, (1, 3, 2), touching=False)])
+def test_the_mask_allows_just_the_placements_that_lead_to_a_fleet(rules):
+    for seed in range(3):
+        harbour, rng = Harbour(rules), np.random.default_rng(seed)
+        while harbour.length:
+            ships = {b.ships[len(harbour.ships)] for b in completions(rules, harbour.ships)}
+            actions = {rules.cell(s.x, s.y) + rules.cells * (not s.horizontal) for s in ships}
+            assert set(np.flatnonzero(harbour.mask())) == actions
+            harbour.place(rng.choice(sorted(actions)))
+
+
+def test_every_env_takes_a_placer():
+    options = {"rules": Rules(4, 3, (1,)), "placer": lambda: [Ship(1, 2, 1)]}
+    single = gymnasium.make("Battleship-v0", **options)
+    vector, sb3 = gymnasium.make_vec("Battleship-v0", 3, **options), BattleshipVecEnv(3, **options)
+    for env in (single, vector, sb3):
+        env.reset()
+        assert np.all(env.step(9 if env is single else np.full(3, 9))[2])
+    duel = DuelEnv(**options)
+    duel.reset()
+    duel.step(9)
+    assert duel.rewards["player_0"] == 1
