@@ -32,6 +32,8 @@ BUDGET = {
     "report": ["games=4", "workers=1"],
     "play": ["port=0"],
     "maps": ["count=4"],
+    "fit": [],
+    "exploit": ["games=4", "test_games=4", "workers=1"],
 }
 ON_RAY = ("RAY_ADDRESS=", "hydra/launcher=ray", "backend=ray")  # test_ray.py runs these on Ray
 
