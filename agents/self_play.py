@@ -67,7 +67,7 @@ class Hiding(Wrapper):
         save_placer(folder / PLACER_FILE, self._placer, "trained in self-play")
 
     def state(self) -> Fields:
-        own = {"logits": self._hider.logits, "ended": self._ended, "turns": self._turns}
+        own: Fields = {"logits": self._hider.logits, "ended": self._ended, "turns": self._turns}
         return super().state() | {f"placer/{name}": array for name, array in own.items()}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:

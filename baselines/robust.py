@@ -7,32 +7,40 @@ import numpy as np
 
 from battleship.baselines.champion import Champion
 from battleship.belief.placements import Floats
+from battleship.belief.wary import Wary
+from battleship.game.habits import as_weighted
 from battleship.game.histories import Histories
 from battleship.game.placer import Weighted
 from battleship.game.placer_file import load_placer
-from battleship.game.placers import PlacerLike
-from battleship.game.rules import CONTEST, Result, Rules, RulesLike, as_rules
+from battleship.game.placers import PlacerLike, as_placer
+from battleship.game.rules import CONTEST, Result, Rules, RulesLike
 from battleship.game.spots import margins, spots
 from battleship.support.seeds import derive_seed
 
 PRIOR = Path(__file__).with_name("robust.json")  # from benchmarks/learn_robust.py
-WHIM = 0.1  # the SD of the log of each cell's factor
+PEOPLE = 0.07  # the power of people's weights in the prior
+WHIM = 0.045  # the SD of the log of each cell's factor
 
 
 @lru_cache(maxsize=16)
 def learned_prior(rules: Rules) -> Weighted:
-    """The shipped weights. Under other rules a spot takes those of the most similar one."""
+    """The shipped weights, tilted to people's.
+
+    Under other rules a spot takes those of the most similar one.
+    """
     learned, theirs, ours = load_placer(PRIOR, CONTEST), spots(CONTEST), spots(rules)
     table = np.zeros((max(CONTEST.fleet) + 1, CONTEST.width, CONTEST.width))
     table[theirs.lengths[theirs.kinds], *margins(CONTEST)] = learned.weights
     lengths = ours.lengths[ours.kinds].clip(min(CONTEST.fleet), max(CONTEST.fleet))
     along, beside = margins(rules)
     along = along.clip(max=(CONTEST.width - lengths) // 2)
-    return Weighted("robust", rules, table[lengths, along, beside.clip(max=CONTEST.width // 2 - 1)])
+    weights = table[lengths, along, beside.clip(max=CONTEST.width // 2 - 1)]
+    people = as_weighted(as_placer("people", rules))
+    return Weighted("robust", rules, weights * people.weights**PEOPLE)
 
 
 class Robust(Champion):
-    """`champion-fast` with that prior. It keeps nothing from one game to the next.
+    """`champion-fast` with that prior, made `Wary`. It keeps nothing from one game to the next.
 
     For each game it turns the board by a random symmetry, and gives each cell's score a random
     factor. Its heatmap has neither.
@@ -45,7 +53,8 @@ class Robust(Champion):
         whim: float = WHIM,
         placer: PlacerLike = None,
     ) -> None:
-        super().__init__(rules, seed, False, placer=placer or learned_prior(as_rules(rules)))
+        super().__init__(rules, seed, search=False)
+        self._prior = Wary(as_placer(placer or learned_prior(self.rules), self.rules))
         self._rng, self._whim = np.random.default_rng(derive_seed("robust", seed)), whim
         self._draw()
 

@@ -18,14 +18,14 @@ from battleship.game.dealing import to_grids
 from battleship.game.hiding import Hider
 from battleship.game.placer_file import save_placer
 
-RATE, DECAY = 0.5, 0.02
+RATE, DECAY = 0.3, 0.04
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--games", type=int, default=30_000)
+    parser.add_argument("--games", type=int, default=80_000)
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
 

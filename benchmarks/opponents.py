@@ -42,7 +42,8 @@ def placers(make: Maker, options: argparse.Namespace) -> Rows:
 
 def exploit(make: Maker, options: argparse.Namespace) -> Rows:
     start, settings = perf_counter(), Settings(options.seed, workers=options.workers)
-    [last] = deque(train_placer("player", make, RULES, options.training, settings), maxlen=1)
+    rounds = train_placer("player", make, RULES, options.training, settings, options.symmetric)
+    [last] = deque(rounds, maxlen=1)
     label = f"a placer of {last.games:,} games and {perf_counter() - start:.0f} s"
     yield label, Estimate.of(play(make, fresh(options, last.placer), options).ravel())
 
@@ -69,6 +70,7 @@ def main() -> None:
     parser.add_argument("players", nargs="+", help="names or checkpoints")
     parser.add_argument("--games", type=int, default=8000, help="for each figure")
     parser.add_argument("--training", type=int, default=20_000, help="the exploiter's games")
+    parser.add_argument("--symmetric", action="store_true", help="a weaker exploiter")
     parser.add_argument("--placers", nargs="+", default=["sequential", "people", "edges"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)

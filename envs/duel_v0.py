@@ -149,7 +149,8 @@ class DuelEnv(AECEnv):
             boards = (f"{a}\n{drawing.as_text(self.rules, h, {})}" for a, h in histories.items())
             return "\n\n".join(boards)
         if self.render_mode == "rgb_array":
-            return np.hstack([drawing.as_image(self.rules, h, {}) for h in histories.values()])
+            images = (drawing.as_image(self.rules, h, {}) for h in histories.values())
+            return np.hstack([np.asarray(image) for image in images])
         return None
 
     def close(self) -> None:

@@ -37,6 +37,7 @@ class Harbour:
         self.rules, self.ships = rules, list[Ship]()
         self._blocks, self._own, fleet = _tables(rules)
         self._free = (1 << len(self._blocks)) - 1
+        self._options: dict[int, tuple[int, list[int]]] = {}
         self._offer(fleet[1:])
 
     @property
@@ -68,7 +69,6 @@ class Harbour:
         """Find for each spot a way to place the later ships. The known one, `rest`, serves most."""
         table, ship, ways = spots(self.rules), len(self.ships), [rest]
         taken = [sum(1 << spot for spot in rest)]
-        self._options: dict[int, tuple[int, list[int]]] = {}
         kind = table.ship_kinds[ship]
         for spot in range(table.starts[kind], table.starts[kind + 1]):
             if not self._free >> spot & 1:

@@ -25,7 +25,7 @@ class Estimate:
         mean = float(data.mean())
         gaps = data - mean
         if series is not None:
-            gaps = np.bincount(np.unique(series, return_inverse=True)[1], gaps)
+            gaps = np.bincount(np.unique(series, return_inverse=True)[1], gaps).astype(float)
         if (count := len(gaps)) < 2:
             return cls(mean, None)
         error = np.sqrt((gaps**2).sum() * count / (count - 1)) / len(data)

@@ -144,7 +144,7 @@ def deal_weighted(
     grids, table = _blank(count, rules, state), spots(rules)
     sums = [part.cumsum() for part in np.split(weights, table.starts[1:-1])]
     running = np.concatenate([part / part[-1] for part in sums])
-    ranges = table.starts[table.ship_kinds[:, None] + [0, 1]]
+    ranges = np.column_stack([table.starts[table.ship_kinds], table.starts[table.ship_kinds + 1]])
     margin = int(not rules.touching)
     work = _deal_weighted(grids, ranges, table.boxes, running, margin, float(contact), state)
     return None if work < 0 else (grids.reshape(count, rules.cells), work)
