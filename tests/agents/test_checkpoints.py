@@ -165,6 +165,13 @@ def test_a_network_refuses_a_ship_outside_the_fleet(names):
         player.next_moves(np.array([0]), np.array([3]), np.array([100]))
 
 
+def test_the_self_play_agent_beats_the_plain_one_on_the_edges():
+    maps = generate_maps(300, 7, placer="edges")
+    names = ("pretrained/robust", "pretrained/ppo")
+    safe, plain = (fmean(game.turns for game in play_games(name, maps)) for name in names)
+    assert safe < plain - 1
+
+
 def test_the_sea_battle_agent_is_level_with_posterior():
     maps = generate_maps(100, 7, "sea-battle")
     names = ("pretrained/sea-battle", "posterior")

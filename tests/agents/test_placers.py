@@ -49,20 +49,18 @@ def test_mistakes_leave_no_folder(tiny, tmp_path, capsys, words, message):
 
 def test_in_self_play_the_placer_finds_the_agents_blind_spots(tiny, tmp_path):
     """The agent all but stands still, so that the placer's gain is plain to see."""
-    still = [
-        "agent.learning_rate=1e-9",
-        "self_play.rate=1",
-        "self_play.bias=1",
-        "self_play.games=50",
-    ]
-    words = [*tiny, "experiment=self-play", "steps=12000", "agent.envs=128", *still]
+    start = battleship.train(overrides=[*tiny, "steps=4096"], out=tmp_path / "start")
+    words = [*tiny, f"init={tmp_path / 'start'}", "experiment=self-play", "steps=12000"]
+    words += ["agent.learning_rate=1e-9", "agent.envs=128"]
+    words += ["self_play.rate=1", "self_play.bias=1", "self_play.games=50"]
+    tmp_path /= "run"
     run = battleship.train(overrides=words, out=tmp_path)
-    rules, placer = run.config.env, tmp_path / "placer.json"
+    rules, placer = start.config.env, tmp_path / "placer.json"
     blind, learned = (
         sum(game.turns for game in play_games(run.player(), generate_maps(300, 0, rules, placer=p)))
         for p in (None, placer)
     )
-    assert learned > blind + 150
+    assert learned > blind + 300
     tags = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Tags()["scalars"]
     assert {"train/turns", "placer/turns", "placer/entropy", "placer/rim_share"} <= set(tags)
     assert json.loads(placer.read_text())["origin"] == "trained in self-play"

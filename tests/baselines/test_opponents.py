@@ -7,6 +7,8 @@ import pytest
 from battleship import Result, Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
 from battleship.baselines.adaptive import Adaptive
+from battleship.belief.placements import placements
+from battleship.belief.wary import shelter
 from battleship.game.rules import PRESETS
 
 
@@ -82,3 +84,18 @@ def test_it_learns_from_games_that_were_cut_short():
     misses = {shot.x + 10 * shot.y for shot in seen.history if shot.result == Result.MISS}
     assert again.finished
     assert not misses & set(again.cells)
+
+
+def test_shelter_raises_pockets_and_wounded_ships_that_touch():
+    table, hits = placements(Rules()), np.zeros(100, dtype=bool)
+    assert (shelter(table, hits, 10) == 1).all()
+    hits[[2, 10, 11]] = True  # they wall in the two cells of the corner
+    factors = shelter(table, hits, 10)
+
+    def of(*cells):
+        [spot] = np.flatnonzero((table.cells == [*cells, *[-1] * (5 - len(cells))]).all(axis=1))
+        return factors[spot]
+
+    assert of(0, 1) == (2 + 3) / (1 + 1)
+    assert of(1, 2) == of(1, 11) == 3
+    assert of(10, 11) == of(2, 3) == of(55, 56) == of(9, 19) == 1
