@@ -92,8 +92,8 @@ def _stored(data: bytes, name: str) -> Stored:
         raise BattleshipError(f"{name} looks like a map file, not a placer. {cure}")
     try:
         document = json.loads(data)
-    except (ValueError, RecursionError):
-        raise BattleshipError(f"The placer {name} is damaged: it is not JSON.") from None
+    except (ValueError, RecursionError) as error:
+        raise BattleshipError(f"The placer {name} is damaged: it is not JSON ({error}).") from None
     version = document.get("format_version") if isinstance(document, dict) else None
     if type(version) is int and version > FORMAT_VERSION:
         raise BattleshipError(

@@ -13,7 +13,7 @@ export function lessonsCard(setup, ...tools) {
   function show(lessons) {
     const games = lessons?.games ?? 0;
     count.textContent = games ? `From ${plural(games, "game")}` : "";
-    const found = lessons?.habits.join(" ") || "It has seen no habit yet.";
+    const found = lessons?.habits.join(" ") || "It is sure of no habit yet.";
     habits.textContent = games
       ? `${found} This is where it expects your ships, in percent.`
       : "Nothing yet. It learns from its own shots, in every game against you.";
