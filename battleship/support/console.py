@@ -112,8 +112,11 @@ def progress_bar() -> Iterator[Progress]:
         with _notebook_bar() as update:
             yield update
         return
+    if not console.is_terminal:  # a disabled bar would still print a blank line, up to rich 14.2
+        yield lambda name, done, total: None
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
-    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Bar(*columns, console=console, transient=True) as bar:
         task = bar.add_task("starting", total=None)
         yield lambda name, done, total: bar.update(
             task, description=f"{_plain(name)} {done:,}/{total:,}", completed=done, total=total

@@ -52,7 +52,7 @@ def test_the_example_space_runs(tiny):
     [
         ("agent.gama: [0.1, 0.2]", "Did you mean agent.gamma"),
         ("agent.gamma: {low: 0.5, hihg: 0.9}", "Did you mean agent.gamma.high"),
-        ("agent.gamma: {low: 0.9, high: 0.5}", "low <= high"),
+        ("agent.gamma: {low: 0.9, high: 0.5}", "low=0.9, high=0.5"),
         ("steps: 5", "list of choices"),
         ("", "no key"),
     ],

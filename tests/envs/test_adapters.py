@@ -161,12 +161,12 @@ def test_every_game_in_the_window_ends():
     assert max(lengths) <= rules.cells
 
 
-@pytest.mark.parametrize("mask", [np.array([1, 0]), np.array([True])])
-def test_a_reset_mask_is_refused_as_gymnasium_refuses_it(mask):
-    with pytest.raises((TypeError, ValueError)) as stock:
-        gymnasium.make_vec(ID, 2, "sync").reset(options={"reset_mask": mask})
-    with pytest.raises(stock.type, match="reset_mask"):
-        gymnasium.make_vec(ID, 2).reset(options={"reset_mask": mask})
+@pytest.mark.parametrize(("mask", "error"), [([1, 0], TypeError), ([True], ValueError)])
+def test_a_reset_mask_is_refused_as_gymnasium_refuses_it(mask, error):
+    with pytest.raises((error, AssertionError)):  # Gymnasium 1.2 asserts
+        gymnasium.make_vec(ID, 2, "sync").reset(options={"reset_mask": np.array(mask)})
+    with pytest.raises(error, match="reset_mask"):
+        gymnasium.make_vec(ID, 2).reset(options={"reset_mask": np.array(mask)})
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])

@@ -136,7 +136,7 @@ def test_keys_added_since_a_release_split_no_group(tmp_path):
 def test_the_bootstrap_and_the_chance_of_improvement_agree_with_scipy():
     random = np.random.default_rng(0)
     scores, reference = random.integers(40, 50, (2, 30)).astype(float)
-    expected = scipy_stats.bootstrap([scores], np.mean, method="percentile", rng=random)
+    expected = scipy_stats.bootstrap([scores], np.mean, method="percentile", random_state=random)
     assert stats.bootstrap_interval(scores) == pytest.approx(expected.confidence_interval, abs=0.1)
     wins = scipy_stats.mannwhitneyu(reference, scores).statistic
     assert stats.probability_of_improvement(scores, reference) == pytest.approx(wins / 900)
