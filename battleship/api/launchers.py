@@ -57,7 +57,7 @@ def _after_failure(error: Exception, jobs: int) -> list[str | None]:
     It returns no handles, so they are taken from its frame, and each job is waited for.
     """
     frames = (frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__))
-    handles = next((f["jobs"] for f in frames if {"executor", "jobs"} <= f.keys()), None)
+    handles = next((f["jobs"] for f in frames if "executor" in f and "jobs" in f), None)
     if handles is None:
         return [f"The launcher failed: {_cause(error)}"] * jobs
     causes = []
