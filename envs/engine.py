@@ -88,7 +88,8 @@ class Engine:
         naming = min((int(result) for result in Result if rules.names_ship(result)), default=NEVER)
         arrays = (*self.histories.arrays, self.ships, self.life, self.status)
         self._state = (*arrays, np.array([cap, last_hit, naming], dtype=np.int64))
-        self._shot = np.zeros(1, dtype=np.int64)
+        self._cells, self._shot = rules.cells, np.zeros(1, dtype=np.int64)
+        self._alone = (*self._state, self._shot)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -136,10 +137,10 @@ class Engine:
 
     def fire_alone(self, cell: int) -> int:
         """`fire` for the first game, without the cost of arrays."""
-        if not 0 <= cell < self.ships.shape[1]:
+        if not 0 <= cell < self._cells:
             raise self._off_the_board(cell)
         self._shot[0] = cell
-        return _fire(*self._state, self._shot)
+        return _fire(*self._alone)
 
     def _off_the_board(self, cell: int) -> BattleshipError:
         return BattleshipError(f"Action {cell} is not from 0 to {self.rules.cells - 1}.")
