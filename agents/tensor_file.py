@@ -22,8 +22,9 @@ def _checksum(tensors: Mapping[str, Tensor], texts: Mapping[str, str]) -> str:
     names = sorted(tensors)
     forms = [(name, str(tensors[name].dtype), tensors[name].shape) for name in names]
     digest = hashlib.sha256(json.dumps([sorted(texts.items()), forms]).encode())
-    for name in (name for name in names if tensors[name].numel()):  # an empty one has no view
-        digest.update(tensors[name].reshape(-1).view(torch.uint8).numpy().tobytes())
+    for name in names:
+        if tensors[name].numel():  # an empty one has no view
+            digest.update(tensors[name].reshape(-1).view(torch.uint8).numpy().tobytes())
     return f'{PREFIX}{digest.hexdigest()}"'
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from battleship.baselines.champion import Champion
+from battleship.belief.hunting import WOUNDED_WEIGHT
 from battleship.belief.memory import Memory
 from battleship.belief.placements import Floats
 from battleship.belief.player import position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, HIT, Result, RulesLike, Shot
-
-SURE = 0.75  # about the champion's score for a certain hit
 
 
 class Adaptive(Champion):
@@ -44,5 +43,6 @@ class Adaptive(Champion):
         scores = super()._scores(game)
         if recalled := self.memory.recalled(game.results[0]):
             settled, ships = recalled
-            return (1 - settled).clip(min=1e-9) * scores + SURE * ships
+            # A remembered ship scores as a wounded one does.
+            return (1 - settled).clip(min=1e-9) * scores + WOUNDED_WEIGHT * ships
         return scores

@@ -110,9 +110,9 @@ def require_possible(history: Iterable[Sequence[Any]], rules: Rules) -> None:
         raise _first_impossible(shots, rules, CHECK_BUDGET)
 
 
-def _approximate(rules: Rules, position: Position) -> Sample:
-    rough, layouts = estimate(placements(rules), position, None)
-    drawn = sample(rules, position)
+def _approximate(rules: Rules, position: Position, scale: Scale | None = None) -> Sample:
+    rough, layouts = estimate(placements(rules), position, scale.weights if scale else None)
+    drawn = sample(rules, position, scale)
     if drawn is None:
         return Sample(rough, layouts, 1.0)
     return drawn._replace(chances=(1 - TRACE) * drawn.chances + TRACE * rough)
@@ -125,9 +125,8 @@ def _under(placer: Placer, position: Position, layouts: float) -> tuple[Floats, 
         if not uses.any():
             raise ImpossibleHistory(f"No fleet from placer={placer.name} fits these shots.")
         return uses * len(placer.rules.fleet) / uses.sum(), 0.0
-    rough = estimate(placements(placer.rules), position, scale.weights)[0]
-    drawn = sample(placer.rules, position, scale)
-    return ((1 - TRACE) * drawn.chances + TRACE * rough, drawn.error) if drawn else (rough, 1.0)
+    drawn = _approximate(placer.rules, position, scale)
+    return drawn.chances, drawn.error
 
 
 def _as_grid(values: Floats, rules: Rules) -> Floats:

@@ -17,7 +17,7 @@ from battleship.support.code import Code
 from battleship.support.compiling import announce_compiling
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
-from battleship.support.files import user_path, write_atomically
+from battleship.support.files import new_file, user_path, write_atomically
 from battleship.web.api import Api
 from battleship.web.match import Match, Options
 from battleship.web.replays import SavedGames
@@ -103,9 +103,7 @@ def _serve(config: PlayConfig, roster: Roster, evaluation: SavedGames | None) ->
 
 
 def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: SavedGames | None) -> None:
-    path = user_path(name)
-    if path.exists() and not config.overwrite:
-        raise BattleshipError(f"{path} exists. Choose another name, or pass overwrite=true.")
+    path = new_file(name, config.overwrite)
     if saved:
         saved.name_players(roster)
         player = roster.names[0] if config.ckpt or config.players else saved.players[0]
