@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from battleship.agents.distill import Distill
-    from battleship.agents.dqn import DQN
-    from battleship.agents.ecosystem import FeaturesExtractor, export_policy
-    from battleship.agents.method import Batch, Setup
-    from battleship.agents.network import Outputs
-    from battleship.agents.ppo import PPO
+    from battleship.agents.export import FeaturesExtractor, export_policy
+    from battleship.agents.methods.base import Batch, Setup
+    from battleship.agents.methods.distill import Distill
+    from battleship.agents.methods.dqn import DQN
+    from battleship.agents.methods.ppo import PPO
+    from battleship.agents.networks.network import Outputs
 
 __all__ = [
     "DQN",
@@ -22,12 +22,20 @@ __all__ = [
     "export_policy",
 ]
 
-_HOMES = {"PPO": "ppo", "DQN": "dqn", "Distill": "distill", "Outputs": "network"}
-_HOMES |= {"Batch": "method", "Setup": "method"}
+_HOMES = {
+    "DQN": "methods.dqn",
+    "PPO": "methods.ppo",
+    "Batch": "methods.base",
+    "Distill": "methods.distill",
+    "FeaturesExtractor": "export",
+    "Outputs": "networks.network",
+    "Setup": "methods.base",
+    "export_policy": "export",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Load torch only when one of these names is used."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'ecosystem')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

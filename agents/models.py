@@ -7,11 +7,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN as StockDQN
 from stable_baselines3.common.logger import Logger
 
-from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.config import TrainConfig
-from battleship.agents.method import Setup
-from battleship.agents.optimiser import Optimiser
+from battleship.agents.methods.base import Setup
+from battleship.agents.methods.optimiser import Optimiser
 from battleship.agents.parts import is_own_choice, named_part
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.envs.sb3 import BattleshipVecEnv
 from battleship.support.code import Code, CodeLike
 from battleship.support.errors import warn

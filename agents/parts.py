@@ -10,16 +10,16 @@ from battleship.support.parts import Part, as_part, is_own, source_hash
 
 # Checkpoints store these names, so a network's layers must never change under its name.
 NETWORKS = {
-    "span": "battleship.agents.bodies:SpanBody",
-    "line": "battleship.agents.bodies:LineBody",
-    "local": "battleship.agents.bodies:LocalBody",
-    "cnn": "battleship.agents.bodies:ConvBody",
-    "mlp": "battleship.agents.bodies:FlatBody",
+    "span": "battleship.agents.networks.span:SpanBody",
+    "line": "battleship.agents.networks.span:LineBody",
+    "local": "battleship.agents.networks.span:LocalBody",
+    "cnn": "battleship.agents.networks.span:ConvBody",
+    "mlp": "battleship.agents.networks.span:FlatBody",
 }
 AGENTS = {
-    "ppo": "battleship.agents.ppo:PPO",
-    "dqn": "battleship.agents.dqn:DQN",
-    "distill": "battleship.agents.distill:Distill",
+    "ppo": "battleship.agents.methods.ppo:PPO",
+    "dqn": "battleship.agents.methods.dqn:DQN",
+    "distill": "battleship.agents.methods.distill:Distill",
 }
 BUILT_IN: dict[str, Mapping[str, Any]] = {
     "network": NETWORKS,

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.network import MASKED, Network
+from battleship.agents.networks.network import MASKED, Network
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.envs.controls import CONTROLS
 from battleship.envs.events import Integers
 from battleship.envs.observations import Observer, ObsLike

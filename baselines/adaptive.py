@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from battleship.baselines.champion import Champion
-from battleship.belief.hunting import WOUNDED_WEIGHT
-from battleship.belief.memory import Memory
-from battleship.belief.placements import Floats
-from battleship.belief.player import position_of
+from battleship.baselines.opponent_model import Memory
+from battleship.belief.placements import Floats, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, HIT, Result, RulesLike, Shot
+from battleship.search.hunting import WOUNDED_WEIGHT
 
 
 class Adaptive(Champion):

@@ -2,13 +2,13 @@
 
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
-from battleship.belief.hunting import careful_scores, lattice_scores
-from battleship.belief.placements import Floats
-from battleship.belief.player import ScoringPlayer, is_throng, position_of
-from battleship.belief.search import best_shot
+from battleship.belief.placements import Floats, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
+from battleship.search.endgame import best_shot
+from battleship.search.hunting import careful_scores, lattice_scores
+from battleship.search.player import ScoringPlayer, is_throng
 from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000

@@ -4,11 +4,11 @@ import numpy as np
 
 from battleship.belief.balance import balanced_chances, possible
 from battleship.belief.explanations import explain
-from battleship.belief.hunting import hit_chances
-from battleship.belief.placements import Bits, Floats, Placements, Position, bit
-from battleship.belief.player import ScoringPlayer, is_throng, position_of
+from battleship.belief.placements import Bits, Floats, Placements, Position, bit, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
+from battleship.search.hunting import cell_chances
+from battleship.search.player import ScoringPlayer, is_throng
 from battleship.support.jit import kernel
 
 HIT_BONUS = 20.0  # a placement counts this many times over for each open hit that it covers
@@ -93,5 +93,5 @@ class Density(ScoringPlayer):
         rules = self.rules
         # A fixed bonus draws fire around any wreck that it cannot read.
         if rules.sinks == "silent" or is_throng(rules):
-            return hit_chances(table, position, balanced_chances(rules, table, position))
+            return cell_chances(table, position, balanced_chances(rules, table, position))
         return _count(table, position, possible(rules, table, position))

@@ -1,11 +1,11 @@
 """Greedy play on the posterior."""
 
-from battleship.belief.hunting import hit_chances
-from battleship.belief.placements import Floats
-from battleship.belief.player import ScoringPlayer, position_of
+from battleship.belief.placements import Floats, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike
+from battleship.search.hunting import cell_chances
+from battleship.search.player import ScoringPlayer
 
 
 class Posterior(ScoringPlayer):
@@ -19,4 +19,4 @@ class Posterior(ScoringPlayer):
 
     def _scores(self, game: Histories) -> Floats:
         position = position_of(game)
-        return hit_chances(self._table, position, self._chances(position)[0])
+        return cell_chances(self._table, position, self._chances(position)[0])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
-from battleship.envs.harbour import Harbour
+from battleship.envs.fleet_placement import Harbour
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.single import METADATA, checked_render_mode
 from battleship.game import drawing

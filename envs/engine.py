@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.envs.decks import Deck, MapsLike, as_grids
 from battleship.envs.events import CAPPED, IDLE, REPEATED, SANK, STRUCK, WON, Integers
+from battleship.envs.map_source import MapsLike, MapSource, as_grids
 from battleship.game import drawing
 from battleship.game.dealing import WATER
 from battleship.game.histories import LAST_CELL, TURNS, Histories, record
@@ -78,7 +78,7 @@ class Engine:
             raise BattleshipError(f"The number of envs is from 1 to {MAX_GAMES:,}, not {games!r}.")
         if not is_whole(cap) or not 1 <= cap < 2**15:
             raise BattleshipError(f"The turn cap must be from 1 to 32767, not {cap!r}.")
-        self.rules, self.deck = rules, Deck(rules, maps, placer)
+        self.rules, self.map_source = rules, MapSource(rules, maps, placer)
         self.histories = Histories(rules, games)
         self.ships = np.full((games, rules.cells), WATER, dtype=np.int8)
         self.life = np.zeros((games, len(rules.fleet) + 1), dtype=np.int16)
@@ -98,7 +98,7 @@ class Engine:
     def state(self) -> dict[str, NDArray[Any]]:
         """The live arrays that make up the games, for saving and restoring in place."""
         names = ("results", "times", "names", "counters", "ships", "life", "status")
-        return dict(zip(names, self._state, strict=False), random=self.deck.position)
+        return dict(zip(names, self._state, strict=False), random=self.map_source.position)
 
     @property
     def turns(self) -> Integers:
@@ -115,7 +115,7 @@ class Engine:
 
     def reset(self, games: Integers, chosen: MapsLike = None) -> None:
         """Give these games the deck's next maps, or else the `chosen` ones: one, or one each."""
-        grids = self.deck.deal(games) if chosen is None else as_grids(chosen, self.rules)
+        grids = self.map_source.deal(games) if chosen is None else as_grids(chosen, self.rules)
         if len(grids) not in (1, len(games)):
             raise BattleshipError(f"Give one map, or {len(games)}; not {len(grids)}.")
         rows = slice(None) if len(self) == len(games) == 1 else games  # a slice is quicker

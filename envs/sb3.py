@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from battleship.envs.controls import CONTROLS
-from battleship.envs.decks import MapsLike
 from battleship.envs.engine import STOPPED, Engine
+from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Ledger, RewardLike
@@ -66,7 +66,7 @@ class BattleshipVecEnv(BatchedVecEnv):
         if actions not in CONTROLS:
             raise unknown("actions", actions, CONTROLS)
         self.engine = Engine(num_envs, as_rules(rules), maps, placer=placer)
-        self.engine.deck.seed(np.random.SeedSequence().entropy)
+        self.engine.map_source.seed(np.random.SeedSequence().entropy)
         histories = self.engine.histories
         self.observer, self._ledger = Observer(obs, histories), Ledger(reward, histories)
         self.controls = CONTROLS[actions](histories)
@@ -82,7 +82,7 @@ class BattleshipVecEnv(BatchedVecEnv):
     def reset(self) -> Planes:
         """Start every game: on the next map, or on a `map` given through `set_options`."""
         if self._seeds[0] is not None:
-            self.engine.deck.seed(self._seeds[0])
+            self.engine.map_source.seed(self._seeds[0])
         self._restart(np.arange(self.num_envs))
         for game, options in enumerate(self._options):
             if "map" in options:
@@ -132,6 +132,6 @@ class BattleshipVecEnv(BatchedVecEnv):
         """As each of these single envs would answer `reset`."""
         games = np.arange(self.num_envs)[indices]
         for game in games.tolist() if seed is not None else ():
-            self.engine.deck.seed(seed, game=game)
+            self.engine.map_source.seed(seed, game=game)
         self._restart(games, (options or {}).get("map"))
         return [(planes, {}) for planes in self.observe()[games]]

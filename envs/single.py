@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from battleship.envs.decks import MapsLike
 from battleship.envs.engine import FINISHED, Engine
 from battleship.envs.events import CAPPED, IDLE, WON
+from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Payer, RewardLike
@@ -73,7 +73,7 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
         super().reset(seed=seed)
         if self.np_random is not self._dealer:
             self._dealer = self.np_random
-            self._engine.deck.seed(self._dealer.integers(2**63))
+            self._engine.map_source.seed(self._dealer.integers(2**63))
         self._engine.reset(_FIRST, (options or {}).get("map"))
         self._mask[:] = 1
         return self._observer.observe()[0], self._info(0)

@@ -11,9 +11,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from battleship.envs.decks import MapsLike
 from battleship.envs.engine import Engine
 from battleship.envs.events import CAPPED, WON, Flags
+from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import Payer, RewardLike
@@ -82,10 +82,12 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         super().reset(seed=seed if seeds is None else None)  # type: ignore[arg-type]
         if self.np_random is not self._dealer:
             self._dealer = self.np_random
-            self._engine.deck.seed(self._dealer.integers(2**63))
+            self._engine.map_source.seed(self._dealer.integers(2**63))
         for game, own in enumerate(seeds or ()):
             if own is not None and marked[game]:
-                self._engine.deck.seed(seeding.np_random(int(own))[0].integers(2**63), game=game)
+                self._engine.map_source.seed(
+                    seeding.np_random(int(own))[0].integers(2**63), game=game
+                )
         self._engine.reset(np.flatnonzero(marked), options.get("map"))
         return self._observer.observe(), self._info()
 

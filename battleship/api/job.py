@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from omegaconf import DictConfig
 
-from battleship.api.orders import order_from_data, order_in
+from battleship.api.run_spec import order_from_data, order_in
 from battleship.api.training import carry_out
 from battleship.study.runs import job_file
 from battleship.support.console import say
@@ -88,7 +88,7 @@ def _trainer() -> subprocess.Popen[bytes]:
 
 
 def _train(working_folder: str, folder: str, data: dict[str, Any], number: int) -> str | None:
-    from battleship.agents.assembly import share_gpus
+    from battleship.agents.training.build import share_gpus
 
     try:
         with suppress(OSError):  # another node may lack it, and only relative paths need it

@@ -16,12 +16,12 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
-from battleship.agents.identity import INCIDENTAL, mark
+from battleship.agents.storage.identity import INCIDENTAL, mark
 from battleship.api import launchers
 from battleship.api.compose import PARTS, PLAIN, Lookup, compose, compose_data, hydra_session
 from battleship.api.job import Job, Task
-from battleship.api.orders import TEXT_KEYS, order_from_data
 from battleship.api.overrides import protect, split_list, unquote
+from battleship.api.run_spec import TEXT_KEYS, order_from_data
 from battleship.study.runs import JOBS, earlier_recipes, note_overrides, read_run, telling
 from battleship.support.code import code_argument
 from battleship.support.console import say

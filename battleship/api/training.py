@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from battleship.agents.catalog import BEST, LAST
 from battleship.agents.config import TrainConfig
+from battleship.agents.storage.catalog import BEST, LAST
 from battleship.api.compose import GROUPS, PARTS, Lookup
-from battleship.api.orders import KINDS, TEACHER, TEXT_KEYS, Given, Order, order_from_overrides
 from battleship.api.overrides import Keywords
+from battleship.api.run_spec import KINDS, TEACHER, TEXT_KEYS, Given, Order, order_from_overrides
 from battleship.api.training_display import training_display
 from battleship.envs.rewards import Reward
 from battleship.game.rules import RulesLike
@@ -24,7 +24,7 @@ from battleship.support.workers import rare_collections
 if TYPE_CHECKING:
     import pandas as pd
 
-    from battleship.agents.chores import Watcher
+    from battleship.agents.training.callbacks import Watcher
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class TrainedRun:
 def carry_out(order: Order, watch: "Watcher | None" = None) -> TrainedRun:
     """Train. A signal saves the run, and then raises a KeyboardInterrupt."""
     with rare_collections():
-        from battleship.agents import run
-        from battleship.agents.assembly import Assembly
+        from battleship.agents.training import run
+        from battleship.agents.training.build import Assembly
 
     assembly = Assembly(order.config, order.parts, order.teacher and order.teacher.check)
     folder, progress = run.train(assembly, watch, order.resume)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from battleship.support import console
 
 if TYPE_CHECKING:
-    from battleship.agents.chores import Watcher
-    from battleship.agents.resume import Progress
+    from battleship.agents.storage.resume import Progress
+    from battleship.agents.training.callbacks import Watcher
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from omegaconf import OmegaConf
 
-from battleship.agents.identity import mark
+from battleship.agents.storage.identity import mark
 from battleship.api.compose import GROUPS, PLAIN, Lookup
-from battleship.api.orders import TEXT_KEYS, Order, order_from_overrides, order_in
 from battleship.api.overrides import as_value
+from battleship.api.run_spec import TEXT_KEYS, Order, order_from_overrides, order_in
 from battleship.api.training import carry_out
 from battleship.api.yaml_files import read_yaml
 from battleship.support.errors import BattleshipError
@@ -20,7 +20,7 @@ from battleship.support.seeds import derive_seed
 from battleship.support.sheets import csv_bytes
 
 if TYPE_CHECKING:
-    from battleship.agents.resume import Progress
+    from battleship.agents.storage.resume import Progress
 
 try:
     import optuna

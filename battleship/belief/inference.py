@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from battleship.belief.counting import count_exactly, forecast
 from battleship.belief.estimate import by_ship, estimate
-from battleship.belief.placements import Floats, Position, placements
-from battleship.belief.player import position_of
+from battleship.belief.placements import Floats, Position, placements, position_of
 from battleship.belief.sampling import Sample, sample
 from battleship.belief.weighing import Scale
 from battleship.game.histories import Histories, check_name

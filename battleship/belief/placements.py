@@ -8,6 +8,7 @@ from numba import int64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from battleship.game.histories import Histories
 from battleship.game.rules import HIT, MISS, SINK, SINKS, UNKNOWN, Rules
 from battleship.game.spots import spots
 from battleship.support.jit import kernel
@@ -184,3 +185,8 @@ def admissible(table: Placements, position: Position) -> Bits:
     if table.sinks == HITS:
         _match_names(table, names, allowed)
     return allowed
+
+
+def position_of(histories: Histories) -> Position:
+    """The first game, in the form that the kernels take."""
+    return histories.results[0], histories.times[0], histories.names[0]

@@ -8,8 +8,15 @@ import numba
 import numpy as np
 
 from battleship.belief.layouts import list_layouts, scramble
-from battleship.belief.placements import Bits, Ints, bit, lowest, placements, without_lowest
-from battleship.belief.player import position_of
+from battleship.belief.placements import (
+    Bits,
+    Ints,
+    bit,
+    lowest,
+    placements,
+    position_of,
+    without_lowest,
+)
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules, RulesLike, as_rules, is_whole
 from battleship.support.errors import BattleshipError

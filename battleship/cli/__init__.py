@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from battleship.support.compiling import announce_compiling
 from battleship.support.errors import BattleshipError, BattleshipWarning, unknown
+from battleship.support.jit import announce_compiling
 from battleship.support.version import VERSION
 
 __all__ = ["main"]

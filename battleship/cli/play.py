@@ -14,7 +14,6 @@ from battleship.cli.terminal import play_in_terminal
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
 from battleship.support.code import Code
-from battleship.support.compiling import announce_compiling
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import new_file, user_path, write_atomically
@@ -124,7 +123,6 @@ def _play_in_terminal(config: PlayConfig, roster: Roster) -> None:
     play_in_terminal(Match(roster, roster.names[0], fleet, seed, config.options))
 
 
-@announce_compiling()
 def run(overrides: list[str]) -> None:
     lists = ["ckpt", "players", "code", "placer"]
     config = load_config("play", PlayConfig, overrides, ["replay", "gif"], lists)

@@ -9,7 +9,7 @@ from pathlib import Path
 from hydra.types import RunMode
 
 from battleship.api.compose import compose
-from battleship.api.orders import TEXT_KEYS, order_from_overrides
+from battleship.api.run_spec import TEXT_KEYS, order_from_overrides
 from battleship.api.training import carry_out
 from battleship.api.training_display import training_display
 from battleship.cli.config import Words, read_words
@@ -75,7 +75,7 @@ def run(arguments: list[str]) -> int:
     order = order_from_overrides(words.overrides, words.lookup)
     config = order.config
 
-    from battleship.agents.chores import Stopped
+    from battleship.agents.training.callbacks import Stopped
 
     try:
         with training_display(config.steps) as watch:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from battleship.api.orders import TEXT_KEYS
+from battleship.api.run_spec import TEXT_KEYS
 from battleship.cli.config import load_config, read_words
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError

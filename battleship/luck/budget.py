@@ -8,8 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from battleship.belief.placements import placements
-from battleship.belief.player import position_of
+from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules

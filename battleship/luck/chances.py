@@ -20,9 +20,9 @@ from battleship.belief.placements import (
     lowest,
     placements,
     popcount,
+    position_of,
     without_lowest,
 )
-from battleship.belief.player import position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules, is_whole
 from battleship.luck.errors import Unavailable

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.estimate import estimate
-from battleship.belief.lattices import lattice
 from battleship.belief.placements import Floats, Ints, Placements, Position
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
 from battleship.luck.chances import first_sink
 from battleship.luck.sampling import Dealer
+from battleship.search.lattices import lattice
 from battleship.support.jit import kernel
 
 Features = NDArray[np.float32]

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.estimate import estimate
-from battleship.belief.hunting import hit_chances, lattice_scores
-from battleship.belief.placements import Floats, placements
-from battleship.belief.player import position_of
+from battleship.belief.placements import Floats, placements, position_of
 from battleship.game.board import Board
 from battleship.game.histories import Histories
 from battleship.game.placers import generate_maps
@@ -19,6 +17,7 @@ from battleship.luck.adjusting import review
 from battleship.luck.features import Features, count_features
 from battleship.luck.learner import Learner
 from battleship.luck.value import Value
+from battleship.search.hunting import cell_chances, lattice_scores
 from battleship.support.console import Progress
 from battleship.support.seeds import derive_seed
 
@@ -43,7 +42,7 @@ def play(hidden: Board, rng: np.random.Generator) -> list[int]:
     rules, board = hidden.rules, hidden.fresh()
     table, game = placements(rules), Histories(rules, 1)
     position, cells = position_of(game), []
-    score = lattice_scores if rng.random() < 0.5 else hit_chances
+    score = lattice_scores if rng.random() < 0.5 else cell_chances
     noise = 1 + WOBBLE * rng.random() ** 2 * rng.random((8, rules.cells))
     while not board.won:
         scores = score(table, position, estimate(table, position, None)[0]) * noise[board.turns % 8]

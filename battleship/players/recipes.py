@@ -49,14 +49,14 @@ class Recipe:
             prior = {"placer": self.words[1]} if self.words[1:] else {}
             return player_class(rules, seed, **keywords, **prior)
         if self.kind == "checkpoint":
-            from battleship.agents.checkpoint import load_checkpoint
             from battleship.agents.player import NetworkPlayer
+            from battleship.agents.storage.checkpoint import load_checkpoint
 
             network, warnings = load_checkpoint(first, self.weights).rebuild(self.code, rules)
             warn(*() if quiet else warnings)
             return NetworkPlayer(network, rules, seed, self.symmetry)
         if self.kind == "sb3":
-            from battleship.agents.stock import load_stock_player
+            from battleship.agents.sb3_player import load_stock_player
 
             return load_stock_player(first, self.weights or Path(first).read_bytes(), rules, seed)
         if self.kind == "program":
@@ -98,6 +98,6 @@ class Recipe:
         """Carry a model's bytes: training may replace the file, and a Ray node may lack it."""
         if self.kind not in ("checkpoint", "sb3"):
             return self
-        from battleship.agents.catalog import read_checkpoint
+        from battleship.agents.storage.catalog import read_checkpoint
 
         return replace(self, weights=read_checkpoint(self.words[0]))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from battleship.agents.identity import INCIDENTAL, identity
+from battleship.agents.storage.identity import INCIDENTAL, identity
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import write_atomically

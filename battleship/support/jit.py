@@ -1,31 +1,27 @@
-"""The decorator for numba kernels, with a disk cache that cannot go stale or stop a run."""
+"""The decorator for numba kernels. numba caches them, in a folder that is keyed on their source."""
 
 import hashlib
 import os
 import sys
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import cache
 from numbers import Number
 from pathlib import Path
-from threading import Lock
-from time import thread_time
+from pickle import STOP
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.errors import NumbaError
 
-from battleship.support.compiling import say_compiling
+from battleship.support.errors import warn
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-SIZEABLE = 3.0  # CPU seconds of compiling that deserve a word
-_SEAL = b"battleship-crc:"  # then four bytes; numba's files are pickles, which ignore what follows
+NOTICE = "Compiling for this machine. This can take a minute, and later runs reuse the result."
 
 _digests: dict[str, str] = {}
-_configuring = Lock()
 
 
 def _constant(value: object) -> bytes:
@@ -65,99 +61,44 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home) / "battleship-rl"
 
 
-def _check_seal(file: Path) -> None:
-    """Add a checksum to a new file, or check an old one's. Damaged machine code would crash."""
-    with file.open("r+b") as stream:
-        content, sealed, stored = stream.read().partition(_SEAL)
-        checksum = zlib.crc32(content).to_bytes(4)
-        if not sealed:
-            with suppress(OSError):  # the disk is full
-                os.write(stream.fileno(), _SEAL + checksum)
-        elif stored[:4] != checksum:
-            raise ValueError(f"{file} is damaged.")
-
-
-class _CachedCompile:
-    """Stands in for a kernel's `compile`. It opens the cache on first use, which spares imports."""
-
-    def __init__(self, dispatcher: Any, digest: str) -> None:
-        self._dispatcher, self._compile, self._digest = dispatcher, dispatcher.compile, digest
-        self._opened = False
-
-    def _open(self) -> None:
-        # numba's own cache doesn't tell code that checks bounds from code that doesn't.
-        folder = cache_folder() / (self._digest + "-checked" * bool(numba.config.BOUNDSCHECK))
-        # With any other locator, numba would fall back on a folder that has no digest.
-        settings = {"CACHE_DIR": str(folder), "CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-        previous = {name: getattr(numba.config, name, "") for name in settings}
-        vars(numba.config).update(settings)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                self._dispatcher.enable_caching()
-        finally:
-            vars(numba.config).update(previous)
-
-    def _files(self) -> list[Path]:
-        folder = self._dispatcher.stats.cache_path
-        pattern = f"*.{self._dispatcher.__name__}-*.nb[ic]"
-        return list(Path(folder).glob(pattern)) if folder else []
-
-    def _check_seals(self) -> None:
-        for file in self._files():
-            with suppress(OSError):  # another process has just replaced it, or owns it
-                _check_seal(file)
-
-    def __call__(self, signature: Any) -> Any:
-        if signature in self._dispatcher.signatures:
-            return self._compile(signature)
-        with _configuring, suppress(OSError, RuntimeError):
-            if not self._opened:
-                self._opened = True
-                self._open()
-        # Reading may fail, and then writing. After a failed write the code is already in memory.
-        for _ in ("read", "write"):
-            try:
-                self._check_seals()
-                compiled = self._compile(signature)
-                self._check_seals()
-                return compiled
-            except NumbaError:
-                raise
-            except Exception:  # a damaged pickle can raise anything
-                for file in self._files():
-                    with suppress(OSError):
-                        file.unlink()
-        return self._compile(signature)
+@cache
+def _is_usable(folder: Path) -> bool:
+    """Whether numba can keep kernels here. Its files are pickles, so a whole one ends in STOP."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not all(file.read_bytes().endswith(STOP) for file in folder.glob("*/*.nb[ic]")):
+        warn(f"Every start compiles again, as the kernel cache is damaged. Delete {folder}")
+        return False
+    return os.access(folder, os.W_OK)
 
 
 def kernel(function: F) -> F:
     """Compile on first use, serial and without the GIL. With no usable cache, do without."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    # There may be no source file, as in a notebook, or no compiler, under NUMBA_DISABLE_JIT.
-    with suppress(KeyError, OSError, AttributeError):
-        dispatcher.compile = _CachedCompile(dispatcher, _digest(function.__module__))
-    return cast(F, dispatcher)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    # There may be no source file, as in a notebook, no home folder or no right to write.
+    with suppress(KeyError, RuntimeError, OSError):
+        # numba's cache doesn't tell code that checks bounds from code that doesn't.
+        name = _digest(function.__module__) + "-checked" * bool(numba.config.BOUNDSCHECK)
+        if _is_usable(folder := cache_folder() / name):
+            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                return cast(F, numba.njit(cache=True, **options)(function))
+            finally:
+                numba.config.CACHE_DIR = usual
+    return cast(F, numba.njit(**options)(function))
 
 
-class _CompileClock(event.Listener):
-    """Adds up the time spent compiling. Compilations nest, and a cache hit is none."""
-
-    def __init__(self) -> None:
-        self._depth, self._since, self._seconds = 0, 0.0, 0.0
-
-    def _tick(self, step: int) -> None:
-        now = thread_time()
-        self._seconds += now - self._since if self._depth else 0
-        self._depth, self._since = self._depth + step, now
-        if self._seconds > SIZEABLE:
-            say_compiling()
+class _Notice(event.Listener):
+    said = False
 
     def on_start(self, _: object) -> None:
-        self._tick(1)
+        if not self.said and sys.stderr.isatty():
+            self.said = True
+            print(NOTICE, file=sys.stderr)
 
     def on_end(self, _: object) -> None:
-        self._tick(-1)
+        pass
 
 
-event.register("numba:compile", _CompileClock())
+def announce_compiling() -> AbstractContextManager[Any]:
+    """Within this, a user at a terminal is told once why a first run is slow."""
+    return event.install_listener("numba:compile", _Notice())

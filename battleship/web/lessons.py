@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from battleship.baselines.adaptive import Adaptive
-from battleship.belief.memory import usual
+from battleship.baselines.opponent_model import usual
 from battleship.game.rules import Rules, Shot
 from battleship.game.spots import Floats, cover, margins, spots
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.agents.catalog import pretrained_names
+from battleship.agents.storage.catalog import pretrained_names
 from battleship.arena.referee import play_games
 from battleship.baselines import TAKE_A_PRIOR
 from battleship.baselines.adaptive import Adaptive

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from battleship.agents.assembly import Assembly
-from battleship.api.orders import order_from_overrides
+from battleship.agents.training.build import Assembly
+from battleship.api.run_spec import order_from_overrides
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
 

@@ -15,9 +15,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
-from battleship.agents.catalog import PRETRAINED, pretrained_names
-from battleship.agents.checkpoint import load_checkpoint
 from battleship.agents.models import load_model
+from battleship.agents.storage.catalog import PRETRAINED, pretrained_names
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.api.training import carry_out
 from battleship.arena.referee import play_games
 from battleship.support.errors import BattleshipWarning

@@ -13,10 +13,10 @@ from stable_baselines3.common.type_aliases import DictReplayBufferSamples
 from stable_baselines3.common.utils import obs_as_tensor
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
-from battleship.agents.bodies import SpanBody
-from battleship.agents.checkpoint import load_checkpoint
+from battleship.agents.methods.soap import Soap
+from battleship.agents.networks.span import SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
-from battleship.agents.soap import Soap
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.api.training import carry_out as train
 from battleship.arena.referee import play_games
 

@@ -17,10 +17,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from battleship import BattleshipError, Rules, generate_maps, save_maps
-from battleship.agents.assembly import share_gpus
-from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.chores import Stopped
-from battleship.api.orders import order_from_overrides
+from battleship.agents.storage.checkpoint import load_checkpoint
+from battleship.agents.training.build import share_gpus
+from battleship.agents.training.callbacks import Stopped
+from battleship.api.run_spec import order_from_overrides
 from battleship.api.training import carry_out as train
 from battleship.cli import main
 from battleship.envs.rewards import TERMS
@@ -276,7 +276,7 @@ def test_a_best_that_was_replaced_or_deleted_is_scored_again(run, copied):
 
 
 def test_a_clock_that_stands_still_does_no_harm(configure, tmp_path, monkeypatch):
-    monkeypatch.setattr("battleship.agents.chores.perf_counter", lambda: 0.0)
+    monkeypatch.setattr("battleship.agents.training.callbacks.perf_counter", lambda: 0.0)
     assert train(configure(out=tmp_path)).steps == 1024
 
 

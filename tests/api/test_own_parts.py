@@ -13,9 +13,9 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from battleship import BattleshipError, Rules, generate_maps, make_player
-from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.tensor_file import decode, encode
-from battleship.api.orders import order_from_overrides
+from battleship.agents.storage.checkpoint import load_checkpoint
+from battleship.agents.storage.tensor_file import decode, encode
+from battleship.api.run_spec import order_from_overrides
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_results
 from battleship.cli import main

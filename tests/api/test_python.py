@@ -13,7 +13,7 @@ import torch
 
 import battleship
 from battleship import BattleshipError, Rules, generate_maps, make_player
-from battleship.agents.checkpoint import load_checkpoint
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.arena.referee import play_games
 from battleship.cli import main
 

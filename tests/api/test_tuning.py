@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from battleship.agents.chores import Chores
+from battleship.agents.training.callbacks import Chores
 from battleship.cli import main
 
 pytest.importorskip("optuna")

@@ -11,8 +11,7 @@ from battleship.belief.counting import count_exactly, forecast
 from battleship.belief.estimate import by_ship, estimate
 from battleship.belief.explanations import explain
 from battleship.belief.inference import MARGIN
-from battleship.belief.placements import admissible, placements
-from battleship.belief.player import position_of
+from battleship.belief.placements import admissible, placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Shot

@@ -8,13 +8,12 @@ import pytest
 from battleship import BattleshipError, Result, Rules
 from battleship.belief import optimal_turns
 from battleship.belief.estimate import estimate
-from battleship.belief.lattices import lattice
 from battleship.belief.layouts import list_layouts
-from battleship.belief.placements import placements
-from battleship.belief.player import position_of
-from battleship.belief.rollout import new_memo, play_out
+from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import Shot
+from battleship.search.lattices import lattice
+from battleship.search.rollout import new_memo, play_out
 
 
 def remains(board):

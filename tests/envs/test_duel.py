@@ -5,7 +5,7 @@ from pettingzoo.test import api_test, seed_test
 
 from battleship import BattleshipError, Board, Rules, Ship, envs
 from battleship.envs.duel_v0 import DuelEnv
-from battleship.envs.harbour import Harbour
+from battleship.envs.fleet_placement import Harbour
 from battleship.envs.sb3 import BattleshipVecEnv
 
 TINY = Rules(4, 3, (3, 2))

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from scipy import stats as scipy_stats
 
-from battleship.agents.run_folder import read_config
+from battleship.agents.storage.run_folder import read_config
 from battleship.cli import main
 from battleship.study import stats
 from battleship.study.report import Report

@@ -1,16 +1,13 @@
 """The kernels' disk cache. Dropping the modules stands in for starting a new process."""
 
-import errno
 import importlib
-import os
-import subprocess
 import sys
 
 import numba
 import pytest
 
 from battleship.support import jit
-from battleship.support.compiling import NOTICE, announce_compiling
+from battleship.support.errors import BattleshipWarning
 
 INNER = """
 import numpy as np
@@ -42,6 +39,7 @@ def build(tmp_path, monkeypatch):
         if not outer.exists():
             outer.write_text(OUTER.format(imports=", callee" * calls, terms=" + callee()" * calls))
         monkeypatch.setattr(jit, "_digests", {})
+        jit._is_usable.cache_clear()
         for name in ("inner_kernels", "outer_kernels"):
             monkeypatch.delitem(sys.modules, name, raising=False)
         importlib.invalidate_caches()
@@ -70,32 +68,14 @@ def test_kernels_run_with_no_writable_cache(build, tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
-def flip_the_middle(data):
-    middle = len(data) // 2
-    return data[:middle] + bytes(b ^ 1 for b in data[middle : middle + 8]) + data[middle + 8 :]
-
-
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_is_compiled_again_and_mended(build, tmp_path, suffix):
+def test_a_damaged_cache_is_passed_over_and_its_folder_is_named(build, tmp_path, suffix):
     assert build()() == 4
-    for damage in (lambda _: b"", lambda data: data[:40], lambda _: b"junk", flip_the_middle):
-        [file] = tmp_path.rglob(f"*.{suffix}")
-        file.write_bytes(damage(file.read_bytes()))
-        for hits in (0, 1):
-            total = build()
-            assert (total(), total.stats.cache_hits.total()) == (4, hits)
-
-
-def test_kernels_run_on_a_full_disk_even_with_a_damaged_cache(build, tmp_path, monkeypatch):
-    def refuse(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    assert build(calls=True)() == 5
-    for file in tmp_path.rglob("*.nbi"):
-        file.write_bytes(b"")
-    monkeypatch.setattr(os, "replace", refuse)
-    assert build(calls=True)() == 5
-    assert not list(tmp_path.rglob("*.nbi"))
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    for damaged in (b"", file.read_bytes()[:40], b"junk"):
+        file.write_bytes(damaged)
+        with pytest.warns(BattleshipWarning, match=f"Delete {file.parents[1]}$"):
+            assert build()() == 4
 
 
 def test_code_that_checks_bounds_is_cached_apart(build, monkeypatch):
@@ -108,25 +88,13 @@ def test_code_that_checks_bounds_is_cached_apart(build, monkeypatch):
     assert hits == [0, 0, 1, 1]
 
 
-def test_compiling_is_announced_once_and_only_for_a_command(build, monkeypatch, capfd):
-    monkeypatch.setattr(jit, "SIZEABLE", 0)
-    monkeypatch.setattr(sys, "__stderr__", sys.stderr)
+def test_compiling_is_announced_once_and_only_for_a_command(build, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     build()()
-    with announce_compiling():
+    with jit.announce_compiling():
         build()()  # from the cache
-    assert capfd.readouterr().err == ""
-    with announce_compiling(), announce_compiling():
+    assert capsys.readouterr().err == ""
+    with jit.announce_compiling():
         build(whole=2)()
         build(whole=3)()
-    assert capfd.readouterr().err == f"{NOTICE}\n"
-
-
-def test_one_worker_speaks_for_all_and_a_captured_one_for_none(monkeypatch, capfd):
-    monkeypatch.setattr(sys, "__stderr__", sys.stderr)
-    module = sys.modules[announce_compiling.__module__].__file__
-    worker = [sys.executable, "-c", f"import runpy; runpy.run_path({module!r})['say_compiling']()"]
-    with announce_compiling():
-        assert subprocess.run(worker, capture_output=True, check=True).stderr == b""
-        for _ in range(2):
-            subprocess.run(worker, check=True)
-    assert capfd.readouterr().err == f"{NOTICE}\n"
+    assert capsys.readouterr().err == f"{jit.NOTICE}\n"

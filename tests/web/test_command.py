@@ -1,6 +1,5 @@
 import csv
 import io
-import os
 import signal
 import subprocess
 import sys
@@ -12,7 +11,6 @@ from PIL import Image
 
 from battleship import BattleshipError, Rules, generate_maps
 from battleship.cli import main
-from battleship.support.compiling import NOTICE
 from battleship.web.notation import cell_name, parse_cell
 from battleship.web.server import listen
 
@@ -128,17 +126,7 @@ def test_the_command_serves_the_page_until_interrupted():
             assert url.startswith("http://127.0.0.1:")
             assert "<title>Battleship" in httpx.get(url, timeout=60, trust_env=False).text
             server.send_signal(signal.SIGINT)
-            assert server.communicate(timeout=600)[1] in ("", f"{NOTICE}\n")
+            assert server.communicate(timeout=600)[1] == ""
             assert server.returncode == 0
         finally:
             server.kill()
-
-
-def test_the_first_start_says_that_it_is_compiling(tmp_path):
-    command = [sys.executable, "-m", "battleship", "play", f"gif={tmp_path / 'a.gif'}", "env=small"]
-    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TMPDIR": str(tmp_path)}
-    with subprocess.Popen(command, text=True, stderr=subprocess.PIPE, env=cold) as process:
-        try:
-            assert process.stderr.readline() == f"{NOTICE}\n"
-        finally:
-            process.kill()

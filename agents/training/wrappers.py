@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.agents.training_env import Fields, Practice, Wrapper
+from battleship.agents.training.env import Fields, Practice, Wrapper
 from battleship.envs.controls import CONTROLS
-from battleship.envs.decks import Deck
 from battleship.envs.engine import PLAYING
 from battleship.envs.events import Integers
+from battleship.envs.map_source import MapSource
 from battleship.envs.rewards import Floats
 from battleship.game.dealing import WATER
 from battleship.game.mapfile import save_maps
@@ -27,8 +27,10 @@ class FrozenMap(Wrapper):
 
     def __init__(self, inner: Practice, seed: int) -> None:
         super().__init__(inner)
-        self._maps = generate_maps(1, seed, self.engine.rules, "training", self.engine.deck.placer)
-        self.engine.deck = Deck(self.engine.rules, self._maps)
+        self._maps = generate_maps(
+            1, seed, self.engine.rules, "training", self.engine.map_source.placer
+        )
+        self.engine.map_source = MapSource(self.engine.rules, self._maps)
 
     def write_files(self, folder: Path) -> None:
         super().write_files(folder)

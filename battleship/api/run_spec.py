@@ -12,11 +12,11 @@ from omegaconf import OmegaConf
 
 from battleship.agents.config import METHODS, DistillConfig, TrainConfig
 from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
-from battleship.agents.run_folder import CONFIG, read_config
+from battleship.agents.storage.run_folder import CONFIG, read_config
 from battleship.api.compose import CONFIG_FOLDER, PARTS, PLAIN, Lookup, compose_data
 from battleship.api.overrides import protect, split_list, unquote
 from battleship.api.yaml_files import read_yaml
-from battleship.envs.decks import as_grids
+from battleship.envs.map_source import as_grids
 from battleship.game.placer import Weighted
 from battleship.game.placers import PLACERS, anchored, as_placer
 from battleship.players.names import PlayerLike, find_player

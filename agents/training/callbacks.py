@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
-from battleship.agents.catalog import BEST, LAST, RESUME
-from battleship.agents.checkpoint import load_checkpoint, save_checkpoint
-from battleship.agents.logbook import Logbook
-from battleship.agents.method import Method
-from battleship.agents.optimiser import Optimiser, require_finite
-from battleship.agents.resume import Progress, save_state
-from battleship.agents.training_env import TrainingEnv
-from battleship.agents.validation import Validator
+from battleship.agents.methods.base import Method
+from battleship.agents.methods.optimiser import Optimiser, require_finite
+from battleship.agents.storage.catalog import BEST, LAST, RESUME
+from battleship.agents.storage.checkpoint import load_checkpoint, save_checkpoint
+from battleship.agents.storage.resume import Progress, save_state
+from battleship.agents.training.env import TrainingEnv
+from battleship.agents.training.logger import Logbook
+from battleship.agents.training.validation import Validator
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 

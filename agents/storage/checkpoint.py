@@ -11,11 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from battleship.agents.catalog import find_checkpoint, read_checkpoint
 from battleship.agents.config import TrainConfig
-from battleship.agents.network import Blueprint, Network, Plan
+from battleship.agents.networks.network import Blueprint, Network, Plan
 from battleship.agents.parts import Choice, Parts, is_own_choice, stored_parts
-from battleship.agents.tensor_file import decode, encode
+from battleship.agents.storage.catalog import find_checkpoint, read_checkpoint
+from battleship.agents.storage.tensor_file import decode, encode
 from battleship.envs.observations import BASE
 from battleship.envs.planes import OBSERVATIONS
 from battleship.game.rules import CONTEST, Rules

@@ -35,7 +35,7 @@ def as_grids(maps: MapsLike, rules: Rules) -> NDArray[np.int8]:
     return to_grids(boards)  # type: ignore[arg-type]
 
 
-class Deck:
+class MapSource:
     """Deals by its placer from the training stream, or goes through `maps` in order, over and over.
 
     The games share one position in it, so no two get the same map, unless one is seeded apart.

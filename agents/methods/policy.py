@@ -8,9 +8,9 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
-from battleship.agents.method import NoFeatures, seen
-from battleship.agents.network import MASKED, Network
-from battleship.agents.optimiser import require_finite
+from battleship.agents.methods.base import NoFeatures, seen
+from battleship.agents.methods.optimiser import require_finite
+from battleship.agents.networks.network import MASKED, Network
 
 
 class Choices:

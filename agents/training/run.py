@@ -7,17 +7,17 @@ from pathlib import Path
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
-from battleship.agents.assembly import Assembly
-from battleship.agents.catalog import LAST
-from battleship.agents.checkpoint import Checkpoint, start_from
-from battleship.agents.chores import Chores, Watcher
-from battleship.agents.optimiser import Diverged, Optimiser
+from battleship.agents.methods.optimiser import Diverged, Optimiser
 from battleship.agents.player import torch_threads
-from battleship.agents.rehearsal import rehearse, suspect
-from battleship.agents.resume import Progress, load_state, restore_games, restore_learner
-from battleship.agents.run_folder import claim, write_config
-from battleship.agents.training_env import TrainingEnv
-from battleship.agents.validation import Validator
+from battleship.agents.storage.catalog import LAST
+from battleship.agents.storage.checkpoint import Checkpoint, start_from
+from battleship.agents.storage.resume import Progress, load_state, restore_games, restore_learner
+from battleship.agents.storage.run_folder import claim, write_config
+from battleship.agents.training.build import Assembly
+from battleship.agents.training.callbacks import Chores, Watcher
+from battleship.agents.training.dry_run import rehearse, suspect
+from battleship.agents.training.env import TrainingEnv
+from battleship.agents.training.validation import Validator
 from battleship.support.errors import BattleshipError
 from battleship.support.signals import on_stop_signal
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from battleship.belief.hunting import WOUNDED_WEIGHT, hidden_weight, hit_chances, lattice_bonus
-from battleship.belief.lattices import lattice
 from battleship.belief.layouts import Layouts, list_layouts
 from battleship.belief.placements import Floats, Ints, Placements, Position
-from battleship.belief.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
+from battleship.search.hunting import WOUNDED_WEIGHT, cell_chances, hidden_weight, lattice_bonus
+from battleship.search.lattices import lattice
+from battleship.search.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
 from battleship.support.jit import kernel
 
 FEWEST_SHOTS, MOST_SHOTS = 4, 16
@@ -56,7 +56,7 @@ def best_shot(
     `chances` and `total` are the position's `estimate`, and `scores` ranks the candidates.
     `effort` bounds the candidates times the layouts, and `tilt` is as in `careful_scores`.
     """
-    if hit_chances(table, position, chances).max() > CERTAIN:
+    if cell_chances(table, position, chances).max() > CERTAIN:
         return None
     layouts = list_layouts(table, position, effort // FEWEST_SHOTS, total, prior)
     if layouts is None:

@@ -7,9 +7,9 @@ that will turn up anyway.
 
 import numpy as np
 
-from battleship.belief.lattices import lattice
 from battleship.belief.placements import Floats, Placements, Position
 from battleship.game.rules import UNKNOWN
+from battleship.search.lattices import lattice
 from battleship.support.jit import kernel
 
 WOUNDED_WEIGHT = 0.75
@@ -51,7 +51,7 @@ def _split(table: Placements, position: Position, chances: Floats) -> tuple[Floa
 
 
 @kernel
-def hit_chances(table: Placements, position: Position, chances: Floats) -> Floats:
+def cell_chances(table: Placements, position: Position, chances: Floats) -> Floats:
     """Each unfired cell's chance of a hit."""
     scores, hidden = _split(table, position, chances)
     for kind in range(len(hidden)):
@@ -89,7 +89,7 @@ def careful_scores(table: Placements, position: Position, chances: Floats, tilt:
 
     With many short ships the full tilt would leave every wounded one for later.
     """
-    wounded, scores = _split(table, position, chances)[0], hit_chances(table, position, chances)
+    wounded, scores = _split(table, position, chances)[0], cell_chances(table, position, chances)
     best = 0
     for cell in range(len(scores)):
         if scores[cell] > scores[best]:

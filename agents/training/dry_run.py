@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from battleship.agents.assembly import Assembly
 from battleship.agents.config import DQNConfig, TrainConfig
-from battleship.agents.network import Network
-from battleship.agents.optimiser import Diverged
+from battleship.agents.methods.optimiser import Diverged
+from battleship.agents.networks.network import Network
 from battleship.agents.parts import Parts, own_names
-from battleship.agents.training_env import TrainingEnv
+from battleship.agents.training.build import Assembly
+from battleship.agents.training.env import TrainingEnv
 from battleship.support.parts import Part, is_own
 
 GAMES = 7  # no usual board has this side, so a mixed-up axis shows

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
 from battleship.belief.explanations import explain
-from battleship.belief.placements import Bits, Floats, Position, admissible, placements
+from battleship.belief.placements import Bits, Floats, Position, admissible, placements, position_of
 from battleship.belief.priors import Prior
 from battleship.game.histories import Histories, check_name
 from battleship.game.placers import PlacerLike, as_placer
@@ -31,11 +31,6 @@ from battleship.support.seeds import random_below, random_state
 
 TIE = 1e-9  # scores this close, relatively, differ only by rounding
 MANY_SHIPS, MANY_EXPLANATIONS = 10, 500
-
-
-def position_of(histories: Histories) -> Position:
-    """The first game, in the form that the kernels take."""
-    return histories.results[0], histories.times[0], histories.names[0]
 
 
 def is_throng(rules: Rules) -> bool:

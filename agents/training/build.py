@@ -7,17 +7,17 @@ import psutil
 import torch
 from stable_baselines3.common.logger import Logger
 
-from battleship.agents import wrappers
 from battleship.agents.config import DistillConfig, DQNConfig, PPOConfig, TrainConfig
-from battleship.agents.dqn import DQN
-from battleship.agents.luck import Critic, ExpectedHits
-from battleship.agents.method import Setup
-from battleship.agents.network import Blueprint, Network, Plan
-from battleship.agents.optimiser import Optimiser
+from battleship.agents.methods.base import Setup
+from battleship.agents.methods.dqn import DQN
+from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.methods.ppo import PPO
+from battleship.agents.networks.network import Blueprint, Network, Plan
 from battleship.agents.parts import Parts, is_own_choice
-from battleship.agents.ppo import PPO
-from battleship.agents.self_play import Hiding
-from battleship.agents.training_env import Practice, TrainingEnv
+from battleship.agents.training import wrappers
+from battleship.agents.training.critic import Critic, ExpectedHits
+from battleship.agents.training.env import Practice, TrainingEnv
+from battleship.agents.training.self_play import Hiding
 from battleship.envs.engine import Engine
 from battleship.game.placer import Placer
 from battleship.game.placers import as_placer
@@ -111,7 +111,7 @@ class Assembly:
             games = wrappers.Aim(games, config.actions)
         if not config.mask:
             games = wrappers.Unmasked(games)
-        engine.deck.seed(config.seed, stage)
+        engine.map_source.seed(config.seed, stage)
         return TrainingEnv(games)
 
     def _teacher(self, name: str, rules: Rules) -> HasHeatmap:

@@ -10,10 +10,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
 from torch.nn import functional
 
-from battleship.agents.method import Batch, Method, Setup
-from battleship.agents.network import Outputs
-from battleship.agents.optimiser import Losses
-from battleship.agents.policy import Choices, Policy
+from battleship.agents.methods.base import Batch, Method, Setup
+from battleship.agents.methods.optimiser import Losses
+from battleship.agents.methods.policy import Choices, Policy
+from battleship.agents.networks.network import Outputs
 
 
 class PPO(Method, MaskablePPO):

@@ -8,9 +8,9 @@ from gymnasium.spaces import Box
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from battleship.agents.checkpoint import load_checkpoint
-from battleship.agents.network import MASKED, Network
+from battleship.agents.networks.network import MASKED, Network
 from battleship.agents.parts import named_part
+from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, warn
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import user_path
 
-PRETRAINED = Path(__file__).resolve().parent / "pretrained"
+PRETRAINED = Path(__file__).resolve().parents[1] / "pretrained"
 BEST, LAST, RESUME = "best.safetensors", "last.safetensors", "resume.safetensors"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.agents.config import SelfPlay
-from battleship.agents.training_env import Fields, Practice, Wrapper
+from battleship.agents.training.env import Fields, Practice, Wrapper
 from battleship.envs.engine import PLAYING
 from battleship.envs.events import Integers
 from battleship.envs.rewards import Floats
@@ -30,7 +30,7 @@ class Hiding(Wrapper):
         self._deal_anew()
 
     def _deal_anew(self) -> None:
-        self._placer = self.engine.deck.placer = self._hider.placer("self-play")
+        self._placer = self.engine.map_source.placer = self._hider.placer("self-play")
 
     def fire(self, actions: Integers) -> Floats:
         rewards, engine = super().fire(actions), self.engine

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship import luck
-from battleship.agents.training_env import Fields, Practice, Wrapper
+from battleship.agents.training.env import Fields, Practice, Wrapper
 from battleship.envs.engine import PLAYING
 from battleship.envs.events import Integers
 from battleship.envs.rewards import Floats

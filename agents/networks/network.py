@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.bodies import Mix
 from battleship.agents.config import DQNConfig, TrainConfig, Weight
+from battleship.agents.networks.span import Mix
 from battleship.agents.parts import Choice, Parts
 from battleship.envs.controls import CONTROLS
 from battleship.envs.observations import Observer

@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from battleship.agents.method import Batch
-from battleship.agents.network import MASKED, Outputs
-from battleship.agents.optimiser import Losses
-from battleship.agents.ppo import PPO
+from battleship.agents.methods.base import Batch
+from battleship.agents.methods.optimiser import Losses
+from battleship.agents.methods.ppo import PPO
+from battleship.agents.networks.network import MASKED, Outputs
 
 
 def wanted_policy(scores: Tensor, unfired: Tensor, sharpness: float) -> Tensor:

@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.span_kernel import Reals, span_features
+from battleship.agents.networks.span_kernel import Reals, span_features
 from battleship.support.errors import BattleshipError
 
 Channels = Annotated[int, Field(ge=1, le=4096)]

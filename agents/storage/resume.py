@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from battleship.agents.catalog import BEST, LAST, RESUME
-from battleship.agents.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from battleship.agents.config import TrainConfig
-from battleship.agents.optimiser import Optimiser
-from battleship.agents.run_folder import read_config
-from battleship.agents.training_env import TrainingEnv
+from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.storage.catalog import BEST, LAST, RESUME
+from battleship.agents.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from battleship.agents.storage.run_folder import read_config
+from battleship.agents.training.env import TrainingEnv
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
 

@@ -13,9 +13,9 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor
 from torch.nn import functional
 
-from battleship.agents.method import Method, NoFeatures, Setup, seen
-from battleship.agents.network import MASKED, Network
-from battleship.agents.replay import NStepBuffer
+from battleship.agents.methods.base import Method, NoFeatures, Setup, seen
+from battleship.agents.methods.replay_buffer import NStepBuffer
+from battleship.agents.networks.network import MASKED, Network
 
 
 class MaskedQ(QNetwork):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from battleship.agents.config import Learning
-from battleship.agents.network import Network
-from battleship.agents.soap import Soap
+from battleship.agents.methods.soap import Soap
+from battleship.agents.networks.network import Network
 
 WARM_UP = 0.02  # the share of the run over which the learning rate rises
 

@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 from torch.nn import functional
 
-from battleship.agents.network import Network, Outputs
-from battleship.agents.optimiser import Losses, Optimiser
+from battleship.agents.methods.optimiser import Losses, Optimiser
+from battleship.agents.networks.network import Network, Outputs
 from battleship.support.parts import Part
 
 

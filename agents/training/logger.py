@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from battleship.agents.network import Network
+from battleship.agents.networks.network import Network
 from battleship.agents.player import NetworkPlayer
-from battleship.agents.validation import ADJUSTED, PLAIN, Validator
+from battleship.agents.training.validation import ADJUSTED, PLAIN, Validator
 from battleship.arena.referee import Game, play_games
 from battleship.baselines.density import Density
 from battleship.baselines.hunt_target import HuntTarget

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from battleship import luck
 from battleship.agents.config import TrainConfig
-from battleship.agents.network import Network
+from battleship.agents.networks.network import Network
 from battleship.agents.player import NetworkPlayer
 from battleship.arena.referee import Game, play_games
 from battleship.game.placer import Placer

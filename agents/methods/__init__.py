@@ -1,0 +1,1 @@
+"""The learning methods, as Stable-Baselines3 models, and their optimiser."""

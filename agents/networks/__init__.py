@@ -1,0 +1,1 @@
+"""The networks: a body, which is built in or the user's own, under three heads."""

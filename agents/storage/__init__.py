@@ -1,0 +1,1 @@
+"""Checkpoints, resume states and run folders."""

@@ -1,0 +1,1 @@
+"""How the scoring players choose a shot: hunting on lattices, and search in the endgame."""
