@@ -105,6 +105,8 @@ class Window(Controls):
         return self._around[centres], self._inside[centres]
 
     def view(self, planes: Planes) -> Planes:
+        if planes.ndim != 4:
+            raise BattleshipError("actions=window needs an observation with planes, not a vector.")
         cells, inside = self._window()
         seen = np.take_along_axis(planes.reshape(*planes.shape[:2], -1), cells[:, None], axis=2)
         return (seen * inside[:, None]).reshape(*planes.shape[:2], 3, 3)

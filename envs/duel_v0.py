@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
-from battleship.envs.fleet_placement import Harbour
+from battleship.envs.fleet_placement import FleetPlacement
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.single import METADATA, checked_render_mode
 from battleship.game import drawing
@@ -83,27 +83,27 @@ class DuelEnv(AECEnv):
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
         for shots in self._shots.values():
             shots.clear(0)
-        self._harbours, self._fleets = dict[str, Harbour](), dict[str, Board]()
+        self._placing, self._fleets = dict[str, FleetPlacement](), dict[str, Board]()
         if self._placer:
             dealt = generate_maps(
                 2, int(self._rng.integers(2**63)), self.rules, "duel", self._placer
             )
             self._fleets = dict(zip(AGENTS, dealt, strict=True))
         else:
-            self._harbours = {agent: Harbour(self.rules) for agent in AGENTS}
+            self._placing = {agent: FleetPlacement(self.rules) for agent in AGENTS}
 
     def _mask(self, agent: str) -> NDArray[np.int8]:
-        if agent in self._harbours:
-            return self._harbours[agent].mask()
+        if agent in self._placing:
+            return self._placing[agent].mask()
         return np.pad(self._shots[agent].results[0] == 0, (0, self.rules.cells)).astype(np.int8)
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
         """Only the results of an agent's own shots depend on the other's ships."""
-        harbour, ships = (
-            self._harbours.get(agent),
+        placement, ships = (
+            self._placing.get(agent),
             np.zeros((self.rules.height, self.rules.width), np.int8),
         )
-        for number, ship in enumerate((harbour or self._fleets[agent]).ships, start=1):
+        for number, ship in enumerate((placement or self._fleets[agent]).ships, start=1):
             for x, y in ship.cells:
                 ships[y, x] = number
         return {
@@ -111,7 +111,7 @@ class DuelEnv(AECEnv):
             "action_mask": self._mask(agent),
             "ships": ships,
             "incoming": self._shots[OTHER[agent]].results.reshape(ships.shape).copy(),
-            "placing": np.array([harbour.length if harbour else 0], dtype=np.int8),
+            "placing": np.array([placement.length if placement else 0], dtype=np.int8),
         }
 
     def step(self, action: Any) -> None:
@@ -123,10 +123,10 @@ class DuelEnv(AECEnv):
         if not (self.action_spaces[agent].contains(action) and self._mask(agent)[action]):
             raise BattleshipError(f"The action {action!r} is not in {agent}'s action_mask.")
         again = False
-        if harbour := self._harbours.get(agent):
-            harbour.place(int(action))
-            if not harbour.length:
-                self._fleets[agent] = self._harbours.pop(agent).board()
+        if placement := self._placing.get(agent):
+            placement.place(int(action))
+            if not placement.length:
+                self._fleets[agent] = self._placing.pop(agent).board()
         else:
             again = self._fire(agent, int(action))
         self.agent_selection = agent if again else OTHER[agent]

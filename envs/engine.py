@@ -114,7 +114,7 @@ class Engine:
             raise BattleshipError("These are not games under the env's rules.")
 
     def reset(self, games: Integers, chosen: MapsLike = None) -> None:
-        """Give these games the deck's next maps, or else the `chosen` ones: one, or one each."""
+        """Give these games the source's next maps, or else the `chosen` ones: one, or one each."""
         grids = self.map_source.deal(games) if chosen is None else as_grids(chosen, self.rules)
         if len(grids) not in (1, len(games)):
             raise BattleshipError(f"Give one map, or {len(games)}; not {len(grids)}.")

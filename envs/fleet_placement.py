@@ -24,10 +24,10 @@ def _tables(rules: Rules) -> tuple[list[int], list[int], list[int]]:
     blocks = [int.from_bytes(row, "little") for row in np.packbits(bits, 1, bitorder="little")]
     starts = plain.starts.tolist()
     own = [(1 << starts[kind + 1]) - (1 << starts[kind]) for kind in plain.ship_kinds]
-    return blocks, own, spots_of(deal_grids(1, rules, random_state("harbour")), rules)[0].tolist()
+    return blocks, own, spots_of(deal_grids(1, rules, random_state("fleet")), rules)[0].tolist()
 
 
-class Harbour:
+class FleetPlacement:
     """One side's fleet, in the order of `rules.fleet`.
 
     An action is the ship's lowest, leftmost cell, plus the number of cells if it stands upright.

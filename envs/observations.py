@@ -1,4 +1,4 @@
-"""Observations: stacks of [y, x] planes, made from the public history and nothing else."""
+"""Observations: [y, x] planes or a vector, made from the public history and nothing else."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from battleship.envs.planes import OBSERVATIONS, Planes, Raw
+from battleship.envs.planes import OBSERVATIONS, Planes
 from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import unknown
@@ -38,41 +38,60 @@ class Observer:
                 raise unknown("obs.base", base, OBSERVATIONS)
             self._base = Observer(base, histories)
         self._built_in = part.target in OBSERVATIONS.values()
-        self._planes = self._draw.planes if isinstance(self._draw, Raw) and self._built_in else 0
+        self._shape: tuple[int, ...] = self._draw.shape if self._built_in else ()  # type: ignore[attr-defined]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """One game's: (planes, height, width) or (inputs,). A user's part is called to find out."""
+        return self._shape or self.observe().shape[1:]
 
     @property
     def planes(self) -> int:
-        """The number of planes. A user's part is called to find out."""
-        return self._planes or self.observe().shape[1]
+        """The number of planes, or of a vector's inputs."""
+        return self.shape[0]
 
     @property
     def space(self) -> "Box[Any]":
         """The space of one game's observation. A part may state its `low` and `high`."""
-        rules, drawer = self.histories.rules, getattr(self._draw, "func", self._draw)
+        drawer = getattr(self._draw, "func", self._draw)
         low, high = getattr(drawer, "low", -np.inf), getattr(drawer, "high", np.inf)
-        return Box(low, high, (self.planes, rules.height, rules.width), np.float32)
+        return Box(low, high, self.shape, np.float32)
 
     def observe(self) -> Planes:
-        """A new [game, plane, y, x] array."""
+        """A new array: [game, plane, y, x] or [game, input]."""
         if self._built_in:
             return self._draw(self.histories)
         given = self._base.observe() if self._base else self.histories
         with self.part.blamed():
             drawn = self._draw(given)
-        planes = self.part.numbers(drawn, np.float32)
+        seen = self.part.numbers(drawn, np.float32)
         games, rules = len(self.histories), self.histories.rules
-        self._planes = self._planes or (planes.shape[1] if planes.ndim == 4 else 0)
-        if not self._planes or planes.shape != (games, self._planes, rules.height, rules.width):
-            count = self._planes or "planes"
+        fits = seen.ndim == 2 or seen.shape[2:] == (rules.height, rules.width)
+        if not (fits and seen.size and len(seen) == games):
             raise self.part.fault(
-                f"returned the shape {planes.shape}, not [game, plane, y, x] = "
-                f"({games}, {count}, {rules.height}, {rules.width})."
+                f"returned the shape {seen.shape}, not [game, plane, y, x] = ({games}, planes, "
+                f"{rules.height}, {rules.width}) or [game, input] = ({games}, inputs)."
             )
-        return planes
+        self._shape = self._shape or seen.shape[1:]
+        if seen.shape[1:] != self._shape:
+            raise self.part.fault(
+                f"returned the shape {seen.shape}, after {(games, *self._shape)}. Keep to one."
+            )
+        return seen
 
 
 def observe(
     history: Iterable[Sequence[Any]], rules: RulesLike = CONTEST, obs: ObsLike = "raw"
 ) -> Planes:
-    """What `Battleship-v0` shows after these shots, each `(x, y, result)` or a `Shot`."""
+    """What `Battleship-v0` shows after these shots.
+
+    Args:
+        history: The shots in order, each `(x, y, result)` or a `Shot`.
+        rules: A preset's name, a mapping or a `Rules`.
+        obs: An observation's name, or a function or class of your own.
+
+    Example:
+        >>> observe([(2, 0, Result.MISS)], "small", "last").nonzero()[0].tolist()
+        [2, 36]
+    """
     return Observer(obs, Histories.of(history, as_rules(rules))).observe()[0]

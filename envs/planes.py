@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.deduction import Deductions
-from battleship.game.histories import Histories
+from battleship.game.histories import LAST_CELL, Histories, answer
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
 from battleship.support.jit import kernel
 
@@ -58,6 +58,38 @@ def _draw_deduced(
             start += cells
 
 
+@kernel
+def _draw_last(
+    results: NDArray[np.int8], times: NDArray[np.int16], counters: NDArray[np.int64], again: int
+) -> Planes:
+    cells = results.shape[1]
+    vectors = np.zeros((len(results), cells + SINK), np.float32)
+    for game in range(len(results)):
+        result = answer(results, times, counters, game, again)
+        if result != UNKNOWN:
+            vectors[game, counters[game, LAST_CELL]] = 1
+            vectors[game, cells + result - MISS] = 1
+    return vectors
+
+
+class Last:
+    """`last`: a vector, with a 1 for the last shot's cell and a 1 for miss, hit or sink.
+
+    Where sinks are silent, a repeat shows as a miss even on a ship, because it does in POPGym.
+    """
+
+    version, low, high = 1, 0.0, 1.0
+    planes = 0
+
+    def __init__(self, histories: Histories) -> None:
+        self.shape = (histories.rules.cells + SINK,)
+        self._repeated_hit = MISS if histories.rules.sinks == "silent" else HIT
+
+    def __call__(self, histories: Histories) -> Planes:
+        known = histories.results, histories.times, histories.counters
+        return _draw_last(*known, self._repeated_hit)
+
+
 class Raw:
     """`raw`: unknown, miss, hit (sinks included), and where a sink was announced."""
 
@@ -66,8 +98,8 @@ class Raw:
     planes = 4
 
     def __init__(self, histories: Histories) -> None:
-        rules = histories.rules
-        self._shape = (len(histories), self.planes, rules.height, rules.width)
+        self.shape = (self.planes, histories.rules.height, histories.rules.width)
+        self._shape = (len(histories), *self.shape)
 
     def __call__(self, histories: Histories) -> Planes:
         planes = np.empty(self._shape, np.float32)
@@ -174,6 +206,7 @@ class Odds(Raw):
     planes, low = 3 + LENGTHS + 3, -12.0
 
     def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
         self._belief = WithPosterior(histories)
         self.high = self._belief.high
 
@@ -186,7 +219,7 @@ class Odds(Raw):
         return np.ascontiguousarray(planes)
 
 
-OBSERVATIONS: dict[str, type[Raw]] = {
+OBSERVATIONS: dict[str, type[Raw | Last]] = {
     "raw": Raw,
     "grid": Grid,
     "ships": Ships,
@@ -194,4 +227,5 @@ OBSERVATIONS: dict[str, type[Raw]] = {
     "named": Named,
     "belief": WithPosterior,
     "odds": Odds,
+    "last": Last,
 }

@@ -79,7 +79,7 @@ def as_reward(reward: RewardLike) -> Part:
     return as_part("reward", reward, PRESETS)
 
 
-class Payer:
+class RewardFunction:
     """Pays a reward for each step of some games, and checks what a user's part returns."""
 
     def __init__(self, reward: RewardLike, histories: Histories) -> None:
@@ -126,20 +126,23 @@ class Payer:
         return self._total_list[event]
 
 
-class Ledger:
+class EpisodeReturns:
     """Pays, and keeps each game's return by term."""
 
     def __init__(self, reward: RewardLike, histories: Histories) -> None:
-        self._payer = Payer(reward, histories)
-        self.sums = np.zeros((len(histories), len(self._payer.names)))
+        self._reward = RewardFunction(reward, histories)
+        self.sums = np.zeros((len(histories), len(self._reward.names)))
 
     def pay(self, events: NDArray[np.uint8]) -> Floats:
         """Each game's reward."""
-        terms = self._payer.terms(events)
+        terms = self._reward.terms(events)
         self.sums = self.sums + terms if self.sums.shape == terms.shape else terms
         return terms.sum(axis=1)
 
     def close(self, games: NDArray[np.int64]) -> list[dict[str, float]]:
         """These games' returns, which then start again from 0."""
         rows, self.sums[games] = self.sums[games].tolist(), 0
-        return [dict(zip(self._payer.names, row, strict=False)) for row in rows]
+        return [dict(zip(self._reward.names, row, strict=False)) for row in rows]
+
+
+Ledger = EpisodeReturns

@@ -14,7 +14,7 @@ from battleship.envs.engine import STOPPED, Engine
 from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
-from battleship.envs.rewards import Ledger, RewardLike
+from battleship.envs.rewards import EpisodeReturns, RewardLike
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import unknown
@@ -49,8 +49,9 @@ class BatchedVecEnv(VecEnv):
 class BattleshipVecEnv(BatchedVecEnv):
     """Many games for SB3. A finished game restarts in the same step.
 
-    Its info then holds `terminal_observation`, `TimeLimit.truncated`, `episode` (the return `r`
-    and the turns `l`) and `terms` (the return by reward term).
+    Each info holds the shot's `result`. A finished game's also holds `terminal_observation`,
+    `TimeLimit.truncated`, `episode` (the return `r` and the turns `l`) and `terms` (the return by
+    reward term).
     """
 
     def __init__(
@@ -68,10 +69,10 @@ class BattleshipVecEnv(BatchedVecEnv):
         self.engine = Engine(num_envs, as_rules(rules), maps, placer=placer)
         self.engine.map_source.seed(np.random.SeedSequence().entropy)
         histories = self.engine.histories
-        self.observer, self._ledger = Observer(obs, histories), Ledger(reward, histories)
+        self.observer, self._returns = Observer(obs, histories), EpisodeReturns(reward, histories)
         self.controls = CONTROLS[actions](histories)
         whole = self.observer.space
-        shape = (whole.shape[0], *self.controls.view_shape)
+        shape = self.observe().shape[1:]
         space = Box(whole.low.flat[0], whole.high.flat[0], shape, np.float32)
         super().__init__(num_envs, space, self.controls.space)
 
@@ -93,20 +94,21 @@ class BattleshipVecEnv(BatchedVecEnv):
 
     def _restart(self, games: NDArray[np.int64], chosen: MapsLike = None) -> None:
         self.engine.reset(games, chosen)
-        self._ledger.close(games)
+        self._returns.close(games)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._cells = self.controls.cells(np.asarray(actions))
 
     def step_wait(self) -> VecEnvStepReturn:
         engine = self.engine
-        rewards = self._ledger.pay(engine.fire(self._cells))
+        rewards = self._returns.pay(engine.fire(self._cells))
         dones = engine.status.astype(np.bool_)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        results = engine.histories.last_result.tolist()
+        infos: list[dict[str, Any]] = [{"result": result} for result in results]
         finished = np.flatnonzero(dones)
         final = self.observe()
-        for game, terms in zip(finished, self._ledger.close(finished), strict=True):
-            infos[game] = {
+        for game, terms in zip(finished, self._returns.close(finished), strict=True):
+            infos[game] |= {
                 "terminal_observation": final[game],
                 "TimeLimit.truncated": bool(engine.status[game] == STOPPED),
                 "episode": {"r": sum(terms.values()), "l": int(engine.turns[game])},

@@ -8,18 +8,18 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from battleship.envs.engine import FINISHED, Engine
-from battleship.envs.events import CAPPED, IDLE, WON
+from battleship.envs.events import CAPPED, IDLE, REPEATED, SANK, STRUCK, WON
 from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
-from battleship.envs.rewards import Payer, RewardLike
-from battleship.game.histories import LAST_CELL
+from battleship.envs.rewards import RewardFunction, RewardLike
 from battleship.game.placers import PlacerLike
-from battleship.game.rules import CONTEST, RulesLike, as_rules
+from battleship.game.rules import CONTEST, HIT, MISS, SINK, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 _FIRST = np.arange(1)
+_RESULTS = {0: MISS, STRUCK: HIT, STRUCK | SANK: SINK}
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -34,12 +34,13 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
 
     Action: the cell `x + width * y`. A repeat is legal and wastes a turn; the unfired cells are
     in `info["action_mask"]` (int8) and `action_masks()` (bool).
-    Observation: float32 planes [plane, y, x], chosen by `obs`: a name or a function.
+    Observation: float32 planes [plane, y, x] or a vector, chosen by `obs`: a name or a function.
     Reward: a preset's name, a `Reward`, a mapping of the terms that differ from `shaped`, or a
     function of the step.
     End: terminated when every ship cell is hit, truncated at `rules.turn_cap`.
     Maps: dealt by `placer` or by the rules; or those of `maps` (a file or boards) in order, where a
     seed goes back to the first.
+    `info["result"]` is the shot's `Result`, as a number.
     Under `sinks=hits`, `info["ship"]` is the ship that the shot named, or -1.
     `render()` hides the ships unless `reveal` is set.
     """
@@ -60,9 +61,9 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
         self.render_mode = checked_render_mode(render_mode)
         self._engine = Engine(1, self.rules, maps, placer=placer)
         self._observer = Observer(obs, self._engine.histories)
-        self._payer = Payer(reward, self._engine.histories)
+        self._reward = RewardFunction(reward, self._engine.histories)
         self._mask = np.ones(self.rules.cells, dtype=np.int8)
-        self._dealer: np.random.Generator | None = None  # the generator that seeded the maps
+        self._seeded_by: np.random.Generator | None = None  # what the maps' seed came from
         self.observation_space = self._observer.space
         self.action_space = Discrete(self.rules.cells)
 
@@ -71,12 +72,12 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
     ) -> tuple[Planes, dict[str, Any]]:
         """Start a game on the next map, or on the board in `options["map"]`."""
         super().reset(seed=seed)
-        if self.np_random is not self._dealer:
-            self._dealer = self.np_random
-            self._engine.map_source.seed(self._dealer.integers(2**63))
+        if self.np_random is not self._seeded_by:
+            self._seeded_by = self.np_random
+            self._engine.map_source.seed(self._seeded_by.integers(2**63))
         self._engine.reset(_FIRST, (options or {}).get("map"))
         self._mask[:] = 1
-        return self._observer.observe()[0], self._info(0)
+        return self._observer.observe()[0], self._info()
 
     def step(self, action: Any) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
         """Fire at one cell."""
@@ -88,24 +89,26 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
         if event == IDLE:
             return self._after_the_end()
         self._mask[cell] = 0
-        planes, reward = self._observer.observe()[0], self._payer.pay_alone(event)
-        return planes, reward, event & WON != 0, event & CAPPED != 0, self._info(cell)
+        planes, reward = self._observer.observe()[0], self._reward.pay_alone(event)
+        if event & REPEATED or self.rules.sinks == "hits":
+            info = self._info()
+        else:  # the same, and quicker
+            info = {"action_mask": self._mask.copy(), "result": _RESULTS[event & (STRUCK | SANK)]}
+        return planes, reward, event & WON != 0, event & CAPPED != 0, info
 
     def _after_the_end(self) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
         """A won game stays won, with a warning, as in Gymnasium's own envs."""
-        if self._dealer is None or self._engine.status[0] != FINISHED:
+        if self._seeded_by is None or self._engine.status[0] != FINISHED:
             raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
         gymnasium.logger.warn("The game is won, so step() does nothing. Call reset().")
-        last = int(self._engine.histories.counters[0, LAST_CELL])
-        return self._observer.observe()[0], 0.0, True, False, self._info(last)
+        return self._observer.observe()[0], 0.0, True, False, self._info()
 
-    def _info(self, cell: int) -> dict[str, Any]:
-        if self.rules.sinks != "hits":
-            return {"action_mask": self._mask.copy()}
-        return {
-            "action_mask": self._mask.copy(),
-            "ship": int(self._engine.histories.names[0, cell]),
-        }
+    def _info(self) -> dict[str, Any]:
+        histories = self._engine.histories
+        info = {"action_mask": self._mask.copy(), "result": int(histories.last_result[0])}
+        if self.rules.sinks == "hits":
+            info["ship"] = int(histories.names[0, histories.last_cell[0]])
+        return info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True for each cell not yet fired at."""

@@ -16,7 +16,7 @@ from battleship.envs.events import CAPPED, WON, Flags
 from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
-from battleship.envs.rewards import Payer, RewardLike
+from battleship.envs.rewards import RewardFunction, RewardLike
 from battleship.envs.single import METADATA, checked_render_mode
 from battleship.game.histories import LAST_CELL
 from battleship.game.placers import PlacerLike
@@ -56,8 +56,8 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self._engine = Engine(num_envs, self.rules, maps, max_episode_steps, placer)
         self._observer = Observer(obs, self._engine.histories)
-        self._payer = Payer(reward, self._engine.histories)
-        self._dealer: np.random.Generator | None = None  # the generator that seeded the maps
+        self._reward = RewardFunction(reward, self._engine.histories)
+        self._seeded_by: np.random.Generator | None = None  # what the maps' seed came from
         self.single_observation_space = self._observer.space
         self.single_action_space = Discrete(self.rules.cells)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -80,9 +80,9 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         if seeds is not None and len(seeds) != self.num_envs:
             raise BattleshipError(f"Expected {self.num_envs} seeds, not {len(seeds)}.")
         super().reset(seed=seed if seeds is None else None)  # type: ignore[arg-type]
-        if self.np_random is not self._dealer:
-            self._dealer = self.np_random
-            self._engine.map_source.seed(self._dealer.integers(2**63))
+        if self.np_random is not self._seeded_by:
+            self._seeded_by = self.np_random
+            self._engine.map_source.seed(self._seeded_by.integers(2**63))
         for game, own in enumerate(seeds or ()):
             if own is not None and marked[game]:
                 self._engine.map_source.seed(
@@ -103,10 +103,10 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         """Fire at one cell in each game."""
         engine, mode = self._engine, self.autoreset_mode
         waiting = np.flatnonzero(engine.status)
-        if self._dealer is None or (len(waiting) and mode == AutoresetMode.DISABLED):
+        if self._seeded_by is None or (len(waiting) and mode == AutoresetMode.DISABLED):
             raise gymnasium.error.ResetNeeded("Some games are not in progress. Call reset() first.")
         events = engine.fire(np.asarray(actions))
-        rewards, final = self._payer.pay(events), {}
+        rewards, final = self._reward.pay(events), {}
         if mode == AutoresetMode.SAME_STEP and engine.status.any():
             waiting, final = np.flatnonzero(engine.status), self._final(engine.status != 0)
         if len(waiting):
@@ -124,6 +124,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
     def _info(self) -> dict[str, Any]:
         present = np.ones(self.num_envs, dtype=np.bool_)
         info: dict[str, Any] = {"action_mask": self.action_masks().view(np.int8)}
+        info |= {"result": self._engine.histories.last_result, "_result": present}
         if self.rules.sinks == "hits":
             histories = self._engine.histories
             ships = histories.names[np.arange(self.num_envs), histories.counters[:, LAST_CELL]]

@@ -46,6 +46,33 @@ def _record_many(
         record(results, times, names, counters, row[0], row[1], row[2], row[3])
 
 
+@kernel
+def answer(
+    results: NDArray[np.int8],
+    times: NDArray[np.int16],
+    counters: NDArray[np.int64],
+    game: int,
+    repeated_hit: int,
+) -> int:
+    """What the latest shot answered, where a repeat on a ship answers `repeated_hit`."""
+    cell = counters[game, LAST_CELL]
+    if cell < 0:
+        return UNKNOWN
+    if results[game, cell] >= HIT and times[game, cell] != counters[game, TURNS]:
+        return repeated_hit
+    return int(results[game, cell])
+
+
+@kernel
+def _last_results(
+    results: NDArray[np.int8], times: NDArray[np.int16], counters: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    answers = np.empty(len(results), np.int64)
+    for game in range(len(results)):
+        answers[game] = answer(results, times, counters, game, HIT)
+    return answers
+
+
 def check_name(rules: Rules, sunk: object) -> None:
     """Refuse a ship that is not in the fleet."""
     if sunk is not None and not (is_whole(sunk) and sunk in range(len(rules.fleet))):
@@ -81,6 +108,26 @@ class Histories:
 
     def __len__(self) -> int:
         return len(self.results)
+
+    @property
+    def turns(self) -> NDArray[np.int64]:
+        """Each game's shots so far, repeats included."""
+        return self.counters[:, TURNS].copy()
+
+    @property
+    def last_cell(self) -> NDArray[np.int64]:
+        """The cell of each game's latest shot, or -1 before the first."""
+        return self.counters[:, LAST_CELL].copy()
+
+    @property
+    def last_result(self) -> NDArray[np.int64]:
+        """What each game's latest shot answered, as `Board.fire` does; 0 before the first."""
+        return _last_results(self.results, self.times, self.counters)
+
+    @property
+    def last_repeated(self) -> NDArray[np.bool_]:
+        """Whether each game's latest shot was at a cell already fired at."""
+        return self.times[np.arange(len(self)), self.last_cell] != self.turns
 
     def add(self, game: int, cell: int, result: int, sunk: int | None = None) -> None:
         """Note one shot."""

@@ -133,6 +133,11 @@ PRESETS = {
     "sea-battle": Rules(fleet=(4, 3, 3, 2, 2, 2, 1, 1, 1, 1), touching=False),
     "natural": Rules(fleet=(3, 2, 1), touching=False),
     "small": Rules(6, 6, (4, 3, 2)),
+    # Benchmarks of memory. `benchmark_return` gives their own scores.
+    "popgym-easy": Rules(8, 8, (4, 3, 3, 2), sinks="silent"),
+    "popgym-medium": Rules(10, 10, (4, 3, 3, 2), sinks="silent"),
+    "popgym-hard": Rules(12, 12, (4, 3, 3, 2), sinks="silent"),
+    "pobax": Rules(10, 10, (5, 4, 3, 2), sinks="silent"),
 }
 
 RulesLike = Rules | str | Mapping[str, Any]

@@ -156,7 +156,7 @@ def test_every_game_in_the_window_ends():
         masks = env.action_masks()
         assert masks.any(axis=1).all()
         infos = env.step((rng.random(masks.shape) + masks).argmax(axis=1))[3]
-        lengths += [info["episode"]["l"] for info in infos if info]
+        lengths += [info["episode"]["l"] for info in infos if "episode" in info]
     assert len(lengths) > 100
     assert max(lengths) <= rules.cells
 

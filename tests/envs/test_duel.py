@@ -5,7 +5,7 @@ from pettingzoo.test import api_test, seed_test
 
 from battleship import BattleshipError, Board, Rules, Ship, envs
 from battleship.envs.duel_v0 import DuelEnv
-from battleship.envs.fleet_placement import Harbour
+from battleship.envs.fleet_placement import FleetPlacement
 from battleship.envs.sb3 import BattleshipVecEnv
 
 TINY = Rules(4, 3, (3, 2))
@@ -92,12 +92,12 @@ def completions(rules, ships):
 @pytest.mark.parametrize("rules", [Rules(3, 3, (2, 3, 3)), Rules(5, 3, (1, 3, 2), touching=False)])
 def test_the_mask_allows_just_the_placements_that_lead_to_a_fleet(rules):
     for seed in range(3):
-        harbour, rng = Harbour(rules), np.random.default_rng(seed)
-        while harbour.length:
-            ships = {b.ships[len(harbour.ships)] for b in completions(rules, harbour.ships)}
+        placement, rng = FleetPlacement(rules), np.random.default_rng(seed)
+        while placement.length:
+            ships = {b.ships[len(placement.ships)] for b in completions(rules, placement.ships)}
             actions = {rules.cell(s.x, s.y) + rules.cells * (not s.horizontal) for s in ships}
-            assert set(np.flatnonzero(harbour.mask())) == actions
-            harbour.place(rng.choice(sorted(actions)))
+            assert set(np.flatnonzero(placement.mask())) == actions
+            placement.place(rng.choice(sorted(actions)))
 
 
 def test_every_env_takes_a_placer():
