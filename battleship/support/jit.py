@@ -78,7 +78,7 @@ def kernel(function: F) -> F:
     with suppress(KeyError, RuntimeError, OSError):
         # numba's cache doesn't tell code that checks bounds from code that doesn't.
         name = _digest(function.__module__) + "-checked" * bool(numba.config.BOUNDSCHECK)
-        if _is_usable(folder := cache_folder() / name):
+        if _is_usable(folder := cache_folder() / "kernels" / name):
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
                 return cast(F, numba.njit(cache=True, **options)(function))
