@@ -1,38 +1,32 @@
 """What a release promises, read through its public interface alone.
 
-`python tests/release/probes.py FOLDER` records it, once, at the release's commit.
-test_release.py puts the same questions to today's code.
+record.py puts these questions to a release, and test_release.py puts them to today's code.
 """
 
+import contextlib
+import functools
 import hashlib
 import importlib
 import inspect
-import json
+import io
 import pkgutil
-import shutil
+import re
+import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import gymnasium
+import httpx
 import numpy as np
+import yaml
 
 import battleship
 from battleship import Result, Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
+from battleship.arena.results import load_replays
+from battleship.cli import main
 
 SMALL = Rules(5, 5, (3, 2))
-TINY = ["env.width=5", "env.height=5", "env.fleet=[3,2]", "steps=1024", "agent.envs=32"]
-TINY += ["validation.games=10", "validation.times=1", "network.channels=6"]
-DESIGNS = {
-    "line": ["network=line"],
-    "cnn": ["network=cnn", "obs=ships", "symmetry=true"],
-    "mlp": ["network=mlp", "obs=raw", "agent=dqn", "agent.warmup=64"],
-    "xy": ["experiment=design1"],
-    "window": ["experiment=design3"],
-    "reveal": ["experiment=reveal"],
-}
-SWEEP = [*TINY, "seed=0,1", "hydra.launcher.n_jobs=1"]
+SIMPLE = ("scan", "random", "hunt_target", "parity", "natural", "density")  # never to change
 ECHO = """
 import sys
 with open(sys.argv[1], "w", buffering=1) as log:
@@ -88,14 +82,26 @@ def dotted(data, prefix=""):
             yield prefix + key
 
 
+def command(*words):
+    """What a command prints. It must succeed."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert main(list(words)) == 0, words
+    return printed.getvalue()
+
+
+@functools.cache
+def keys(*words):
+    return sorted(dotted(yaml.safe_load(command(*words, "--cfg", "job"))))
+
+
 def digest(*arrays):
     data = b"".join(np.asarray(array, dtype=np.float64).round(4).tobytes() for array in arrays)
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def env_digest(obs, reward):
+def env_digest(obs, reward, rules="contest"):
     """Three games with repeats, through `Battleship-v0`."""
-    env = gymnasium.make("battleship.envs:Battleship-v0", obs=obs, reward=reward)
+    env = gymnasium.make("battleship.envs:Battleship-v0", rules=rules, obs=obs, reward=reward)
     seen, actions = [env.reset(seed=3)[0]], np.random.default_rng(0)
     for _ in range(3):
         over = False
@@ -105,6 +111,63 @@ def env_digest(obs, reward):
             over = won or capped
         seen.append(env.reset()[0])
     return digest(*seen)
+
+
+def vector_digest():
+    """Enough random shots for several games to end and restart."""
+    envs = gymnasium.make_vec("battleship.envs:Battleship-v0", num_envs=3, rules=SMALL)
+    seen, actions = [envs.reset(seed=3)[0]], np.random.default_rng(0)
+    for _ in range(200):
+        *step, info = envs.step(actions.integers(25, size=3))
+        seen += [*step, info["action_mask"]]
+    return digest(*seen)
+
+
+def sb3_digest():
+    from battleship.envs.sb3 import BattleshipVecEnv
+
+    envs, actions = BattleshipVecEnv(3, rules=SMALL), np.random.default_rng(0)
+    envs.seed(3)
+    seen = [envs.reset()]
+    for _ in range(200):
+        *step, infos = envs.step(actions.integers(25, size=3))
+        seen += [*step, *(info.get("terminal_observation", 0) for info in infos)]
+    return digest(*seen)
+
+
+def duel_digest(extra_shot=False, placer=None):
+    """One game of `duel_v0`, in which both sides place and fire at random."""
+    from battleship.envs import duel_v0
+
+    env = duel_v0.env(rules=SMALL, extra_shot=extra_shot, placer=placer)
+    env.reset(seed=3)
+    seen, actions = [], np.random.default_rng(0)
+    for agent in env.agent_iter():
+        fields, reward, over, capped, _ = env.last()
+        seen += [fields[key] for key in ("observation", "action_mask", "ships", "incoming")]
+        seen += [fields["placing"], reward, agent == "player_0"]
+        legal = np.flatnonzero(fields["action_mask"])
+        env.step(None if over or capped else int(actions.choice(legal)))
+    return digest(*seen)
+
+
+ADAPTERS = {
+    "vector": vector_digest,
+    "sb3": sb3_digest,
+    "duel_v0": duel_digest,
+    "duel_v0 with extra shots and a placer": lambda: duel_digest(True, "edges"),
+}
+
+
+def maps_digest(placer, rules="contest"):
+    maps = generate_maps(20, 5, rules, placer=placer)
+    return digest([(s.x, s.y, s.length, s.horizontal) for board in maps for s in board.ships])
+
+
+def replays_digest(folder):
+    return digest(
+        *([shot[:3] for shot in replay.board().history] for replay in load_replays(folder))
+    )
 
 
 def shots(name):
@@ -124,54 +187,60 @@ def protocol(sinks, folder):
 def positions(rules):
     board = generate_maps(1, 9, rules)[0]
     for cell in play_games(make_player("density", 0, rules), [board])[0].cells:
-        board.fire(cell % rules.width, cell // rules.width)
+        board.fire(cell % board.rules.width, cell // board.rules.width)
     return [board.history[: board.turns * part // 4] for part in range(4)]
 
 
-def outputs(name, rules, histories):
-    player = make_player(name, 0, rules)
+def outputs(name, rules, histories, code=None):
+    player = make_player(name, 0, rules, code=code)
     return [player.heatmap(history).round(6).tolist() for history in histories]
 
 
-def record(folder):
-    from battleship.api.compose import CONFIG_FOLDER, compose_data
-    from battleship.cli import COMMANDS, main
-
-    folder.mkdir(parents=True)
-    networks = {f"pretrained/{name}": Rules() for name in ("best", "dqn", "ppo", "ppo-raw")}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, overrides in DESIGNS.items():
-            main(["train", *overrides, *TINY, f"out={scratch}/{name}"])
-            shutil.copy(f"{scratch}/{name}/last.safetensors", folder / f"{name}.safetensors")
-            networks[f"{name}.safetensors"] = SMALL
-        lines = {
-            sinks: protocol(sinks, Path(scratch)) for sinks in ("anonymous", "named", "silent")
-        }
-        main(["train", "-m", *SWEEP, f"out={scratch}/sweep"])
-        leave_out = shutil.ignore_patterns("tensorboard", ".lock", "*.log", "multirun.yaml")
-        shutil.copytree(f"{scratch}/sweep", folder / "sweep", ignore=leave_out)
-    groups = sorted(f"{file.parent.name}={file.stem}" for file in CONFIG_FOLDER.glob("*/*.yaml"))
-    stored = {
-        "surface": surface(),
-        "keys": {name: sorted(dotted(compose_data(name, []))) for name in COMMANDS},
-        "groups": {group: sorted(dotted(compose_data("train", [group]))) for group in groups},
-        "players": {name: shots(name) for name in battleship.players.BASELINES},
-        "protocol": lines,
-        "envs": {
-            f"{obs} {reward}": env_digest(obs, reward)
-            for obs, reward in [("raw", "classic"), ("grid", "sparse"), ("ships", "shaped")]
-        }
-        | {"deduced shaped": env_digest("deduced", "shaped")},
-        "networks": {
-            name: {
-                "histories": (histories := positions(rules)),
-                "heatmaps": outputs(name if "/" in name else folder / name, rules, histories),
-            }
-            for name, rules in networks.items()
-        },
-    }
-    (folder / "promises.json").write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+def _fields(data, prefix=""):
+    """The dotted names in some JSON. A list's items all count as `[]`."""
+    if isinstance(data, dict):
+        return {prefix}.union(*(_fields(value, f"{prefix}.{key}") for key, value in data.items()))
+    if isinstance(data, list):
+        return {prefix}.union(*(_fields(item, f"{prefix}[]") for item in data))
+    return {prefix}
 
 
-if __name__ == "__main__":
-    record(Path(sys.argv[1]).absolute())
+def routes(results):
+    """The fields in each route's answer, from a server that replays the folder `results`."""
+    words = [sys.executable, "-m", "battleship", "play", "port=0", "seed=0", f"replay={results}"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(filter(None, map(re.compile(r"http://\S+").search, server.stdout)))[0]
+            with httpx.Client(base_url=f"{address}api", timeout=600, trust_env=False) as client:
+                return _ask_each_route(client)
+        finally:
+            server.kill()
+
+
+def _ask_each_route(client):
+    found = {}
+
+    def ask(route, key="", **body):
+        method, path = route.format(key=key).split()
+        answer = client.request(method, path, json=body if method == "POST" else None)
+        assert answer.status_code == 200, (route, answer.text)
+        found[route] = sorted(_fields(answer.json()))
+        return answer.json()
+
+    history = [{"x": 0, "y": 0, "result": "miss"}, {"x": 2, "y": 2, "result": "hit"}]
+    ask("GET /setup")
+    ask("POST /rules", rules={"width": 6, "height": 6, "fleet": [3, 2]})
+    ships = [
+        {name: ship[name] for name in ("x", "y", "length", "horizontal")}
+        for ship in ask("POST /fleet")["ships"]
+    ]
+    key = ask("POST /games", opponent="density", ships=ships)["id"]
+    ask("POST /games/{key}/shots", key, x=0, y=0)
+    ask("GET /games/{key}", key)
+    ask("POST /games/{key}/resign", key)
+    ask("POST /watch", players=["density", "scan"], map=1)
+    ask("POST /replay", player="density", maps="maps.json", game=1)
+    ask("POST /heatmap", history=history, player="density")
+    ask("POST /posterior", history=history, exact=True, placer="edges")
+    ask("POST /advice", history=history, player="density")
+    return found
