@@ -3,21 +3,29 @@ VENV ?= .venv
 PIP_ARGS ?=
 PYTEST_ARGS ?=
 BIN := $(VENV)/bin
+# A file's tests share their fixtures, so each file stays in one process.
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
 
 # Each stamp file stands for one set of extras, so that `make run` skips the test tools.
 RUNNABLE := $(VENV)/.runnable
 TESTABLE := $(VENV)/.testable
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_ARGS) --constraint constraints.txt --editable
 
-.PHONY: run test lint setup
+.PHONY: run test test-slow lint docs setup
 
 run: $(RUNNABLE)  ## Train for about a minute, then score the agent beside the baselines.
 	@set -e; out=runs/quick-$$(date +%Y%m%d-%H%M%S); set -x; \
 	$(BIN)/python train.py experiment=quick out=$$out; \
 	$(BIN)/python evaluate.py ckpt=$$out maps=testRuns/run1.json
 
-test: lint  ## Run every check.
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+test: lint  ## Run every check but the slow tests.
+	$(PYTEST) -m "not slow"
+
+test-slow: $(TESTABLE)  ## Run the slow tests, such as the notebooks.
+	$(PYTEST) -m slow
+
+docs: $(TESTABLE)  ## Build the manual into site/. A broken link is an error.
+	$(BIN)/mkdocs build --strict
 
 lint: $(TESTABLE)  ## Check style, types and import layers.
 	$(BIN)/ruff check .

@@ -31,7 +31,8 @@ def source_files() -> dict[str, bytes]:
 
 def build(scratch: Path) -> Path:
     """Build from a copy, because setuptools packs whatever an earlier build left in build/."""
-    leave_out = shutil.ignore_patterns(".*", "build", "runs", "sweeps", "*.egg-info", "__pycache__")
+    made = (".*", "build", "runs", "site", "sweeps", "*.egg-info", "__pycache__")
+    leave_out = shutil.ignore_patterns(*made)
     source = shutil.copytree(ROOT, scratch / "source", symlinks=True, ignore=leave_out)
     run(sys.executable, "-m", "build", "--quiet", "--outdir", scratch, source, folder=scratch)
     return next(scratch.glob("*.whl"))

@@ -19,7 +19,7 @@ import battleship
 from battleship.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SETUP = ("pip install ", "python -m venv ", ". ", "export ", "jupyter ")
 TRAINING = {"steps": 256, "agent.envs": 32, "validation.games": 4, "validation.times": 1}
 TRAINING |= {"validation.adjust": False}

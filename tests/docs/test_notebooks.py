@@ -29,6 +29,7 @@ def kernel(tmp_path_factory):
     run_sync(manager.shutdown_kernel)(now=True)
 
 
+@pytest.mark.slow
 @each_notebook
 def test_it_runs_and_draws_as_many_pictures_as_were_committed(kernel, file):
     notebook = nbformat.read(file, as_version=4)
