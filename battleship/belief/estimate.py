@@ -1,8 +1,10 @@
 """The fast posterior: exact for ships that were hit, with hidden ships taken as independent."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from battleship.belief.explanations import explain, untouched
+from battleship.belief.explanations import search, untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -12,14 +14,28 @@ from battleship.belief.placements import (
     admissible,
     lowest,
     popcount,
+    unsigned,
     without_lowest,
 )
 from battleship.game.rules import HIT
 from battleship.support.jit import kernel
 
 EXPLANATIONS = 3000  # with more than this many, a sample of this size stands in for them
+FEW_LAYOUTS = 300  # among fewer, the explanations that pruning skips can matter
 ROUNDING = 1e-12
 HIT_ODDS = 30.0  # in the last resort, how much likelier each hit makes a placement
+
+
+class Estimate(NamedTuple):
+    """The fast posterior, with what it was made from."""
+
+    chances: Floats  # [placement] that it holds a ship
+    total: float  # the number of layouts, or 0 if none was found
+    allowed: Bits  # the placements that are `admissible`
+    hidden: Bits  # those of them that are open to hidden ships
+    explanations: Ints  # [explanation, ship] placements, padded with -1
+    layouts: Floats  # [explanation] how many there are with it
+    complete: bool  # whether every explanation is here
 
 
 @kernel
@@ -40,62 +56,79 @@ def _weigh(
     prior: Floats | None,
     chances: Floats,
 ) -> float:
-    """Add up the layouts that use each placement, and return the number of layouts.
+    """Add up the layouts that use each placement, turn `ways` into layouts, and return their sum.
 
-    A hidden ship can lie on nearly every untouched placement, so an explanation credits them
-    all at once, through `shared`, and then debits the few that it blocks.
+    A hidden ship can lie on nearly every untouched placement, so an explanation credits them all
+    at once, and then debits the few that its ships block. Neighbouring explanations begin with the
+    same ships, so a ship's debits are `owed` until an explanation comes without it.
     """
     counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
-    blocked = np.zeros(len(hidden), dtype=np.uint64)
-    left, room = np.zeros(len(counts), dtype=np.int64), np.zeros(len(counts))
-    shared, total = np.zeros(len(counts)), 0.0
-    for index in range(len(found)):
-        for kind in range(len(counts)):
-            left[kind] = counts[kind]
-        placed, layouts = 0, ways[index]
-        while placed < found.shape[1] and found[index, placed] >= 0:
-            left[kinds[found[index, placed]]] -= 1
-            if prior is not None:
-                layouts *= prior[found[index, placed]]
-            placed += 1
-        for kind in range(len(counts)):
-            if left[kind]:
-                free, mass = 0, 0.0
-                for word in range(words[kind], words[kind + 1]):
-                    taken = np.uint64(0)
-                    for ship in range(placed):
-                        taken |= conflicts[found[index, ship], word]
-                    blocked[word] = hidden[word] & taken
-                    free += popcount(hidden[word] & ~taken)
-                    if prior is not None:
-                        mass += _mass(prior, word, hidden[word] & ~taken)
-                room[kind] = free if prior is None else mass
-                for ship in range(left[kind]):
-                    layouts *= max(free - ship, 0) / (ship + 1)
-                    if prior is not None:
-                        layouts *= mass / max(free, 1)
-        if layouts == 0:
-            continue
-        total += layouts
-        for ship in range(placed):
-            chances[found[index, ship]] += layouts
-        for kind in range(len(counts)):
-            if left[kind]:
-                each = layouts * left[kind] / room[kind]
-                shared[kind] += each
-                for word in range(words[kind], words[kind + 1]):
-                    rest = blocked[word]
-                    while rest:
-                        chances[64 * word + lowest(rest)] -= each
-                        rest = without_lowest(rest)
+    fleet = found.shape[1]
+    # Row d of these is for the first d ships of the explanation in hand.
+    free, owed = np.empty((fleet + 1, len(hidden)), np.uint64), np.zeros((fleet + 1, len(counts)))
+    left, room = counts.copy(), np.zeros(len(counts))
     for word in range(len(hidden)):
-        rest, credit = hidden[word], shared[kinds[64 * word]]
+        free[0, word] = hidden[word]
+    placed, total = 0, 0.0
+    for index in range(len(found) + 1):
+        same, last = 0, unsigned(index - 1)
+        while index < len(found) and same < placed:
+            if found[index, unsigned(same)] != found[last, unsigned(same)]:
+                break
+            same += 1
+        while placed > same:
+            after, before = unsigned(placed), unsigned(placed - 1)
+            for kind in range(len(counts)):
+                debit = owed[after, kind]
+                if debit:
+                    owed[before, kind], owed[after, kind] = owed[before, kind] + debit, 0
+                    for at in range(unsigned(words[kind]), unsigned(words[kind + 1])):
+                        rest = free[before, at] ^ free[after, at]
+                        while rest:
+                            chances[unsigned(64 * np.int64(at) + lowest(rest))] -= debit
+                            rest = without_lowest(rest)
+            left[unsigned(kinds[unsigned(found[last, before])])] += 1
+            placed -= 1
+        if index == len(found):
+            break
+        while placed < fleet and found[index, unsigned(placed)] >= 0:
+            after, before = unsigned(placed + 1), unsigned(placed)
+            ship = unsigned(found[index, before])
+            for word in range(len(hidden)):
+                free[after, word] = free[before, word] & ~conflicts[ship, word]
+            left[unsigned(kinds[ship])] -= 1
+            placed += 1
+        layouts, after = ways[index], unsigned(placed)
+        if prior is not None:
+            for step in range(placed):
+                layouts *= prior[found[index, step]]
+        for kind in range(len(counts)):
+            if left[kind]:
+                spots, mass = 0, 0.0
+                for at in range(unsigned(words[kind]), unsigned(words[kind + 1])):
+                    spots += popcount(free[after, at])
+                    if prior is not None:
+                        mass += _mass(prior, np.int64(at), free[after, at])
+                room[kind] = spots if prior is None else mass
+                layouts *= room[kind]
+                for twin in range(1, left[kind]):
+                    layouts *= max(spots - twin, 0) / (twin + 1)
+                    if prior is not None:
+                        layouts *= mass / max(spots, 1)
+        ways[index] = layouts
+        if layouts:
+            total += layouts
+            for step in range(placed):
+                chances[unsigned(found[index, step])] += layouts
+            for kind in range(len(counts)):
+                if left[kind]:
+                    owed[after, kind] += layouts * left[kind] / room[kind]
+    for word in range(len(hidden)):
+        rest, credit = hidden[word], owed[0, kinds[64 * word]]
         while rest:
-            spot = 64 * word + lowest(rest)
-            rest = without_lowest(rest)
-            chances[spot] += credit
-            if chances[spot] < ROUNDING * credit:
-                chances[spot] = 0
+            spot = unsigned(64 * word + lowest(rest))
+            rest, chance = without_lowest(rest), chances[spot] + credit
+            chances[spot] = chance if chance >= ROUNDING * credit else 0.0
             if prior is not None:
                 chances[spot] *= prior[spot]
     return total
@@ -121,26 +154,38 @@ def _judge_alone(table: Placements, position: Position, allowed: Bits, chances: 
 
 
 @kernel
-def estimate(table: Placements, position: Position, prior: Floats | None) -> tuple[Floats, float]:
-    """The chance that each placement holds a ship, and the number of layouts (0 if none was found).
+def full_estimate(
+    table: Placements, position: Position, prior: Floats | None, prune: bool | np.bool_
+) -> Estimate:
+    """The fast posterior. The work is bounded for any rules and history.
 
-    Ships of equal length count as interchangeable. The work is bounded for any rules and history.
-    With a `prior`, a layout counts for the product of its placements' weights.
+    Ships of equal length count as interchangeable. With a `prior`, a layout counts for the product
+    of its placements' weights. `prune` trades a little accuracy for speed, as in `search`.
     """
-    allowed = admissible(table, position)
-    hidden = untouched(table, position, allowed)
-    chances, total = np.zeros(len(table.kinds)), 0.0
-    for sample in (False, True):
-        found, ways, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), sample)
-        if complete or sample:
-            total = _weigh(table, hidden, found, ways, prior, chances)
+    allowed, limit = admissible(table, position), np.int64(EXPLANATIONS)
+    hidden, no = untouched(table, position, allowed), np.bool_(False)
+    while True:
+        found, ways, complete, pruned = search(table, position, allowed, limit, no, prune)
+        if not complete:
+            found, ways, _, pruned = search(table, position, allowed, limit, np.bool_(True), no)
+        chances = np.zeros(len(table.kinds))
+        total = _weigh(table, hidden, found, ways, prior, chances)
+        if not pruned or total >= FEW_LAYOUTS:
             break
+        prune = no
     if total == 0:
         _judge_alone(table, position, allowed, chances)
     else:
         for spot in range(len(chances)):
             chances[spot] /= total
-    return chances, total
+    return Estimate(chances, total, allowed, hidden, found, ways, complete and not pruned)
+
+
+@kernel
+def estimate(table: Placements, position: Position, prior: Floats | None) -> tuple[Floats, float]:
+    """The `chances` and the `total` of `full_estimate`, with no pruning."""
+    found = full_estimate(table, position, prior, np.bool_(False))
+    return found.chances, found.total
 
 
 @kernel

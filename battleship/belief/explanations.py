@@ -5,6 +5,7 @@ unfired cells. Ships of one length are interchangeable here, so each explanation
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship.belief.placements import (
     Bits,
@@ -12,7 +13,9 @@ from battleship.belief.placements import (
     Ints,
     Placements,
     Position,
+    bit,
     lowest,
+    unsigned,
     without_lowest,
 )
 from battleship.game.rules import HIT, SINK
@@ -23,10 +26,10 @@ STEPS_PER_EXPLANATION = 16  # dead ends count against the limit too
 
 
 @kernel
-def _targets(position: Position) -> Ints:
+def _targets(position: Position) -> NDArray[np.uint32]:
     """The struck cells. Sinks come first, since few placements can cover them."""
     results = position[0]
-    targets = np.zeros(len(results), dtype=np.int64)
+    targets = np.empty(len(results), dtype=np.uint32)
     found = 0
     for wanted in (SINK, HIT):
         for cell in range(len(results)):
@@ -46,75 +49,106 @@ def explain(
 ) -> tuple[Ints, Floats, bool]:
     """Up to `limit` explanations as rows of placements (padded with -1), with their weights.
 
-    It branches on the first uncovered hit. The flag says whether the list is complete, and then
-    every weight is 1. With `sample`, it makes random descents instead, weighted so that sums over
-    them estimate sums over the complete list (Knuth's method).
+    The flag says whether the list is complete, and then every weight is 1. With `sample`, it makes
+    random descents instead, weighted so that sums over them estimate sums over the complete list
+    (Knuth's method).
 
     Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
     """
+    return search(table, position, allowed, limit, sample, np.bool_(False))[:3]
+
+
+@kernel
+def search(
+    table: Placements,
+    position: Position,
+    allowed: Bits,
+    limit: int | np.int64,
+    sample: bool | np.bool_,
+    prune: bool | np.bool_,
+) -> tuple[Ints, Floats, bool, bool]:
+    """`explain`, by branching on the first uncovered hit, and whether any branch was pruned.
+
+    With `prune`, it skips explanations that take two ships more than some other does. They are
+    most of the list, and on average a thousandth of the layouts.
+    """
     targets = _targets(position)
-    _, lengths, counts, _, first_words, kinds, cells, through, conflicts = table
+    _, lengths, counts, _, first_words, kinds, _, through, conflicts = table
     fleet = len(table.ship_kinds)
     found, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
     # Each of these has one entry for each depth, which is the number of ships placed.
-    options = np.empty((fleet + 1, 2 * lengths[0] * len(counts)), dtype=np.int64)
-    untried = np.zeros(fleet + 1, dtype=np.int64)
-    chosen, target = np.zeros(fleet + 1, dtype=np.int64), np.zeros(fleet + 1, dtype=np.int64)
+    options = np.empty((fleet + 1, 2 * lengths[0] * len(counts)), dtype=np.uint32)
+    untried, chosen = np.zeros(fleet + 1, dtype=np.uint32), np.zeros(fleet + 1, dtype=np.uint32)
+    target, uncovered = np.zeros(fleet + 1, dtype=np.uint32), np.empty(fleet + 1, dtype=np.int64)
     weight = np.empty(fleet + 2)
-    covered = np.zeros(through.shape[0], dtype=np.int64)
+    held = np.zeros(len(kinds), dtype=np.uint8)  # the struck cells in each placement
+    for cell in targets:
+        for word in range(len(allowed)):
+            rest = allowed[word] & through[cell, word]
+            while rest:
+                held[unsigned(64 * word + lowest(rest))] += 1
+                rest = without_lowest(rest)
     used = np.zeros(len(counts), dtype=np.int64)
     state = np.zeros(1, dtype=np.uint64)  # fixed, so that a belief depends on its history alone
-    weight[0] = 1.0
-    depth, count, descents, entering = 0, 0, 1, True
+    weight[0], uncovered[0] = 1.0, len(targets)
+    depth, count, descents, entering, deepest, pruned = 0, 0, 1, True, fleet + 1, False
     for _ in range(STEPS_PER_EXPLANATION * limit):
+        here = unsigned(depth)
         if entering:
-            entering = False
-            index = target[depth - 1] if depth else 0
-            while index < len(targets) and covered[targets[index]]:
-                index += 1
-            target[depth], choices = index, 0
-            if index < len(targets):
+            entering, choices = False, 0
+            if uncovered[here] and depth >= deepest:
+                pruned = True
+            elif uncovered[here]:
+                index, ship = target[depth - 1] + 1 if depth else 0, 0
+                while ship < depth:  # skip the targets that the ships so far cover
+                    spot = chosen[unsigned(ship)]
+                    covers = through[targets[unsigned(index)], unsigned(spot >> 6)] & bit(spot)
+                    index, ship = (index + 1, 0) if covers else (index, ship + 1)
+                target[here], cell = index, targets[index]
                 for kind in range(len(counts)):
                     if used[kind] == counts[kind]:
                         continue
-                    for word in range(first_words[kind], first_words[kind + 1]):
-                        rest = allowed[word] & through[targets[index], word]
+                    for at in range(unsigned(first_words[kind]), unsigned(first_words[kind + 1])):
+                        rest = allowed[at] & through[cell, at]
                         for ship in range(depth if rest else 0):
-                            rest &= ~conflicts[chosen[ship], word]
+                            rest &= ~conflicts[chosen[ship], at]
                         while rest:
-                            options[depth, choices] = 64 * word + lowest(rest)
+                            options[here, unsigned(choices)] = 64 * np.int64(at) + lowest(rest)
                             rest, choices = without_lowest(rest), choices + 1
-                weight[depth + 1] = weight[depth]
+                weight[depth + 1] = weight[here]
                 if sample and choices:
-                    options[depth, 0] = options[depth, random_below(state, choices)]
-                    weight[depth + 1], choices = weight[depth] * choices, 1
+                    options[here, 0] = options[here, random_below(state, choices)]
+                    weight[depth + 1], choices = weight[here] * choices, 1
+                top = unsigned(choices - 1)
+                for other in range(choices if prune and not count else 0):  # few ships first
+                    if held[options[here, other]] > held[options[here, top]]:
+                        swapped = options[here, top], options[here, other]
+                        options[here, other], options[here, top] = swapped
             elif count == limit:
                 break
             else:
                 for ship in range(fleet):
-                    found[count, ship] = chosen[ship] if ship < depth else -1
-                weights[count] = weight[depth]
-                count += 1
-            untried[depth] = choices
+                    found[unsigned(count), ship] = chosen[ship] if ship < depth else -1
+                weights[unsigned(count)] = weight[here]
+                count, deepest = count + 1, min(deepest, depth + 1) if prune else deepest
+            untried[here] = choices
 
-        if untried[depth]:
-            untried[depth] -= 1
-            spot = chosen[depth] = options[depth, untried[depth]]
-            change, entering = 1, True
+        if untried[here]:
+            untried[here] -= 1
+            spot = chosen[here] = options[here, untried[here]]
+            used[unsigned(kinds[spot])] += 1
+            depth, entering = depth + 1, True
+            uncovered[unsigned(depth)] = uncovered[here] - held[spot]
         elif depth:
-            spot, change = chosen[depth - 1], -1
+            depth -= 1
+            used[unsigned(kinds[chosen[unsigned(depth)]])] -= 1
         elif sample:
             descents, entering = descents + 1, True
-            continue
         else:
-            return found[:count], weights[:count], True
-        depth += change
-        used[kinds[spot]] += change
-        for step in range(lengths[kinds[spot]]):
-            covered[cells[spot, step]] += change
+            return found[:count], weights[:count], True, pruned
     for index in range(count):
         weights[index] /= descents
-    return found[:count], weights[:count], False
+    return found[:count], weights[:count], False, pruned
 
 
 @kernel

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64
+from numba import boolean, int64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -18,6 +18,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 # One game's row of each of `Histories.results`, `.times` and `.names`.
 Position = tuple[NDArray[np.int8], NDArray[np.int16], NDArray[np.int8]]
+
+# numba tests every signed index for a negative one, which can double the time of an inner loop.
+unsigned = np.uint64
 
 ANONYMOUS, NAMED, SILENT, HITS = range(4)
 
@@ -86,16 +89,18 @@ def popcount(_: Any, word: Any) -> Any:
     return int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
+@intrinsic
+def lowest(_: Any, word: Any) -> Any:
+    """The index of the lowest set bit, as one instruction."""
+    return int64(word), lambda context, builder, signature, args: builder.cttz(
+        args[0], context.get_constant(boolean, False)
+    )
+
+
 @kernel
 def bit(index: int) -> np.uint64:
     """The word with only bit `index` mod 64 set."""
     return np.uint64(1) << np.uint64(index & 63)
-
-
-@kernel
-def lowest(word: np.uint64) -> int:
-    """The index of the lowest set bit."""
-    return popcount(~word & (word - np.uint64(1)))
 
 
 @kernel
@@ -158,18 +163,24 @@ def admissible(table: Placements, position: Position) -> Bits:
     """
     results, times, names = position
     through = table.through
-    seen = np.zeros((SINK + 1, through.shape[1]), dtype=np.uint64)
+    allowed = np.empty(through.shape[1], dtype=np.uint64)
+    sorted_cells, ends = np.empty((SINK + 1, len(results)), np.uint32), np.zeros(SINK + 1, np.int64)
     for cell in range(len(results)):
-        result = results[cell]
-        for word in range(through.shape[1]):
-            seen[result, word] |= through[cell, word]
-    allowed = np.zeros(through.shape[1], dtype=np.uint64)
+        result = unsigned(results[cell])
+        sorted_cells[result, unsigned(ends[result])] = cell
+        ends[result] += 1
     for word in range(len(allowed)):
-        unsunk = seen[UNKNOWN, word]
-        if table.sinks == SILENT:
-            unsunk |= seen[HIT, word]
-        allowed[word] = unsunk & ~seen[MISS, word] & ~seen[SINK, word]
-        sunk = seen[SINK, word] & ~seen[MISS, word] & ~seen[UNKNOWN, word]
+        unknown = missed = hit = sunk = np.uint64(0)
+        for index in range(ends[UNKNOWN]):
+            unknown |= through[sorted_cells[UNKNOWN, index], word]
+        for index in range(ends[MISS]):
+            missed |= through[sorted_cells[MISS, index], word]
+        for index in range(ends[HIT] if table.sinks == SILENT else 0):
+            hit |= through[sorted_cells[HIT, index], word]
+        for index in range(ends[SINK]):
+            sunk |= through[sorted_cells[SINK, index], word]
+        allowed[word] = (unknown | hit) & ~missed & ~sunk
+        sunk &= ~missed & ~unknown
         while sunk:
             spot = 64 * word + lowest(sunk)
             sunk = without_lowest(sunk)
@@ -180,11 +191,39 @@ def admissible(table: Placements, position: Position) -> Bits:
                 if times[cell] > times[last]:
                     last = cell
             named_right = names[last] < 0 or table.ship_kinds[names[last]] == kind
-            if sinks == 1 and results[last] == SINK and named_right:
+            # A picture may show whole wrecks: all their cells are sinks, at time 0.
+            shown = sinks == table.lengths[kind] and times[last] == 0
+            if (sinks == 1 or shown) and results[last] == SINK and named_right:
                 allowed[word] |= bit(spot)
     if table.sinks == HITS:
         _match_names(table, names, allowed)
     return allowed
+
+
+@kernel
+def sequential_weights(table: Placements, layouts: Ints) -> Floats:
+    """In proportion to the chance that sequential placement deals each row's ships in that order.
+
+    That is 1 / (n1 * n2 * ...), where each n counts the spots that a ship had left. A dead end
+    starts the map afresh, which scales all chances alike. Rows go longest ship first.
+    """
+    words, conflicts, weights = table.words, table.conflicts, np.ones(len(layouts))
+    for ship in range(1, layouts.shape[1] if len(layouts) else 0):
+        kind = table.kinds[layouts[0, ship]]
+        first, end = unsigned(words[kind]), unsigned(words[kind + 1])
+        spots = 64 * words[kind + 1]
+        while table.cells[spots - 1, 0] < 0:
+            spots -= 1
+        spots -= 64 * words[kind]
+        for row in range(len(layouts)):
+            left = spots
+            for word in range(first, end):
+                taken = np.uint64(0)
+                for other in range(ship):
+                    taken |= conflicts[unsigned(layouts[row, other]), word]
+                left -= popcount(taken)
+            weights[row] *= spots / left
+    return weights
 
 
 def position_of(histories: Histories) -> Position:

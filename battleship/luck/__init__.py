@@ -4,7 +4,7 @@ from battleship.luck.adjusting import adjusted_turns
 from battleship.luck.chances import hit_chances
 from battleship.luck.errors import Unavailable
 from battleship.luck.learner import Learner, sum_errors
-from battleship.luck.store import value_for
+from battleship.luck.store import has_value, seconds_to_learn, value_for
 from battleship.luck.value import Outlook, Value
 
 __all__ = [
@@ -13,7 +13,9 @@ __all__ = [
     "Unavailable",
     "Value",
     "adjusted_turns",
+    "has_value",
     "hit_chances",
+    "seconds_to_learn",
     "sum_errors",
     "value_for",
 ]

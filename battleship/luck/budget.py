@@ -8,13 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from battleship.belief.estimate import full_estimate
 from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
-from battleship.luck.chances import dealer_for
+from battleship.luck.chances import BLOCK, sampling_for
 from battleship.luck.errors import Unavailable
-from battleship.luck.sampling import propose
 from battleship.luck.training import SAMPLES, play
 
 WORK, PILOT_WORK, PILOT_GAMES = 35_000, 1500, 20
@@ -25,14 +25,14 @@ GAME_WORK_PER_REPLAY, MOST_REPLAYS = 15, 8  # costly games are learned from more
 @lru_cache(maxsize=16)
 def game_work(rules: Rules) -> float:
     """The work of playing and adjusting one game, which mostly goes on explaining the hits."""
-    table, dealer, ships = placements(rules), dealer_for(rules), len(rules.fleet)
-    draws = (dealer.burn_in + SAMPLES) / dealer.fit
+    table, sampling, ships = placements(rules), sampling_for(rules), len(rules.fleet)
+    draws = (BLOCK + SAMPLES) / sampling.fit
     each_shot = 0.05 + rules.cells / 8000 + len(table.kinds) / 20_000 + draws * ships / 200_000
     rng, work = np.random.default_rng(0), []
     for board in generate_maps(PILOT_GAMES, 0, rules, stream="pilot"):
         game, explanations = Histories(rules, 1), 0
         for cell in play(board, rng):
-            explanations += len(propose(table, dealer, position_of(game)).running)
+            explanations += len(full_estimate(table, position_of(game), None, False).layouts)
             board.fire(cell % rules.width, cell // rules.width)
             game.add(0, cell, *board.history[-1][2:])
         work.append(1 + board.turns * each_shot + explanations * ships / 2000)
@@ -41,7 +41,7 @@ def game_work(rules: Rules) -> float:
     return sum(work) / len(work)
 
 
-def plan(rules: Rules) -> tuple[int, int]:
+def training_size(rules: Rules) -> tuple[int, int]:
     """The games to learn from, and the replays for each. It may raise `Unavailable`."""
     work = game_work(rules)
     if work * FEWEST_GAMES > WORK:

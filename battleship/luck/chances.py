@@ -6,12 +6,16 @@ no result has named yet, the first stands for all.
 """
 
 from functools import lru_cache
-from math import ceil, log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from battleship.belief.estimate import Estimate, full_estimate
 from battleship.belief.placements import (
+    HITS,
+    NAMED,
+    SILENT,
     Bits,
     Floats,
     Ints,
@@ -19,52 +23,46 @@ from battleship.belief.placements import (
     Position,
     lowest,
     placements,
-    popcount,
     position_of,
+    unsigned,
     without_lowest,
 )
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules, is_whole
 from battleship.luck.errors import Unavailable
-from battleship.luck.sampling import Dealer, Proposal, draw, propose, uniform
+from battleship.luck.sampling import Proposal, draw, named_cells, propose, uniform
 from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_state
 
 SAMPLES, MAX_SAMPLES = 32, 10_000
+POSSIBLE = 1e-30  # a chance of exactly 0 is kept for outcomes that cannot come up
 PILOT = 4000  # draws on the empty board, to see how crowded it is
 LEAST_FIT = 0.01
-MAX_ANCHOR_DRAWS = 50_000  # for one shot, going by the pilot
-PATIENCE = 2_000_000  # draws for one anchor, beyond which a history counts as impossible
-RESIDUE = 1e-4  # the most often that an anchor may fall short of an exact draw
+HEADROOM = 2.0  # the ceiling on weights, over the greatest in the pilot
+MAX_EXACT_DRAWS = 10_000  # to get one exact draw, going by the pilot
+PATIENCE, BLOCK = 2_000_000, 4  # the draws after which a history counts as impossible
+
+
+class Sampling(NamedTuple):
+    """What it takes to imitate the rules' placement."""
+
+    sequential: bool
+    fit: float  # the share of draws on an empty board in which no ships clash
+    ceiling: float  # no draw weighs more
 
 
 @lru_cache(maxsize=16)
-def dealer_for(rules: Rules) -> Dealer:
-    """What drawing needs to know of these rules. Raises `Unavailable` if it would take too long."""
-    table = placements(rules)
-    order = table.ship_kinds.argsort(kind="stable")
-    dealer = Dealer(
-        sequential=rules.placement == "sequential",
-        seats=order.argsort(),
-        kinds=table.ship_kinds[order],
-        spots=np.bincount(table.kinds[table.cells[:, 0] >= 0]),
-        hits_name=rules.names_ship(HIT),
-        sinks_name=rules.names_ship(SINK),
-        silent=rules.sinks == "silent",
-        fit=1.0,
-        burn_in=1,
-    )
-    empty = propose(table, dealer, position_of(Histories(rules, 1)))
-    weights = draw(table, dealer, empty, PILOT, random_state("pilot"))[1]
-    weights = weights[weights > 0]
-    fit = len(weights) / PILOT
-    if fit >= LEAST_FIT:
-        # Each step of the anchor's chain forgets its start with at least this chance.
-        forgets = 0.9 * weights.min() / weights.max()
-        burn_in = ceil(log(RESIDUE) / log(1 - forgets)) if dealer.sequential else 1
-        if burn_in / fit <= MAX_ANCHOR_DRAWS:
-            return dealer._replace(fit=fit, burn_in=burn_in)
+def sampling_for(rules: Rules) -> Sampling:
+    """Try drawing on an empty board. Raises `Unavailable` if it would take too long."""
+    table, empty = placements(rules), position_of(Histories(rules, 1))
+    sequential = rules.placement == "sequential"
+    proposal = propose(table, empty, full_estimate(table, empty, None, False))
+    weights = draw(table, proposal, sequential, PILOT, random_state("pilot"))[2]
+    if (fit := len(weights) / PILOT) >= LEAST_FIT:
+        ceiling = HEADROOM * weights.max() if sequential else 1.0
+        if ceiling / weights.min() / fit <= MAX_EXACT_DRAWS:
+            return Sampling(sequential, fit, ceiling)
     raise Unavailable(
         f"The fleet {list(rules.fleet)} is too crowded on a {rules.width}x{rules.height} board: "
         "unbiased chances would take far too many samples."
@@ -72,9 +70,9 @@ def dealer_for(rules: Rules) -> Dealer:
 
 
 @kernel
-def first_sink(dealer: Dealer) -> int:
+def first_sink(table: Placements) -> int:
     """The first outcome that is a sink."""
-    return 1 + (len(dealer.seats) if dealer.hits_name else 1)
+    return 1 + (len(table.ship_kinds) if table.sinks == HITS else 1)
 
 
 def count_outcomes(rules: Rules) -> int:
@@ -83,14 +81,21 @@ def count_outcomes(rules: Rules) -> int:
 
 
 @kernel
-def _answers(table: Placements, dealer: Dealer, position: Position, named: Ints, cell: int) -> Ints:
-    """The outcome of a shot at `cell` for a ship on each placement; 0 for those that miss it."""
+def _answers(
+    table: Placements, position: Position, found: Estimate, cell: int, out: Floats
+) -> NDArray[np.uint8]:
+    """The outcome of a shot at `cell` for a ship on each placement; 0 for those that miss it.
+
+    It adds the fast estimate's chance of each to `out`.
+    """
     results, _, names = position
-    answers = np.zeros(len(table.kinds), dtype=np.int64)
+    answers, sink = np.zeros(len(table.kinds), dtype=np.uint8), first_sink(table)
+    named_at = named_cells(table, position)
     for word in range(table.through.shape[1]):
-        rest, kind, unnamed = table.through[cell, word], table.kinds[64 * word], 0
-        for ship in range(len(dealer.seats) - 1, -1, -1):
-            if table.ship_kinds[ship] == kind and not named[dealer.seats[ship]]:
+        rest = table.through[cell, word] & found.allowed[word]
+        kind, unnamed = table.kinds[64 * word], 0
+        for ship in range(len(named_at) - 1, -1, -1):
+            if table.ship_kinds[ship] == kind and named_at[ship] < 0:
                 unnamed = ship
         while rest:
             spot = 64 * word + lowest(rest)
@@ -99,104 +104,84 @@ def _answers(table: Placements, dealer: Dealer, position: Position, named: Ints,
                 name = max(name, names[table.cells[spot, step]])
                 unfired += results[table.cells[spot, step]] == UNKNOWN
             name = unnamed if name < 0 else name
-            if unfired == 1 and not dealer.silent:
-                answers[spot] = first_sink(dealer) + name * dealer.sinks_name
+            if unfired == 1 and table.sinks != SILENT:
+                answers[spot] = sink + name * (table.sinks in (NAMED, HITS))
             else:
-                answers[spot] = 1 + name * dealer.hits_name
+                answers[spot] = 1 + name * (table.sinks == HITS)
+            out[answers[spot]] += found.chances[spot] + (0 if found.complete else POSSIBLE)
     return answers
 
 
 @kernel
-def _expect(
-    table: Placements, dealer: Dealer, proposal: Proposal, answers: Ints, cell: int, out: Floats
-) -> None:
-    """Add the exact mean, over unweighted draws, of the ships that would give each outcome."""
-    running, before = proposal.running, 0.0
-    for row in range(len(running)):
-        share, before = (running[row] - before) / running[-1], running[row]
-        for seat in range(len(dealer.kinds) if share > 0 else 0):
-            spot, kind = proposal.seated[row, seat], dealer.kinds[seat]
-            if spot >= 0:
-                out[answers[spot]] += share
-                continue
-            for word in range(table.words[kind], table.words[kind + 1]):
-                there = proposal.free[row, word] & table.through[cell, word]
-                if there:
-                    each = share / proposal.room[row, kind]
-                    out[answers[64 * word + lowest(there)]] += each * popcount(there)
-
-
-@kernel
-def _anchor(
-    table: Placements, dealer: Dealer, proposal: Proposal, state: Bits
+def _exact_draw(
+    table: Placements, proposal: Proposal, sampling: Sampling, state: Bits
 ) -> tuple[Ints, float]:
-    """One layout from the true posterior, and its weight; which is 0 if none turns up.
-
-    Under uniform placement the first draw without a clash is one. Otherwise such draws feed a
-    Metropolis chain, whose error shrinks by a constant factor with each of its `burn_in` steps.
-    """
-    layout, weight, steps = np.zeros(len(dealer.seats), dtype=np.int64), 0.0, 0
-    block = dealer.burn_in + 3
-    for _ in range(PATIENCE // block):
-        layouts, weights = draw(table, dealer, proposal, block, state)
-        for index in range(block):
-            if weights[index] > 0:
-                if uniform(state) * weight < weights[index]:
-                    weight = weights[index]
-                    for seat in range(len(layout)):
-                        layout[seat] = layouts[index, seat]
-                steps += 1
-                if steps == dealer.burn_in:
-                    return layout, weight
-    return layout, 0.0
+    """One layout from the true posterior, by rejection, and its weight; 0 if none turns up."""
+    for _ in range(PATIENCE // BLOCK):
+        layouts, _, weights = draw(table, proposal, sampling.sequential, np.int64(BLOCK), state)
+        for index in range(len(weights)):
+            if uniform(state) * sampling.ceiling < weights[index]:
+                return layouts[index], weights[index]
+    return np.zeros(0, dtype=np.int64), 0.0
 
 
 @kernel
-def _chances(
+def shot_chances(
     table: Placements,
-    dealer: Dealer,
+    sampling: Sampling,
     position: Position,
+    found: Estimate,
     cell: int,
-    draws: int,
+    samples: int,
     state: Bits,
     out: Floats,
 ) -> bool:
-    """Fill in the chances of all outcomes but the miss, and say whether they are unbiased.
+    """Fill zeros with the chances of all outcomes but the miss. False if that failed.
 
     They are the draws' exact mean, plus the weighted mean of a sample less its plain mean. A
-    weighted mean is a ratio, and so biased; but not once a true draw, the anchor, is in the sample.
+    weighted mean is a ratio, and so biased; but not once an exact draw is in the sample.
     """
-    proposal = propose(table, dealer, position)
-    if len(proposal.running) == 0 or proposal.running[-1] == 0:
-        return False
-    anchor, total = _anchor(table, dealer, proposal, state)
-    answers = _answers(table, dealer, position, proposal.named, cell)
-    _expect(table, dealer, proposal, answers, cell, out)
+    answers = _answers(table, position, found, cell, out)
+    if found.total == 0 or samples == 0:
+        return found.total > 0
+    proposal = propose(table, position, found)
+    exact, total = _exact_draw(table, proposal, sampling, state)
     if total == 0:
         return False
     weighted, plain = np.zeros(len(out)), np.zeros(len(out))
-    for spot in anchor:
+    for spot in exact:
         weighted[answers[spot]] += total
-    layouts, weights = draw(table, dealer, proposal, draws, state)
-    for index in range(draws):
+    # Only pairs of hidden ships clash, so fewer of them need fewer draws for the same samples.
+    ships, hidden = len(exact), proposal.hidden_ships
+    fit = sampling.fit ** (hidden * max(hidden - 1, 0) / max(ships * (ships - 1), 1))
+    draws = np.int64(samples / fit + 0.5)
+    layouts, clashing, weights = draw(table, proposal, sampling.sequential, draws, state)
+    for index in range(len(layouts)):
         total += weights[index]
-        for seat in range(len(anchor)):
-            answer = answers[layouts[index, seat]]
+        for ship in range(ships):
+            answer = answers[unsigned(layouts[index, ship])]
             if answer:
                 weighted[answer] += weights[index]
                 plain[answer] += 1
+    for index in range(len(clashing)):
+        for ship in range(ships):
+            answer = answers[unsigned(clashing[index, ship])]
+            if answer:
+                plain[answer] += 1
     for outcome in range(1, len(out)):
-        out[outcome] += weighted[outcome] / total - plain[outcome] / draws
-    return proposal.complete
+        if out[outcome]:
+            out[outcome] += weighted[outcome] / total - plain[outcome] / draws
+            out[outcome] += POSSIBLE
+    return True
 
 
 @kernel
 def _chances_each(
     table: Placements,
-    dealer: Dealer,
+    sampling: Sampling,
     arrays: Position,
     cells: Ints,
-    draws: int,
+    samples: int,
     state: Bits,
     out: Floats,
     unbiased: NDArray[np.bool_],
@@ -204,7 +189,9 @@ def _chances_each(
     for row, cell in enumerate(cells):
         position = (arrays[0][row], arrays[1][row], arrays[2][row])
         if position[0][cell] == UNKNOWN:
-            unbiased[row] = _chances(table, dealer, position, cell, draws, state, out[row])
+            found = full_estimate(table, position, None, samples == 0)
+            done = shot_chances(table, sampling, position, found, cell, samples, state, out[row])
+            unbiased[row] = done and (found.complete or samples == 0)
         out[row, 0] = 1.0
         for answer in range(1, out.shape[1]):
             out[row, 0] -= out[row, answer]
@@ -228,16 +215,16 @@ def outcome_chances(
     rules: Rules, positions: Position, cells: ArrayLike, state: Bits, samples: int
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """The chances, indexed [row, outcome], and for each row whether they are unbiased."""
-    shots, dealer = _indices(cells, rules.cells, "cell"), dealer_for(rules)
+    shots, sampling = _indices(cells, rules.cells, "cell"), sampling_for(rules)
     if len(shots) != len(positions[0]):
         raise BattleshipError(f"Give one cell for each of the {len(positions[0])} games.")
-    if not is_whole(samples) or not 1 <= samples <= MAX_SAMPLES:
-        raise BattleshipError(f"samples must be from 1 to {MAX_SAMPLES}, not {samples!r}.")
+    if not is_whole(samples) or not 0 <= samples <= MAX_SAMPLES:
+        raise BattleshipError(f"samples must be from 0 to {MAX_SAMPLES}, not {samples!r}.")
     if not isinstance(state, np.ndarray) or (state.dtype, state.shape) != (np.uint64, (1,)):
         raise BattleshipError("state must come from battleship.support.seeds.random_state.")
     chances = np.zeros((len(shots), count_outcomes(rules)))
-    unbiased, draws = np.ones(len(shots), dtype=np.bool_), ceil(samples / dealer.fit)
-    _chances_each(placements(rules), dealer, positions, shots, draws, state, chances, unbiased)
+    unbiased, table = np.ones(len(shots), dtype=np.bool_), placements(rules)
+    _chances_each(table, sampling, positions, shots, int(samples), state, chances, unbiased)
     return chances, unbiased
 
 

@@ -1,59 +1,44 @@
 """Weighted random layouts that fit a history, under the placement that deals the maps.
 
-A *draw* picks an explanation of the hits, and puts each hidden ship on any spot that the
-explanation leaves free. Its weight is 0 if two hidden ships clash, and otherwise in proportion to
-the chance that the placement deals it. Ships are held in *seats*, in the order of dealing.
+A *draw* follows the fast estimate: it picks an explanation of the hits, and puts each hidden ship
+on any spot that the explanation leaves free. If no two hidden ships clash, its weight is in
+proportion to the chance that the placement deals it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from battleship.belief.explanations import explain, untouched
+from battleship.belief.estimate import Estimate
 from battleship.belief.placements import (
     Bits,
     Floats,
     Ints,
     Placements,
     Position,
-    admissible,
     bit,
     lowest,
-    popcount,
+    sequential_weights,
+    unsigned,
     without_lowest,
 )
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_below
 
-EXPLANATIONS = 3000  # with more than this many, a sample stands in for them
 FINE = 2**31  # the steps of a uniform number
 
 
-class Dealer(NamedTuple):
-    """How the rules deal a map, and how much drawing it takes to imitate that."""
-
-    sequential: bool
-    seats: Ints  # [ship]
-    kinds: Ints  # [seat]
-    spots: Ints  # [kind] its placements on an empty board
-    hits_name: bool  # whether a hit names its ship
-    sinks_name: bool
-    silent: bool
-    fit: float  # the share of draws on an empty board in which no ships clash
-    burn_in: int  # see `chances._anchor`
-
-
 class Proposal(NamedTuple):
-    """What the draws for one position are made from."""
+    """What the draws for one position are made from. A layout's columns go in dealing order."""
 
-    complete: bool  # whether every explanation is here
-    seated: Ints  # [explanation, seat] a placement, or -1 for a hidden ship
-    free: Bits  # [explanation] the placements left to hidden ships
-    room: Ints  # [explanation, kind] their number
-    running: Floats  # [explanation] the running total of the explanations' weights
-    hidden: Ints  # the untouched placements, kind by kind
+    explanations: Ints
+    running: Floats  # [explanation] the running total of their layouts
+    spots: NDArray[np.uint32]  # the placements open to hidden ships, kind by kind
     starts: Ints  # [kind] where each kind begins among them
-    named: Ints  # [seat] 1 once a result has named its ship
+    hidden_ships: float  # the number to expect
+    fixed: NDArray[np.int8]  # [placement] the column of the named ship that it would be, or -1
+    columns: Ints  # [kind, twin] those of the ships without a name come first
 
 
 @kernel
@@ -63,134 +48,116 @@ def uniform(state: Bits) -> float:
 
 
 @kernel
-def _seat(
-    table: Placements, dealer: Dealer, position: Position, found: Ints, named: Ints, seated: Ints
-) -> bool:
-    """Seat one explanation's ships. False if it goes against the names that results gave."""
-    names = position[2]
-    for seat in range(len(seated)):
-        seated[seat] = -1
-    for spot in found:
-        if spot < 0:
-            break
-        kind, name, seat = table.kinds[spot], -1, 0
-        for step in range(table.lengths[kind]):
-            here = names[table.cells[spot, step]]
-            if here >= 0:
-                if 0 <= name != here:
-                    return False
-                name = here
-        if name >= 0:
-            seat = dealer.seats[name]
-        else:
-            while seat < len(seated) and (
-                dealer.kinds[seat] != kind or named[seat] or seated[seat] >= 0
-            ):
-                seat += 1
-        if seat == len(seated) or seated[seat] >= 0 or dealer.kinds[seat] != kind:
-            return False
-        seated[seat] = spot
-    return True
+def named_cells(table: Placements, position: Position) -> Ints:
+    """For each ship, a cell whose result named it, or -1."""
+    cells, names = np.full(len(table.ship_kinds), -1), position[2]
+    for cell in range(len(names)):
+        if names[cell] >= 0:
+            cells[names[cell]] = cell
+    return cells
 
 
 @kernel
-def propose(table: Placements, dealer: Dealer, position: Position) -> Proposal:
-    """Weigh each explanation by its draws, so that all layouts are drawn equally often."""
-    words, conflicts, ships = table.words, table.conflicts, len(dealer.seats)
-    allowed, limit = admissible(table, position), np.int64(EXPLANATIONS)
-    spots = untouched(table, position, allowed)
-    found, ways, complete = explain(table, position, allowed, limit, np.bool_(False))
-    if not complete:
-        found, ways, _ = explain(table, position, allowed, limit, np.bool_(True))
-    named = np.zeros(ships, dtype=np.int64)
-    for name in position[2]:
-        if name >= 0:
-            named[dealer.seats[name]] = 1
-    hidden, starts = np.empty(len(table.kinds), np.int64), np.zeros(len(words), dtype=np.int64)
-    count = 0
-    for kind in range(len(words) - 1):
+def propose(table: Placements, position: Position, found: Estimate) -> Proposal:
+    """Get ready to draw from an estimate."""
+    words, counts, ship_kinds = table.words, table.counts, table.ship_kinds
+    spots, starts = np.empty(len(table.kinds), np.uint32), np.zeros(len(words), dtype=np.int64)
+    count, hidden_ships = 0, 0.0
+    for kind in range(len(counts)):
         for word in range(words[kind], words[kind + 1]):
-            rest = spots[word]
+            rest = found.hidden[word]
             while rest:
-                hidden[count] = 64 * word + lowest(rest)
+                spots[unsigned(count)] = spot = unsigned(64 * word + lowest(rest))
+                hidden_ships += found.chances[spot]
                 rest, count = without_lowest(rest), count + 1
         starts[kind + 1] = count
-    seated, running = np.empty((len(found), ships), dtype=np.int64), np.empty(len(found))
-    free = np.empty((len(found), len(spots)), dtype=np.uint64)
-    room = np.zeros((len(found), len(words) - 1), dtype=np.int64)
-    total = 0.0
-    for row in range(len(found)):
-        weight = ways[row] * _seat(table, dealer, position, found[row], named, seated[row])
-        for word in range(len(spots)):
-            rest = spots[word]
-            for seat in range(ships):
-                if seated[row, seat] >= 0:
-                    rest &= ~conflicts[seated[row, seat], word]
-            free[row, word] = rest
-            room[row, table.kinds[64 * word]] += popcount(rest)
-        twins = 0  # hidden twins come in every order, which counts each layout that many times
-        for seat in range(ships):
-            if seat and dealer.kinds[seat] != dealer.kinds[seat - 1]:
-                twins = 0
-            if seated[row, seat] < 0:
-                twins += 1
-                weight *= room[row, dealer.kinds[seat]] / twins
-        total += weight
-        running[row] = total
-    return Proposal(complete, seated, free, room, running, hidden, starts, named)
+    running, total = np.empty(len(found.layouts)), 0.0
+    for row in range(len(running)):
+        running[row] = total = total + found.layouts[row]
+    named_at, fixed = named_cells(table, position), np.full(len(spots), -1, np.int8)
+    column, columns = 0, np.empty((len(counts), len(ship_kinds)), np.int64)
+    for kind in range(len(counts)):
+        front, back = 0, counts[kind] - 1
+        for ship in range(len(ship_kinds)):
+            if ship_kinds[ship] == kind and named_at[ship] < 0:
+                columns[kind, front], front, column = column, front + 1, column + 1
+            elif ship_kinds[ship] == kind:
+                for word in range(words[kind], words[kind + 1]):
+                    rest = table.through[named_at[ship], word]
+                    while rest:
+                        fixed[64 * word + lowest(rest)] = column
+                        rest = without_lowest(rest)
+                columns[kind, back], back, column = column, back - 1, column + 1
+    return Proposal(found.explanations, running, spots, starts, hidden_ships, fixed, columns)
+
+
+@kernel
+def _put_in_order(table: Placements, proposal: Proposal, layouts: Ints, state: Bits) -> None:
+    """Sort each layout's ships as they were dealt, shuffling twins that no result tells apart."""
+    kinds, fixed, columns = table.kinds, proposal.fixed, proposal.columns
+    ships, filled = np.empty(layouts.shape[1], np.int64), np.empty(len(columns), np.uint32)
+    for row in range(len(layouts)):
+        for kind in range(len(filled)):
+            filled[kind] = 0
+        for ship in range(len(ships)):
+            ships[ship] = layouts[row, ship]
+        for ship in range(len(ships)):
+            spot = ships[ship]
+            column, kind = np.int64(fixed[unsigned(spot)]), unsigned(kinds[unsigned(spot)])
+            if column < 0:
+                twins = filled[kind]
+                column = columns[kind, random_below(state, np.int64(twins + 1)) if twins else 0]
+                layouts[row, unsigned(columns[kind, twins])] = layouts[row, unsigned(column)]
+                filled[kind] += 1
+            layouts[row, unsigned(column)] = spot
 
 
 @kernel
 def draw(
-    table: Placements, dealer: Dealer, proposal: Proposal, count: int, state: Bits
-) -> tuple[Ints, Floats]:
-    """`count` layouts, indexed [draw, seat], and their weights. Some explanation must have weight.
+    table: Placements, proposal: Proposal, sequential: bool, count: int, state: Bits
+) -> tuple[Ints, Ints, Floats]:
+    """`count` draws, indexed [draw, ship]: the layouts, those that clash, and the layouts' weights.
 
-    Sequential placement deals a layout with the chance 1 / (n1 * n2 * ...), where each n counts the
-    spots that a ship had left. A dead end starts the map afresh, which scales all chances alike.
+    Some explanation must have a layout.
     """
-    words, conflicts, kinds, spots = table.words, table.conflicts, dealer.kinds, dealer.spots
-    _, seated, free, _, running, hidden, starts, named = proposal
-    ships = len(kinds)
-    layouts, weights = np.empty((count, ships), dtype=np.int64), np.zeros(count)
-    for index in range(count):
-        row, last = 0, len(running) - 1
-        mark = uniform(state) * running[last] if last else 0.0
-        while row < last:
-            middle = (row + last) // 2
-            row, last = (middle + 1, last) if running[middle] <= mark else (row, middle)
-        clash = np.uint64(0)
-        for seat in range(ships):
-            spot, first = seated[row, seat], starts[kinds[seat]]
-            if spot < 0:
-                while spot < 0 or not free[row, spot >> 6] & bit(spot):
-                    spot = hidden[first + random_below(state, starts[kinds[seat] + 1] - first)]
-                for other in range(seat):
-                    clash |= conflicts[layouts[index, other], spot >> 6] & bit(spot)
-            layouts[index, seat] = spot
-        if clash:
-            continue
-        weight = 1.0
-        if dealer.sequential:
-            for seat in range(1, ships):  # shuffle the twins that no result has told apart
-                other, loose = seat - 1, 1
-                pick = seat
-                while other >= 0 and kinds[other] == kinds[seat] and not named[seat]:
-                    if not named[other]:
-                        loose += 1
-                        pick = other if random_below(state, loose) == 0 else pick
-                    other -= 1
-                spot = layouts[index, pick]
-                layouts[index, pick] = layouts[index, seat]
-                layouts[index, seat] = spot
-            for seat in range(1, ships):
-                kind = kinds[seat]
-                left = spots[kind]
-                for word in range(words[kind], words[kind + 1]):
-                    taken = np.uint64(0)
-                    for other in range(seat):
-                        taken |= conflicts[np.uint64(layouts[index, other]), np.uint64(word)]
-                    left -= popcount(taken)
-                weight *= spots[kind] / left
-        weights[index] = weight
-    return layouts, weights
+    counts, kinds, conflicts = table.counts, table.kinds, table.conflicts
+    explanations, running, spots, starts = proposal[:4]
+    fleet, left = len(table.ship_kinds), np.empty(len(counts), dtype=np.int64)
+    drawn, ships = np.empty((count, fleet), dtype=np.int64), np.empty(fleet, dtype=np.uint32)
+    good, bad = 0, count
+    for _ in range(count):
+        row, span = 0, len(running)
+        mark = uniform(state) * running[span - 1]
+        while span > 1:  # a binary search with no branch to mispredict
+            half = span >> 1
+            row, span = row + half * (running[unsigned(row + half - 1)] <= mark), span - half
+        for kind in range(len(counts)):
+            left[kind] = counts[kind]
+        struck = 0
+        while struck < fleet and explanations[unsigned(row), unsigned(struck)] >= 0:
+            spot = ships[unsigned(struck)] = np.uint32(
+                explanations[unsigned(row), unsigned(struck)]
+            )
+            left[unsigned(kinds[spot])] -= 1
+            struck += 1
+        placed, clash = struck, np.uint64(0)
+        for kind in range(len(counts)):
+            first, size, end = starts[kind], starts[kind + 1] - starts[kind], placed + left[kind]
+            while placed < end:
+                spot = spots[unsigned(first + random_below(state, size))]
+                word, blocked, crossed = unsigned(spot >> 6), np.uint64(0), np.uint64(0)
+                for other in range(placed):
+                    there = conflicts[ships[other], word] & bit(spot)
+                    blocked |= there * np.uint64((other < struck) | (ships[other] == spot))
+                    crossed |= there
+                if not blocked:
+                    ships[unsigned(placed)], placed, clash = spot, placed + 1, clash | crossed
+        good, bad = good + (clash == 0), bad - (clash != 0)
+        index = unsigned(bad if clash else good - 1)
+        for ship in range(fleet):
+            drawn[index, ship] = ships[ship]
+    layouts = drawn[:good]
+    if not sequential:
+        return layouts, drawn[good:], np.ones(good)
+    _put_in_order(table, proposal, layouts, state)
+    return layouts, drawn[good:], sequential_weights(table, layouts)

@@ -1,5 +1,6 @@
 """Where values come from: the package, the cache, or a short spell of learning."""
 
+import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, as_rules
-from battleship.luck.budget import plan
+from battleship.luck.budget import game_work, training_size
 from battleship.luck.errors import Unavailable
+from battleship.luck.network import Weights
 from battleship.luck.training import learn_value
 from battleship.luck.value import Value
 from battleship.support.console import Progress
@@ -30,11 +32,15 @@ def _label(rules: Rules) -> str:
     return " ".join(["env=contest", *rules.overrides(CONTEST)])
 
 
+def _checksum(weights: Weights) -> str:
+    return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()
+
+
 def save_value(path: Path, value: Value, recipe: str) -> None:
     """Write a value, with a note of how it was made."""
     rules = _label(value.rules)
     notes = {"format_version": str(FORMAT_VERSION), "rules": rules, "recipe": recipe}
-    write_atomically(path, save(value.weights, notes))
+    write_atomically(path, save(value.weights, notes | {"sha256": _checksum(value.weights)}))
 
 
 def load_value(path: Path, rules: Rules) -> Value:
@@ -47,31 +53,58 @@ def load_value(path: Path, rules: Rules) -> Value:
     wanted = str(FORMAT_VERSION), _label(rules)
     if (notes.get("format_version"), notes.get("rules")) != wanted:
         raise Unavailable(f"The value {path} has another format or other rules. Reinstall it.")
+    if notes.get("sha256") != _checksum(weights):
+        raise Unavailable(f"The value {path} is damaged. Reinstall it.")
     return Value(rules, weights)
 
 
-def _cached_or_learned(rules: Rules, progress: Progress | None) -> Value:
-    path = None
-    with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
-        key = derive_seed(FORMAT_VERSION, _label(rules))
-        path = cache_folder() / "values" / f"{key:016x}.safetensors"
-        return load_value(path, rules)
-    games, replays = plan(rules)
-    value = learn_value(rules, games, progress=progress, replays=replays)
-    if path:
-        with suppress(BattleshipError):
-            save_value(path, value, f"learn_value(rules, games={games}, replays={replays})")
-    return value
+def _cache_path(rules: Rules) -> Path:
+    key = derive_seed(FORMAT_VERSION, _label(rules))
+    return cache_folder() / "values" / f"{key:016x}.safetensors"
+
+
+def has_value(rules: RulesLike) -> bool:
+    """Whether `value_for(rules)` would answer at once, from the package or the cache.
+
+    >>> has_value("contest")
+    True
+    """
+    rules = as_rules(rules)
+    if rules not in _values and rules not in SHIPPED:
+        with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
+            _values[rules] = load_value(_cache_path(rules), rules)
+    return rules in _values or rules in SHIPPED
+
+
+def seconds_to_learn(rules: RulesLike) -> float:
+    """Roughly how long `value_for(rules)` takes with an empty cache; 0 for a value that ships.
+
+    It plays a few games to find out, and gives the same answer on every machine. Raises
+    `Unavailable` with the reason if these rules can have no value.
+
+    >>> seconds_to_learn("small") < 5
+    True
+    """
+    rules = as_rules(rules)
+    return 0.0 if rules in SHIPPED else training_size(rules)[0] * game_work(rules) / 1000
 
 
 def value_for(rules: RulesLike, progress: Progress | None = None) -> Value:
     """The value for these rules: shipped, cached, or learned now in about a minute at most.
 
-    It is shared, so give it to a `Learner` to change it. Raises `Unavailable` with the reason if
-    the luck cannot be taken out under these rules.
+    `progress(label, done, total)` is called while it learns. The value is shared, so give it to a
+    `Learner` to change it. Raises `Unavailable` with the reason if the luck cannot be taken out
+    under these rules.
+
+    >>> value_for("contest").rules.fleet
+    (5, 4, 3, 3, 2)
     """
     rules = as_rules(rules)
-    if rules not in _values:
-        path = SHIPPED.get(rules)
-        _values[rules] = load_value(path, rules) if path else _cached_or_learned(rules, progress)
+    if not has_value(rules):
+        games, replays = training_size(rules)
+        value = _values[rules] = learn_value(rules, games, progress=progress, replays=replays)
+        with suppress(BattleshipError, RuntimeError):
+            save_value(_cache_path(rules), value, f"learn_value(rules, {games=}, {replays=})")
+    elif rules not in _values:
+        _values[rules] = load_value(SHIPPED[rules], rules)
     return _values[rules]

@@ -9,7 +9,7 @@ from battleship.belief.placements import Bits, Floats, Ints, Position, placement
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules
 from battleship.luck import network
-from battleship.luck.chances import SAMPLES, dealer_for, outcome_chances, positions_of
+from battleship.luck.chances import SAMPLES, outcome_chances, positions_of
 from battleship.luck.features import Features, count_features, describe_each, describe_outcomes
 from battleship.support.errors import BattleshipError
 
@@ -96,13 +96,14 @@ class Value:
     ) -> Outlook:
         """What may follow a shot at each game's cell. It advances `state`, from `random_state`.
 
-        More `samples` make the chances less noisy. They are unbiased with any number.
+        More `samples` make the chances less noisy. They are unbiased with one or more. With
+        0 they are the fast estimate's: quicker, free of noise, and off by about 0.01.
         """
         rules, positions = self.rules, self._positions(histories, games)
         chances, unbiased = outcome_chances(rules, positions, cells, state, samples)
         shots = np.array(cells, dtype=np.int64)
         features = np.zeros((*chances.shape, count_features(rules)), dtype=np.float32)
-        describe_outcomes(placements(rules), dealer_for(rules), positions, shots, chances, features)
+        describe_outcomes(placements(rules), positions, shots, chances, features)
         worth = self(features)
         worth[:, 0] += 1
         repeats = positions[0][np.arange(len(shots)), shots] != UNKNOWN

@@ -4,7 +4,13 @@ import numpy as np
 
 from battleship.belief.layouts import Layouts, list_layouts
 from battleship.belief.placements import Floats, Ints, Placements, Position
-from battleship.search.hunting import WOUNDED_WEIGHT, cell_chances, hidden_weight, lattice_bonus
+from battleship.search.hunting import (
+    WOUNDED_WEIGHT,
+    cell_chances,
+    cover_of,
+    hidden_weight,
+    lattice_bonus,
+)
 from battleship.search.lattices import lattice
 from battleship.search.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
 from battleship.support.jit import kernel
@@ -30,7 +36,7 @@ def rollout_gains(
             if kinds[piece] != kind:
                 continue
             if not wounded[piece] and len(shares) == 0:
-                shares = lattice(table, position, chances, kind)
+                shares = lattice(table, cover_of(table, position, chances).spots, kind)
             for step in range(sizes[piece]):
                 share = 0.0 if wounded[piece] else shares[live[piece_cells[piece, step]]]
                 gains[piece, WOUNDED, step] = flat + unit * WOUNDED_WEIGHT

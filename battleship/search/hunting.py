@@ -5,16 +5,36 @@ count the shortest hidden ship extra where a cell lies on its lattice, and count
 that will turn up anyway.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from battleship.belief.placements import Floats, Placements, Position
-from battleship.game.rules import UNKNOWN
+from battleship.belief.placements import (
+    Bits,
+    Floats,
+    Placements,
+    Position,
+    lowest,
+    unsigned,
+    without_lowest,
+)
+from battleship.game.rules import HIT, UNKNOWN
 from battleship.search.lattices import lattice
 from battleship.support.jit import kernel
 
 WOUNDED_WEIGHT = 0.75
 NEARLY_CERTAIN = 0.9  # no lattice outweighs such a hit, so none is worked out
 NEGLIGIBLE = 0.02  # a ship that is less likely than this to be the shortest hidden gets no lattice
+
+
+class Cover(NamedTuple):
+    """The chances of placements, added up by unfired cell."""
+
+    wounded: Floats  # [cell] the chance of a ship that has been hit
+    sinking: Floats  # [cell] the chance of a wounded ship's last cell
+    hidden: Floats  # [kind, cell] the chance of a ship that has not
+    spots: Bits  # the placements where a hidden ship has a chance
+    sums: Floats  # [kind, wounded or not, 2] of the chances of ships afloat, and of their squares
 
 
 @kernel
@@ -30,30 +50,48 @@ def lattice_bonus(length: int) -> float:
 
 
 @kernel
-def _split(table: Placements, position: Position, chances: Floats) -> tuple[Floats, Floats]:
-    """Each unfired cell's chance of holding a wounded ship, and a hidden ship of each kind."""
+def cover_of(table: Placements, position: Position, chances: Floats) -> Cover:
+    """Tell the hidden ships from the wounded, and add up each cell's chances of both."""
     results, lengths, words, cells = position[0], table.lengths, table.words, table.cells
-    wounded, hidden = np.zeros(len(results)), np.zeros((len(lengths), len(results)))
-    # Kind by kind, so that the inner loops keep one length and the processor can predict them.
-    for kind, length in enumerate(lengths):
-        for spot in range(64 * words[kind], 64 * words[kind + 1]):
-            if chances[spot] > 0:
-                struck = 0
+    maps, sums = np.zeros((len(lengths) + 2, len(results))), np.zeros((len(lengths), 2, 2))
+    through, spots = table.through, np.zeros(words[-1], dtype=np.uint64)
+    for cell in range(len(results)):
+        if results[cell] >= HIT:
+            for word in range(len(spots)):
+                spots[word] |= through[cell, word]
+    for kind in range(len(lengths)):
+        length, total, squares = lengths[kind], 0.0, 0.0
+        for word in range(words[kind], words[kind + 1]):
+            likely = np.uint64(0)
+            for index in range(64):
+                likely |= np.uint64(chances[unsigned(64 * word + index)] > 0) << np.uint64(index)
+            struck = likely & spots[word]
+            rest = spots[word] = likely & ~struck
+            while rest:
+                spot = unsigned(64 * word + lowest(rest))
+                rest, chance = without_lowest(rest), chances[spot]
+                total, squares = total + chance, squares + chance * chance
                 for step in range(length):
-                    struck |= results[np.uint64(cells[spot, step])]
+                    maps[kind + 2, unsigned(cells[spot, step])] += chance
+            while struck:
+                spot = unsigned(64 * word + lowest(struck))
+                struck, chance, unfired = without_lowest(struck), chances[spot], 0
                 for step in range(length):
-                    cell = np.uint64(cells[spot, step])
-                    if not struck:
-                        hidden[kind, cell] += chances[spot]
-                    elif results[cell] == UNKNOWN:
-                        wounded[cell] += chances[spot]
-    return wounded, hidden
+                    unfired += results[unsigned(cells[spot, step])] == UNKNOWN
+                sums[kind, 1, 0] += chance * (unfired > 0)
+                sums[kind, 1, 1] += chance * chance * (unfired > 0)
+                for step in range(length):
+                    at = unsigned(cells[spot, step])
+                    maps[0, at] += chance * (results[at] == UNKNOWN)
+                    maps[1, at] += chance * ((results[at] == UNKNOWN) & (unfired == 1))
+        sums[kind, 0, 0], sums[kind, 0, 1] = total, squares
+    return Cover(maps[0], maps[1], maps[2:], spots, sums)
 
 
 @kernel
-def cell_chances(table: Placements, position: Position, chances: Floats) -> Floats:
-    """Each unfired cell's chance of a hit."""
-    scores, hidden = _split(table, position, chances)
+def hit_chances_of(cover: Cover) -> Floats:
+    """Each unfired cell's chance of any ship."""
+    scores, hidden = cover.wounded.copy(), cover.hidden
     for kind in range(len(hidden)):
         for cell in range(len(scores)):
             scores[cell] += hidden[kind, cell]
@@ -61,26 +99,38 @@ def cell_chances(table: Placements, position: Position, chances: Floats) -> Floa
 
 
 @kernel
-def lattice_scores(table: Placements, position: Position, chances: Floats) -> Floats:
-    """Hit chances, tilted towards a lattice for the shortest hidden ship."""
-    scores, hidden = _split(table, position, chances)
-    none_shorter = 1.0
+def cell_chances(table: Placements, position: Position, chances: Floats) -> Floats:
+    """Each unfired cell's chance of a hit."""
+    return hit_chances_of(cover_of(table, position, chances))
+
+
+@kernel
+def tilted(table: Placements, cover: Cover) -> tuple[Floats, Floats]:
+    """`lattice_scores`, and the lattices behind them, indexed [kind, cell]."""
+    scores, hidden = cover.wounded.copy(), cover.hidden
+    none_shorter, lattices = 1.0, np.zeros(hidden.shape)
     for cell in range(len(scores)):
         if scores[cell] > NEARLY_CERTAIN:
             none_shorter = 0.0
         scores[cell] *= WOUNDED_WEIGHT
     for kind in range(len(hidden) - 1, -1, -1):
-        length, ships = table.lengths[kind], 0.0
+        length, ships = table.lengths[kind], cover.sums[kind, 0, 0]
         for cell in range(len(scores)):
             scores[cell] += hidden_weight(length) * hidden[kind, cell]
-            ships += hidden[kind, cell] / length
         if none_shorter * ships > NEGLIGIBLE:
-            shares = lattice(table, position, chances, kind)
+            shares = lattice(table, cover.spots, kind)
             bonus = none_shorter * lattice_bonus(length)
             for cell in range(len(scores)):
                 scores[cell] += bonus * shares[cell] * hidden[kind, cell]
+                lattices[kind, cell] = shares[cell]
         none_shorter *= max(1 - ships, 0.0)
-    return scores
+    return scores, lattices
+
+
+@kernel
+def lattice_scores(table: Placements, position: Position, chances: Floats) -> Floats:
+    """Hit chances, tilted towards a lattice for the shortest hidden ship."""
+    return tilted(table, cover_of(table, position, chances))[0]
 
 
 @kernel
@@ -89,13 +139,13 @@ def careful_scores(table: Placements, position: Position, chances: Floats, tilt:
 
     With many short ships the full tilt would leave every wounded one for later.
     """
-    wounded, scores = _split(table, position, chances)[0], cell_chances(table, position, chances)
-    best = 0
+    cover = cover_of(table, position, chances)
+    scores, best = hit_chances_of(cover), 0
     for cell in range(len(scores)):
         if scores[cell] > scores[best]:
             best = cell
-    if tilt and 2 * wounded[best] <= scores[best]:
-        tilted = lattice_scores(table, position, chances)
+    if tilt and 2 * cover.wounded[best] <= scores[best]:
+        full = tilted(table, cover)[0]
         for cell in range(len(scores)):
-            scores[cell] += tilt * (tilted[cell] - scores[cell])
+            scores[cell] += tilt * (full[cell] - scores[cell])
     return scores

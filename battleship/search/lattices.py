@@ -7,8 +7,7 @@ Misses and wrecks bend them, and belief propagation follows the bends.
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.placements import Floats, Placements, Position
-from battleship.game.rules import UNKNOWN
+from battleship.belief.placements import Bits, Floats, Placements, lowest, unsigned, without_lowest
 from battleship.support.jit import kernel
 
 PRICE, ESCAPE = 0.1, 0.02
@@ -36,8 +35,7 @@ def _settle(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> None:
 def _settle_pairs(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> None:
     """The same, unrolled for length 2, where most of the time goes."""
     for sweep in range(3 * SWEEPS_FOR_PAIRS):
-        for index in range(sweep % 3, len(spots), 3):
-            row = np.uint64(index)
+        for row in range(unsigned(sweep % 3), unsigned(len(spots)), unsigned(3)):
             a, b = spots[row, 0], spots[row, 1]
             without_a, without_b = odds[a] * messages[row, 0], odds[b] * messages[row, 1]
             lost = (1 - ESCAPE) / ((1 + without_a) * (1 + without_b))
@@ -47,28 +45,43 @@ def _settle_pairs(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> 
 
 
 @kernel
-def lattice(table: Placements, position: Position, chances: Floats, kind: int) -> Floats:
+def _settle_triples(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -> None:
+    """And for length 3."""
+    for sweep in range(3 * SWEEPS):
+        for row in range(unsigned(sweep % 3), unsigned(len(spots)), unsigned(3)):
+            a, b, c = spots[row, 0], spots[row, 1], spots[row, 2]
+            x, y = odds[a] * messages[row, 0], odds[b] * messages[row, 1]
+            z = odds[c] * messages[row, 2]
+            lost = (1 - ESCAPE) / ((1 + x) * (1 + y) * (1 + z))
+            to_a, to_b, to_c = 1 - lost * (1 + x), 1 - lost * (1 + y), 1 - lost * (1 + z)
+            messages[row, 0], messages[row, 1], messages[row, 2] = to_a, to_b, to_c
+            odds[a], odds[b], odds[c] = x / to_a, y / to_b, z / to_c
+
+
+@kernel
+def lattice(table: Placements, hidden: Bits, kind: int) -> Floats:
     """Each cell's chance of being in a random set that is small and catches most placements.
 
     A set's weight has a factor PRICE for each of its cells, and a factor ESCAPE for each
-    hidden placement of this kind that it fails to touch. `messages[placement, step]` is the
+    `hidden` placement of this kind that it fails to touch. `messages[placement, step]` is the
     inverse of the factor by which a placement raises the odds of one of its cells.
     """
-    results, cells, length = position[0], table.cells, table.lengths[kind]
-    first, last = 64 * table.words[kind], 64 * table.words[kind + 1]
-    spots, count = np.zeros((last - first, length), dtype=np.uint32), 0
-    odds, messages = np.zeros(len(results)), np.zeros((last - first, length))
-    for spot in range(first, last):
-        hidden = chances[spot] > 0
-        for step in range(length):
-            hidden &= results[cells[spot, step]] == UNKNOWN
-        if hidden:
+    cells, length = table.cells, table.lengths[kind]
+    first, end = table.words[kind], table.words[kind + 1]
+    spots, count = np.empty((64 * (end - first), length), dtype=np.uint32), 0
+    odds, messages = np.zeros(len(table.through)), np.empty(spots.shape)
+    for word in range(first, end):
+        rest = hidden[word]
+        while rest:
+            spot, row = unsigned(64 * word + lowest(rest)), unsigned(count)
+            rest, count = without_lowest(rest), count + 1
             for step in range(length):
-                spots[count, step] = cells[spot, step]
-                odds[cells[spot, step]], messages[count, step] = PRICE, 1
-            count += 1
+                spots[row, step], messages[row, step] = cells[spot, step], 1
+                odds[spots[row, step]] = PRICE
     if length == 2:
         _settle_pairs(spots[:count], messages, odds)
+    elif length == 3:
+        _settle_triples(spots[:count], messages, odds)
     else:
         _settle(spots[:count], messages, odds)
     for cell in range(len(odds)):

@@ -7,7 +7,6 @@ import pytest
 
 from battleship import BattleshipError, Result, Rules
 from battleship.belief import optimal_turns
-from battleship.belief.estimate import estimate
 from battleship.belief.layouts import list_layouts
 from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
@@ -102,8 +101,7 @@ def test_a_rollout_tells_twins_apart_by_their_hits(brute):
 
 def test_the_lattice_of_a_corridor_is_every_other_cell():
     rules = Rules(7, 1, (2,))
-    table, position = placements(rules), position_of(Histories(rules, 1))
-    shares = lattice(table, position, estimate(table, position, None)[0], 0)
+    shares = lattice(placements(rules), np.array([0b111111], dtype=np.uint64), 0)
     assert (shares > 0.5).tolist() == [False, True] * 3 + [False]
 
 

@@ -136,7 +136,7 @@ def test_a_repeat_hits_nothing_and_bad_input_is_refused():
         with pytest.raises(BattleshipError):
             hit_chances(histories, games, cells, state)
     with pytest.raises(BattleshipError, match="samples"):
-        hit_chances(histories, [0], [1], state, samples=0)
+        hit_chances(histories, [0], [1], state, samples=-1)
     with pytest.raises(BattleshipError, match="random_state"):
         hit_chances(histories, [0], [1], state[:0])
 
