@@ -25,7 +25,7 @@ test-slow: $(TESTABLE)  ## Run the slow tests, such as the notebooks.
 	$(PYTEST) -m slow
 
 docs: $(TESTABLE)  ## Build the manual into site/. A broken link is an error.
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 lint: $(TESTABLE)  ## Check style, types and import layers.
 	$(BIN)/ruff check .

@@ -33,6 +33,7 @@ BUDGET = {
     "play": ["port=0"],
     "maps": ["count=4"],
     "fit": [],
+    "record": ["games=4", "workers=1"],
     "exploit": ["games=4", "test_games=4", "workers=1"],
 }
 ON_RAY = ("RAY_ADDRESS=", "hydra/launcher=ray", "backend=ray")  # test_ray.py runs these on Ray
