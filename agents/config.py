@@ -1,6 +1,7 @@
 """The typed settings of a training run. configs/ holds their values and says what each does."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from math import ceil
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -20,8 +21,21 @@ Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
+@dataclass(frozen=True)
+class CriticPhase:
+    """After `start` steps, the posterior critic alone teaches, with these settings."""
+
+    start: Count
+    rate_factor: Rate  # times the first phase's learning rate
+    epochs: Ratio
+    minibatch: Annotated[int, Field(ge=2, le=2**20)]
+    rollout: Size
+    gae_lambda: Share
+    entropy: Weight
+
+
 @dataclass(frozen=True, kw_only=True)
-class Learning:
+class MethodConfig:
     """What the three methods share."""
 
     envs: Size
@@ -33,11 +47,12 @@ class Learning:
     occupancy_weight: Weight
     occupancy_gain: Weight
     weight_decay: Share = 0.03  # soapw and adamw alone use it
+    critic_phase: CriticPhase | None = None
     own: Choice | None = None  # a user's subclass of the method
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnPolicy(Learning):
+class OnPolicy(MethodConfig):
     rollout: Size
     epochs: Ratio
     gae_lambda: Share
@@ -65,7 +80,7 @@ class DistillConfig(OnPolicy):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DQNConfig(Learning):
+class DQNConfig(MethodConfig):
     name: Literal["dqn"] = "dqn"
     buffer: Count
     warmup: Count
@@ -78,16 +93,25 @@ class DQNConfig(Learning):
     epsilon_end: Share
     epsilon_share: Share
 
+    @property
+    def rollout(self) -> int:
+        """The steps of each game between updates: enough for one minibatch."""
+        return ceil(self.minibatch / (self.replay_ratio * self.envs))
+
     def __post_init__(self) -> None:
         if self.buffer < self.envs * (self.n_step + 1):
             raise BattleshipError("agent.buffer must hold n_step + 1 steps of every env.")
 
 
-METHODS: dict[str, type[Learning]] = {"ppo": PPOConfig, "dqn": DQNConfig, "distill": DistillConfig}
+METHODS: dict[str, type[MethodConfig]] = {
+    "ppo": PPOConfig,
+    "dqn": DQNConfig,
+    "distill": DistillConfig,
+}
 
 
 @dataclass(frozen=True)
-class Stage:
+class CurriculumStage:
     """An easier game that takes `share` of the steps before the real one."""
 
     width: int
@@ -125,7 +149,7 @@ class TrainConfig:
     symmetry: bool
     frozen_map: bool
     reveal: bool
-    curriculum: tuple[Stage, ...]
+    curriculum: tuple[CurriculumStage, ...]
     validation: Validation
     init: str | None
     out: str | None
@@ -137,6 +161,8 @@ class TrainConfig:
     maps: str | None = None
     placer: str | None = None
     self_play: SelfPlay | None = None
+    max_turns: Annotated[int, Field(ge=1, lt=2**15)] | None = None
+    more_envs: tuple[Rules, ...] = ()  # further rules, which take turns with `env`
     sources: dict[str, str] = field(default_factory=dict)  # the sha256 of own parts and of files
 
     @property
@@ -146,17 +172,26 @@ class TrainConfig:
         parts = {"network": self.network, "obs": self.obs, "reward": self.reward, "agent": agent}
         return parts | ({"placer": {"name": self.placer}} if names_code(self.placer or "") else {})
 
+    @property
+    def envs(self) -> tuple[Rules, ...]:
+        """All the rules of the real game."""
+        return (self.env, *self.more_envs)
+
+    @property
+    def map_keys(self) -> list[str]:
+        """The keys that are set and choose other maps than the rules' own."""
+        return [key for key in ("maps", "placer", "self_play", "frozen_map") if getattr(self, key)]
+
     def _check_maps(self) -> None:
-        keys = ("maps", "placer", "self_play", "frozen_map")
-        given = [key for key in keys if getattr(self, key)]
+        given = self.map_keys
         if given[1:] and given != ["placer", "frozen_map"]:
             raise BattleshipError(f"{given[0]} and {given[1]} both choose the maps. Drop one.")
-        if given and getattr(self.agent, "critic", "") == "posterior":
-            raise BattleshipError(
-                f"agent.critic=posterior needs fresh random maps by the rules. Drop {given[0]}."
-            )
-        if self.expected_hits and (self.placer or self.self_play):
-            raise BattleshipError(f"expected_hits=true assumes the rules' maps. Drop {given[0]}.")
+        posterior = getattr(self.agent, "critic", "") == "posterior"
+        if given and (posterior or self.expected_hits):
+            user = "agent.critic=posterior" if posterior else "expected_hits=true"
+            raise BattleshipError(f"{user} needs fresh random maps by the rules. Drop {given[0]}.")
+        if self.more_envs and (single := [key for key in given if key != "placer"]):
+            raise BattleshipError(f"{single[0]} is for one set of rules. Give env= a single one.")
 
     def __post_init__(self) -> None:
         if "name" not in self.reward:
@@ -168,21 +203,19 @@ class TrainConfig:
         plain = self.actions == "cell" and self.mask
         if self.agent.name != "ppo" and not plain:
             raise BattleshipError(f"agent={self.agent.name} needs actions=cell and mask=true.")
+        if self.agent.name != "ppo" and self.agent.critic_phase:
+            raise BattleshipError("agent.critic_phase is for agent=ppo. Set it to null.")
         if self.actions == "xy" and self.mask:
             raise BattleshipError("actions=xy needs mask=false and network=mlp.")
         if self.actions == "window" and not self.mask:
             raise BattleshipError("actions=window needs mask=true.")
         if sum(stage.share for stage in self.curriculum) >= 1:
             raise BattleshipError("The curriculum's shares must add up to less than 1.")
-        self.stages()
+        self.curriculum_rules()
 
-    def stages(self) -> list[tuple[Rules, int]]:
-        """Each stage's rules and the step at which it ends. The last is the real game."""
-        stages, done, env = [], 0.0, self.env
-        for stage in self.curriculum:
-            done += stage.share
-            rules = Rules(
-                stage.width, stage.height, stage.fleet, env.touching, env.sinks, env.placement
-            )
-            stages.append((rules, round(done * self.steps)))
-        return [*stages, (env, self.steps)]
+    def curriculum_rules(self) -> list[Rules]:
+        """The rules of each easier game."""
+        return [
+            replace(self.env, width=stage.width, height=stage.height, fleet=stage.fleet)
+            for stage in self.curriculum
+        ]

@@ -40,7 +40,7 @@ class _Logits(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-        self.masks = hasattr(network.plan.obs.target, "unfired")
+        self.masks = hasattr(network.obs.target, "unfired")
 
     def forward(self, planes: Tensor) -> Tensor:
         scores = self.network(planes).scores
@@ -56,7 +56,7 @@ def export_policy(
     """
     network, warnings = load_checkpoint(name).rebuild(Code.for_checkpoint(name, code))
     warn(*warnings)
-    plan = network.plan
-    example = torch.zeros(3, plan.planes - network.blueprint.reveal, *plan.view_shape)
+    planes, *view_shape = network.input_shape
+    example = torch.zeros(3, planes - network.spec.reveal, *view_shape)
     games = {0: torch.export.Dim.AUTO}
     return torch.export.export(_Logits(network), (example,), dynamic_shapes=(games,), strict=False)

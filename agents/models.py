@@ -30,7 +30,7 @@ def load_model(name: str | os.PathLike[str], code: CodeLike = None) -> MaskableP
     warn(*warnings)
     config = parse(TrainConfig, checkpoint.metadata.get("config"))
     reward: Any = "shaped" if is_own_choice(config.reward) else config.reward
-    env = BattleshipVecEnv(1, config.env, network.plan.obs, reward, actions=config.actions)
+    env = BattleshipVecEnv(1, config.env, network.obs, reward, actions=config.actions)
     part = named_part("agent", {"name": config.agent.name})
     model = part.make(
         Setup(env, Optimiser(network, config.agent, config.steps), config.agent, part)

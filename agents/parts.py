@@ -11,10 +11,10 @@ from battleship.support.parts import Part, as_part, is_own, source_hash
 # Checkpoints store these names, so a network's layers must never change under its name.
 NETWORKS = {
     "span": "battleship.agents.networks.span:SpanBody",
-    "line": "battleship.agents.networks.span:LineBody",
+    "line": "battleship.agents.networks.conv:LineBody",
     "local": "battleship.agents.networks.span:LocalBody",
-    "cnn": "battleship.agents.networks.span:ConvBody",
-    "mlp": "battleship.agents.networks.span:FlatBody",
+    "cnn": "battleship.agents.networks.conv:ConvBody",
+    "mlp": "battleship.agents.networks.mlp:FlatBody",
 }
 AGENTS = {
     "ppo": "battleship.agents.methods.ppo:PPO",
@@ -27,6 +27,11 @@ BUILT_IN: dict[str, Mapping[str, Any]] = {
     "reward": {},  # its presets are sets of weights
     "agent": AGENTS,
 }
+# A class that was passed as an object is stored under its module's name, and these have moved.
+MOVED = {
+    f"battleship.agents.{'bodies' if name in NETWORKS else name}:{home.partition(':')[2]}": name
+    for name, home in (NETWORKS | AGENTS).items()
+}
 
 Choice = dict[str, Any]  # a part's `name`, beside its options
 Parts = Mapping[str, Part]  # by kind
@@ -34,13 +39,15 @@ Parts = Mapping[str, Part]  # by kind
 
 def is_own_choice(choice: Mapping[str, Any]) -> bool:
     """Whether this is a user's part."""
-    return isinstance(name := choice.get("name"), str) and is_own(name)
+    return isinstance(name := choice.get("name"), str) and is_own(name) and name not in MOVED
 
 
 def named_part(kind: str, choice: Mapping[str, Any]) -> Part:
     """The part that the user has just asked for. A file or module in its name is run."""
     if kind == "reward":
         return as_reward(choice)
+    if isinstance(name := choice.get("name"), str):
+        choice = {**choice, "name": MOVED.get(name, name)}
     if kind == "network" and choice.get("name") in ("line", "cnn", "mlp"):
         choice = {key: value for key, value in choice.items() if key != "heads"}  # format 1 has it
     return as_part(kind, choice, BUILT_IN.get(kind, {}))

@@ -25,10 +25,11 @@ from battleship.support.seeds import derive_seed
 __all__ = ["load_player"]
 
 BATCH = 128  # games in one forward pass; more would fall out of the processor's cache
-Q_SHARPNESS = 20.0  # turns Q values into the shares of a heatmap
+Q_SHARPNESS = 20.0  # turns Q values into logits
+TIE = 1e-3  # logits this close count as equal; rounding moves them a hundred times less
 
 
-Judge = Callable[[Tensor], Tensor]  # from [game, plane, y, x] to [game, action] scores
+Scorer = Callable[[Tensor], Tensor]  # from [game, plane, y, x] to [game, action] scores
 
 
 @contextmanager
@@ -42,20 +43,33 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def symmetric_scores(judge: Judge, planes: Tensor) -> Tensor:
+def symmetric_scores(scorer: Scorer, planes: Tensor) -> Tensor:
     """The mean score over the board's 8 symmetries, or 4 if it is not square."""
     total = torch.zeros_like(planes[:, 0])
     turns = (False, True) if planes.shape[2] == planes.shape[3] else (False,)
     for turned in turns:
         for flips in ((), (-1,), (-2,), (-1, -2)):
             seen = (planes.mT if turned else planes).flip(flips)
-            scores = judge(seen).view_as(total).flip(flips)
+            scores = scorer(seen).view_as(total).flip(flips)
             total += scores.mT if turned else scores
     return total.flatten(1) / (4 * len(turns))
 
 
+def best_actions(logits: NDArray[np.float32], seeds: NDArray[np.uint64]) -> Integers:
+    """Each game's best action. Among near-ties, the first in an order that its seed fixes.
+
+    Equal cells differ by rounding, which depends on the processor and on library versions. The
+    order is a hash of whole numbers (SplitMix64's), which doesn't.
+    """
+    ranks = seeds[:, None] + np.arange(logits.shape[1], dtype=np.uint64) * 0x9E3779B97F4A7C15
+    ranks = (ranks ^ ranks >> 30) * 0xBF58476D1CE4E5B9
+    ranks = (ranks ^ ranks >> 27) * 0x94D049BB133111EB
+    tied = logits >= logits.max(axis=1, keepdims=True) - TIE
+    return np.where(tied, ranks | 1, 0).argmax(axis=1)
+
+
 @dataclass(frozen=True)
-class Manner:
+class PlaySettings:
     """How a network sees, and how its scores become shots."""
 
     obs: ObsLike
@@ -64,23 +78,24 @@ class Manner:
     values: bool = False  # the scores are Q values, and not logits
 
 
-class Viewpoint:
+class GameView:
     """What an agent knows about some games, and what it makes of that."""
 
-    def __init__(self, judge: Judge, manner: Manner, histories: Histories) -> None:
-        self.judge, self.manner, self.histories = judge, manner, histories
-        self.observer = Observer(manner.obs, histories)
-        self.controls = CONTROLS[manner.actions](histories)
+    def __init__(self, scorer: Scorer, settings: PlaySettings, histories: Histories) -> None:
+        self.scorer, self.settings, self.histories = scorer, settings, histories
+        self.observer = Observer(settings.obs, histories)
+        self.controls = CONTROLS[settings.actions](histories)
 
     def scores(self, games: Integers) -> NDArray[np.float32]:
-        """[game, action] scores, masked if the agent was trained with a mask."""
+        """[game, action] logits, masked if the agent was trained with a mask."""
         planes = torch.from_numpy(self.controls.view(self.observer.observe())[games])
         # One thread, so that rounding, and so play, is the same on any number of cores.
         with torch.inference_mode(), torch_threads(1):
-            scores = torch.cat([self.judge(part) for part in planes.split(BATCH)]).cpu().numpy()
+            scores = torch.cat([self.scorer(part) for part in planes.split(BATCH)]).cpu().numpy()
         if not np.isfinite(scores).all():
             raise StrategyError("gave scores that are not numbers")
-        if self.manner.mask:
+        scores *= Q_SHARPNESS if self.settings.values else 1.0
+        if self.settings.mask:
             scores[~self.controls.masks()[games]] = MASKED
         return scores
 
@@ -90,22 +105,23 @@ class Viewpoint:
 
 
 class TorchPlayer:
-    """Plays the action that `judge` scores best.
+    """Plays the action that `scorer` scores best.
 
     An agent trained without a mask samples from its policy instead, as it did in training: a
     repeat changes nothing that it sees, so its best action would be repeated for ever.
     """
 
-    def __init__(self, judge: Judge, manner: Manner, rules: Rules, seed: int = 0) -> None:
-        self._judge, self._manner, self.rules, self.seed = judge, manner, rules, seed
+    def __init__(self, scorer: Scorer, settings: PlaySettings, rules: Rules, seed: int = 0) -> None:
+        self._scorer, self._settings, self.rules, self.seed = scorer, settings, rules, seed
         self._played = 0
         self.start_games([derive_seed(seed)])
 
     def start_games(self, seeds: Sequence[int]) -> None:
         """Begin one game for each seed."""
-        self._games = Viewpoint(self._judge, self._manner, Histories(self.rules, len(seeds)))
+        self._games = GameView(self._scorer, self._settings, Histories(self.rules, len(seeds)))
         self._cells = np.full(len(seeds), -1, dtype=np.int64)
-        self._dice = [np.random.default_rng(seed) for seed in seeds if not self._manner.mask]
+        self._seeds = np.array([seed % 2**64 for seed in map(int, seeds)], dtype=np.uint64)
+        self._dice = [np.random.default_rng(seed) for seed in seeds if not self._settings.mask]
 
     def next_moves(
         self, games: Integers, results: Integers, sunk: Integers, ship: Integers | None = None
@@ -117,7 +133,9 @@ class TorchPlayer:
         scores = known.scores(games)
         if self._dice:
             scores += np.stack([self._dice[game].gumbel(size=scores.shape[1]) for game in games])
-        chosen = np.stack([part.argmax(axis=1) for part in known.parts(scores)], axis=1)
+        chosen = np.stack(
+            [best_actions(p, self._seeds[games]) for p in known.parts(scores)], axis=1
+        )
         actions = np.zeros((len(self._cells), chosen.shape[1]), dtype=np.int64)
         actions[games] = chosen
         cells = known.controls.cells(actions if chosen.shape[1] > 1 else actions[:, 0])[games]
@@ -139,9 +157,8 @@ class TorchPlayer:
 
     def heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         """The policy's chance of firing at each [x, y]. For DQN, a softmax of its Q values."""
-        known = Viewpoint(self._judge, self._manner, Histories.of(history, self.rules))
-        sharpness = Q_SHARPNESS if self._manner.values else 1.0
-        parts = known.parts(known.scores(np.array([0])) * sharpness)
+        known = GameView(self._scorer, self._settings, Histories.of(history, self.rules))
+        parts = known.parts(known.scores(np.array([0])))
         chances = torch.cat([torch.from_numpy(part).softmax(1) for part in parts], dim=1).numpy()
         board = known.controls.spread(chances).reshape(self.rules.height, self.rules.width)
         return board.T.astype(np.float64)
@@ -153,15 +170,15 @@ class NetworkPlayer(TorchPlayer):
     def __init__(
         self, network: Network, rules: Rules, seed: int = 0, symmetry: bool | None = None
     ) -> None:
-        blueprint, self.network = network.blueprint, network
-        self.symmetry = blueprint.symmetry if symmetry is None else symmetry
-        values = blueprint.head != "policy"
-        manner = Manner(network.plan.obs, blueprint.actions, blueprint.mask, values)
-        super().__init__(self._scores, manner, rules, seed)
+        spec, self.network = network.spec, network
+        self.symmetry = spec.symmetry if symmetry is None else symmetry
+        values = spec.head != "policy"
+        settings = PlaySettings(network.obs, spec.actions, spec.mask, values)
+        super().__init__(self._scores, settings, rules, seed)
 
     def _scores(self, planes: Tensor) -> Tensor:
         network, planes = self.network, planes.to(self.network.device)
-        if self.symmetry and len(network.plan.choices) == 1:
+        if self.symmetry and len(network.choices) == 1:
             return symmetric_scores(lambda seen: network(seen).scores, planes)
         return network(planes).scores
 

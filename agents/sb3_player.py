@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from torch import Tensor
 
-from battleship.agents.player import Manner, TorchPlayer
+from battleship.agents.player import PlaySettings, TorchPlayer
 from battleship.envs.planes import OBSERVATIONS
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
@@ -68,4 +68,4 @@ def load_stock_player(path: str, data: bytes, rules: Rules, seed: int) -> TorchP
             return policy.q_net(given)
         return policy.get_distribution(given).distribution.logits
 
-    return TorchPlayer(scores, Manner(obs, values=isinstance(model, DQN)), rules, seed)
+    return TorchPlayer(scores, PlaySettings(obs, values=isinstance(model, DQN)), rules, seed)

@@ -8,10 +8,11 @@ defaults:
   - experiment: null
   - override hydra/launcher: joblib
 
-steps: 800_000      # shots, over all envs
+steps: 550_000      # shots, over all envs
 seed: 0
 actions: cell       # cell: any cell; xy: x and y chosen apart; window: inside a moving 3x3 window
 mask: true          # rule out cells already fired at
+max_turns: null     # end a game after so many turns; it matters without a mask
 symmetry: false     # at play time, average over the board's symmetries
 frozen_map: false   # train on one map only
 reveal: false       # show the ships at first, and less of them as the agent improves

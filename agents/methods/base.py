@@ -41,11 +41,11 @@ class NoFeatures(BaseFeaturesExtractor):
         super().__init__(space, 1)
 
 
-def seen(network: Network, obs: Any, masks: Any = None) -> tuple[Tensor, Tensor]:
+def planes_and_mask(network: Network, obs: Any, masks: Any = None) -> tuple[Tensor, Tensor]:
     """The planes and the mask: from training's fields, or from the planes of `Battleship-v0`."""
     if isinstance(obs, Mapping):
         return obs["planes"], obs["mask"].bool()
-    if masks is None or not network.blueprint.mask:
+    if masks is None or not network.spec.mask:
         return obs, network.mask_from(obs)
     return obs, torch.as_tensor(masks, device=obs.device).bool().reshape(obs.shape[0], -1)
 
@@ -62,7 +62,7 @@ def occupancy_loss(outputs: Outputs, ships: Tensor) -> Tensor:
 class Method:
     """Mixed into each method's SB3 model."""
 
-    def _take(self, setup: Setup) -> dict[str, Any]:
+    def _model_keywords(self, setup: Setup) -> dict[str, Any]:
         """Keep the setup, and return the keywords that every SB3 model takes."""
         self.optimiser, self.config, self._part = setup.optimiser, setup.config, setup.part
         network = self.optimiser.network
@@ -87,9 +87,9 @@ class Method:
         fields = obs if isinstance(obs, Mapping) else {}
         labels = {name: fields[name] for name in fields if name not in ("planes", "mask")}
         masks = getattr(samples, "action_masks", None)
-        return Batch(*seen(self.optimiser.network, obs, masks), actions, labels)
+        return Batch(*planes_and_mask(self.optimiser.network, obs, masks), actions, labels)
 
-    def _descend(self, done: int, losses: Losses, outputs: Outputs, batch: Batch) -> None:
+    def _gradient_step(self, done: int, losses: Losses, outputs: Outputs, batch: Batch) -> None:
         """Take one gradient step on the method's own losses, and on those that all share."""
         if self.config.occupancy_weight and "ships" in batch.labels:
             error = occupancy_loss(outputs, batch.labels["ships"])

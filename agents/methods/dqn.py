@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from gymnasium.spaces import Dict
 from numpy.typing import NDArray
-from stable_baselines3 import DQN as StockDQN
 from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor
 from torch.nn import functional
 
-from battleship.agents.methods.base import Method, NoFeatures, Setup, seen
+from battleship.agents.methods.base import Method, NoFeatures, Setup, planes_and_mask
 from battleship.agents.methods.replay_buffer import NStepBuffer
+from battleship.agents.methods.sb3_internals import ExploringDQN
 from battleship.agents.networks.network import MASKED, Network
 
 
@@ -27,7 +27,7 @@ class MaskedQ(QNetwork):
         self.network = network
 
     def forward(self, obs: Any) -> Tensor:
-        planes, mask = seen(self.network, obs)
+        planes, mask = planes_and_mask(self.network, obs)
         return self.network(planes).scores.masked_fill(~mask, MASKED)
 
 
@@ -39,23 +39,29 @@ class Policy(DQNPolicy):
         super().__init__(space, actions, rate, net_arch=[], features_extractor_class=NoFeatures)
 
     def make_q_net(self) -> MaskedQ:
-        arguments = self._update_features_extractor(self.net_args)
+        extractor = self.make_features_extractor()
+        arguments = self.net_args | {"features_extractor": extractor, "features_dim": 1}
         return MaskedQ(self._unbuilt.pop(), **arguments).to(self.device)
 
 
-class DQN(Method, StockDQN):
+class DQN(Method, ExploringDQN):
     """Double, dueling, n-step DQN. `predict` is always greedy."""
 
     method = "dqn"  # the file in configs/agent that holds a subclass's settings
 
     def __init__(self, setup: Setup) -> None:
-        shared, config = self._take(setup), setup.config
+        shared, config = self._model_keywords(setup), setup.config
         if isinstance(setup.env.observation_space, Dict):
             options = {"n_steps": config.n_step, "gamma": config.gamma}
             shared |= {"replay_buffer_class": NStepBuffer, "replay_buffer_kwargs": options}
         super().__init__(
-            Policy, buffer_size=config.buffer, learning_starts=0, train_freq=1, **shared
+            Policy,
+            buffer_size=config.buffer,
+            learning_starts=0,
+            train_freq=config.rollout,
+            **shared,
         )
+        self._updates = 0
 
     def predict(
         self, observation: Any, *args: Any, action_masks: Any = None, **kwargs: Any
@@ -64,16 +70,13 @@ class DQN(Method, StockDQN):
         if action_masks is None:
             return super().predict(observation, *args, **kwargs)
         planes, many = self.policy.obs_to_tensor(observation)
-        planes, mask = seen(self.optimiser.network, planes, action_masks)
+        planes, mask = planes_and_mask(self.optimiser.network, planes, action_masks)
         with torch.no_grad():
             actions = self.q_net({"planes": planes, "mask": mask}).argmax(1).cpu().numpy()
         return actions if many else actions.squeeze(0), None
 
     def scalars(self) -> dict[str, float]:
         return {"schedule/epsilon": self.epsilon()}
-
-    def _on_step(self) -> None:
-        """SB3 would set epsilon and copy the target here. Ours follow the whole run's steps."""
 
     def epsilon(self) -> float:
         """The chance of a random shot: 1 in the warm-up, then falling in a line."""
@@ -85,15 +88,13 @@ class DQN(Method, StockDQN):
             np.interp(self.num_timesteps, ends, [config.epsilon_start, config.epsilon_end])
         )
 
-    def _sample_action(self, *args: Any, **kwargs: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    def explore(self, observations: Any) -> NDArray[np.int64]:
         """Each env draws its own epsilon, and explores among its unfired cells."""
-        observations = obs_as_tensor(self._last_obs, self.device)  # type: ignore[arg-type]
         with torch.no_grad():
-            q = self.q_net(observations)
+            q = self.q_net(obs_as_tensor(observations, self.device))
         random = torch.rand_like(q).masked_fill(q == MASKED, -1)
         explore = torch.rand_like(q[:, :1]) < self.epsilon()
-        actions = torch.where(explore, random, q).argmax(1).cpu().numpy()
-        return actions, actions
+        return torch.where(explore, random, q).argmax(1).cpu().numpy()
 
     @torch.no_grad()
     def targets(self, batch: Any) -> Tensor:
@@ -109,17 +110,18 @@ class DQN(Method, StockDQN):
         """Replay `replay_ratio` samples for each new step, however many envs there are."""
         config, buffer, done = self.config, self.replay_buffer, self.num_timesteps
         assert buffer is not None
-        # Counting what the buffer holds lets it fill again after a resume or a new stage.
+        # Counting what the buffer holds lets it fill again after a resume or a new phase.
         if buffer.size() * self.n_envs < config.warmup and not buffer.full:
             return
         rate, network = config.replay_ratio / config.minibatch, self.optimiser.network
-        for update in range(int((done - self.n_envs) * rate), int(done * rate)):
+        for _ in range(int((done - self.n_envs * config.rollout) * rate), int(done * rate)):
             samples = buffer.sample(config.minibatch)
             batch, targets = self._batch(samples), self.targets(samples)
             outputs = network.train()(batch.planes)
             chosen = outputs.scores.gather(1, batch.actions[:, None])[:, 0]
             losses = {"q": (1.0, functional.smooth_l1_loss(chosen, targets))}
-            self._descend(done, losses, outputs, batch)
+            self._gradient_step(done, losses, outputs, batch)
             network.eval()
-            if update % config.target_every == 0:
+            if self._updates % config.target_every == 0:
                 self.q_net_target.load_state_dict(self.q_net.state_dict())
+            self._updates += 1

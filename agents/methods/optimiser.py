@@ -6,11 +6,11 @@ from collections import defaultdict
 import torch
 from torch import Tensor
 
-from battleship.agents.config import Learning
+from battleship.agents.config import MethodConfig
 from battleship.agents.methods.soap import Soap
 from battleship.agents.networks.network import Network
 
-WARM_UP = 0.02  # the share of the run over which the learning rate rises
+WARM_UP = 0.02  # the share of a schedule over which the learning rate rises
 
 
 Losses = dict[str, tuple[float, Tensor]]  # a weight and a loss, by name
@@ -27,16 +27,16 @@ def require_finite(*tensors: Tensor) -> None:
 
 
 class Optimiser:
-    """SOAP or Adam, with a rate that rises briefly, then falls in a line to 0 at `steps`.
+    """SOAP or Adam, with a rate that rises from `start`, then falls in a line to 0 at `steps`.
 
     Their `w` forms also decay the weights. Without that, a span head can saturate early in a run,
     where it gets no more gradient, and the run ends up to a turn worse.
 
-    It outlives the SB3 models, of which a curriculum has one for each stage.
+    It outlives the SB3 models, of which a run has one for each phase and set of rules.
     """
 
-    def __init__(self, network: Network, config: Learning, steps: int) -> None:
-        self.network, self.config, self.steps = network, config, steps
+    def __init__(self, network: Network, config: MethodConfig, steps: int, start: int = 0) -> None:
+        self.network, self.config, self.steps, self.start = network, config, steps, start
         self.method: torch.optim.Optimizer = Soap(network.parameters())
         if config.optimiser.startswith("adam"):
             self.method = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
@@ -44,7 +44,7 @@ class Optimiser:
 
     def rate(self, done: int) -> float:
         """The learning rate after `done` steps. SB3 overshoots `steps`, hence the clamp."""
-        progress = done / self.steps
+        progress = (done - self.start) / (self.steps - self.start)
         return self.config.learning_rate * max(min(progress / WARM_UP, 1 - progress), 0.0)
 
     def step(self, done: int, losses: Losses) -> None:

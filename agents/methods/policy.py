@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
-from battleship.agents.methods.base import NoFeatures, seen
+from battleship.agents.methods.base import NoFeatures, planes_and_mask
 from battleship.agents.methods.optimiser import require_finite
 from battleship.agents.networks.network import MASKED, Network
 
@@ -53,26 +53,26 @@ class Policy(MaskableActorCriticPolicy):
         del self.action_net, self.value_net
         self.network = network
 
-    def _judge(self, obs: Any, masks: Any) -> tuple[Choices, Tensor]:
-        planes, mask = seen(self.network, obs, masks)
+    def _evaluate(self, obs: Any, masks: Any) -> tuple[Choices, Tensor]:
+        planes, mask = planes_and_mask(self.network, obs, masks)
         outputs = self.network(planes)
-        return Choices(outputs.scores, mask, self.network.plan.choices), outputs.value[:, None]
+        return Choices(outputs.scores, mask, self.network.choices), outputs.value[:, None]
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        choices, values = self._judge(obs, action_masks)
+        choices, values = self._evaluate(obs, action_masks)
         actions = choices.get_actions(deterministic)
         return actions, values, choices.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        choices, values = self._judge(obs, action_masks)
+        choices, values = self._evaluate(obs, action_masks)
         return values, choices.log_prob(actions), choices.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        planes, mask = seen(self.network, obs, action_masks)
+        planes, mask = planes_and_mask(self.network, obs, action_masks)
         scores = self.network(planes).scores
         return self.action_dist.proba_distribution(torch.where(mask, scores, MASKED))
 

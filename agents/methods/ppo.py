@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, count, islice
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
@@ -23,7 +24,7 @@ class PPO(Method, MaskablePPO):
     policy: Policy
 
     def __init__(self, setup: Setup) -> None:
-        shared, config = self._take(setup), setup.config
+        shared, config = self._model_keywords(setup), setup.config
         super().__init__(Policy, n_steps=config.rollout, gae_lambda=config.gae_lambda, **shared)
 
     def _minibatches(self) -> Iterator[Any]:
@@ -48,7 +49,7 @@ class PPO(Method, MaskablePPO):
                 error = functional.mse_loss(outputs.value, samples.returns)
                 losses["value"] = (self.config.value_weight, error)
             middle = self.num_timesteps - self.n_envs * self.n_steps // 2
-            self._descend(middle, losses, outputs, batch)
+            self._gradient_step(middle, losses, outputs, batch)
         network.eval()
         if own_critic:
             explained = explained_variance(buffer.values.flatten(), buffer.returns.flatten())
@@ -58,13 +59,12 @@ class PPO(Method, MaskablePPO):
         """The rewards are a critic's TD errors already: sum them, with no value and no discount."""
         buffer = self.rollout_buffer
         buffer.values[:], buffer.gamma = 0, 1.0
-        ended: Any = self._last_episode_starts
-        buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), ended)
+        buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), np.zeros(self.n_envs))
 
     def policy_losses(self, outputs: Outputs, batch: Batch, samples: Any) -> Losses:
         """PPO's clipped objective and its entropy bonus. `samples` are SB3's own."""
         clip, advantages = self.config.clip, samples.advantages
-        choices = Choices(outputs.scores, batch.mask, self.policy.network.plan.choices)
+        choices = Choices(outputs.scores, batch.mask, self.policy.network.choices)
         change = choices.log_prob(batch.actions) - samples.old_log_prob
         ratio = change.exp()
         advantage = (advantages - advantages.mean()) / (advantages.std() + 1e-8)

@@ -14,9 +14,10 @@ class NStepBuffer(DictReplayBuffer):
         super().__init__(*args, **kwargs)
         self.n_steps, self.gamma = n_steps, gamma
 
-    def _get_samples(self, batch_inds: np.ndarray, env: Any = None) -> DictReplayBufferSamples:  # type: ignore[override]
-        envs = np.random.randint(self.n_envs, size=len(batch_inds))  # noqa: NPY002 - as SB3 does
-        rows = (batch_inds[:, None] + np.arange(self.n_steps)) % self.buffer_size
+    def sample(self, batch_size: int, env: Any = None) -> DictReplayBufferSamples:  # type: ignore[override]
+        starts = np.random.randint(self.size(), size=batch_size)  # noqa: NPY002 - as SB3 does
+        envs = np.random.randint(self.n_envs, size=batch_size)  # noqa: NPY002
+        rows = (starts[:, None] + np.arange(self.n_steps)) % self.buffer_size
         stops = (self.dones[rows, envs[:, None]] > 0) | (rows == (self.pos - 1) % self.buffer_size)
         stops[:, -1] = True
         lengths = stops.argmax(axis=1) + 1
@@ -30,11 +31,8 @@ class NStepBuffer(DictReplayBuffer):
             return self.to_torch(values.astype(np.float32)[:, None])
 
         return DictReplayBufferSamples(
-            {
-                key: self.to_torch(field[batch_inds, envs])
-                for key, field in self.observations.items()
-            },
-            self.to_torch(self.actions[batch_inds, envs]),
+            {key: self.to_torch(field[starts, envs]) for key, field in self.observations.items()},
+            self.to_torch(self.actions[starts, envs]),
             {
                 key: self.to_torch(field[last, envs])
                 for key, field in self.next_observations.items()

@@ -1,6 +1,7 @@
 """One network for every method: a body with an action head, a value head and an occupancy head."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -8,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from battleship.agents.config import DQNConfig, TrainConfig, Weight
-from battleship.agents.networks.span import Mix
-from battleship.agents.parts import Choice, Parts
+from battleship.agents.networks.layers import Pointwise
+from battleship.agents.parts import Choice, Parts, is_own_choice
 from battleship.envs.controls import CONTROLS
 from battleship.envs.observations import Observer
 from battleship.game.histories import Histories
@@ -20,7 +21,7 @@ MASKED = -1e8  # not -inf, which turns into NaN
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class AgentSpec:
     """All that it takes to rebuild an agent and play it. Checkpoints store one."""
 
     rules: Rules
@@ -34,7 +35,7 @@ class Blueprint:
     symmetry: bool
 
     @classmethod
-    def of(cls, config: TrainConfig) -> "Blueprint":
+    def of(cls, config: TrainConfig) -> "AgentSpec":
         """The agent that `config` trains."""
         agent = config.agent
         return cls(
@@ -61,22 +62,23 @@ class Outputs(NamedTuple):
     features: Tensor  # what the body returned
 
 
-class Plan:
-    """What a blueprint needs of a body, and the body's making."""
+def make_body(spec: AgentSpec, parts: Parts) -> tuple[nn.Module, tuple[int, ...]]:
+    """A new body with random weights, and the shape of what it is shown of one game."""
+    histories, part = Histories(spec.rules, 2), parts["network"]
+    view_shape = CONTROLS[spec.actions](histories).view_shape
+    planes = Observer(parts["obs"], histories).planes + spec.reveal
+    body = part.make(planes, rules=spec.rules, view_shape=view_shape)
+    if not isinstance(body, nn.Module):
+        raise part.fault(f"gave a {type(body).__name__}, not a torch.nn.Module.")
+    return body, (planes, *view_shape)
 
-    def __init__(self, blueprint: Blueprint, parts: Parts) -> None:
-        self.blueprint, self.part, self.obs = blueprint, parts["network"], parts["obs"]
-        histories = Histories(blueprint.rules, 2)
-        controls = CONTROLS[blueprint.actions](histories)
-        self.choices, self.view_shape = controls.choices, controls.view_shape
-        self.planes = Observer(self.obs, histories).planes + blueprint.reveal
 
-    def make_body(self) -> nn.Module:
-        """A new body, with random weights."""
-        body = self.part.make(self.planes, rules=self.blueprint.rules, view_shape=self.view_shape)
-        if not isinstance(body, nn.Module):
-            raise self.part.fault(f"gave a {type(body).__name__}, not a torch.nn.Module.")
-        return body
+def count_weights(spec: AgentSpec, parts: Parts) -> int:
+    """The size of a built-in body, found without spending the memory. A user's counts as 0."""
+    if is_own_choice(spec.network):
+        return 0
+    with torch.device("meta"):
+        return sum(weight.numel() for weight in make_body(spec, parts)[0].parameters())
 
 
 class Network(nn.Module):
@@ -86,22 +88,23 @@ class Network(nn.Module):
     with `flat = True` returns [game, channel] for the whole board, and so fits one size only.
     """
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, spec: AgentSpec, parts: Parts) -> None:
         super().__init__()
-        self.plan, self.blueprint = plan, plan.blueprint
-        self.body = plan.make_body()
+        self.spec, self.part, self.obs = spec, parts["network"], parts["obs"]
+        self.choices = CONTROLS[spec.actions](Histories(spec.rules, 1)).choices
+        self.body, self.input_shape = make_body(spec, parts)
         self.flat = bool(getattr(self.body, "flat", False))
-        if len(plan.choices) > 1 and not self.flat:
+        if len(self.choices) > 1 and not self.flat:
             raise BattleshipError("actions=xy needs a flat network, such as network=mlp.")
         with torch.no_grad():
-            features = self.eval().features(torch.zeros(2, plan.planes, *plan.view_shape))
-        channels, cells = features.shape[1], plan.view_shape[0] * plan.view_shape[1]
-        self.action = Mix(channels, sum(plan.choices) if self.flat else 1)
-        self.occupancy = Mix(channels, cells if self.flat else 1)
+            features = self.eval().features(torch.zeros(2, *self.input_shape))
+        channels, cells = features.shape[1], prod(self.input_shape[1:])
+        self.action = Pointwise(channels, sum(self.choices) if self.flat else 1)
+        self.occupancy = Pointwise(channels, cells if self.flat else 1)
         self.value = nn.Sequential(nn.Linear(channels, 32), nn.ReLU(), nn.Linear(32, 1))
         nn.init.zeros_(self.action.weight)
         nn.init.zeros_(self.action.bias)
-        if self.blueprint.reveal:
+        if self.spec.reveal:
             self.register_forward_pre_hook(_nothing_revealed)
         self.eval()
 
@@ -112,7 +115,7 @@ class Network(nn.Module):
 
     def features(self, planes: Tensor) -> Tensor:
         """The body's answer, checked."""
-        part = self.plan.part
+        part = self.part
         with part.blamed():
             features = self.body(planes)
         if not isinstance(features, Tensor) or features.dtype != planes.dtype:
@@ -135,27 +138,38 @@ class Network(nn.Module):
         scores = self.action(cells).transpose(0, 1).flatten(1)
         occupancy = self.occupancy(cells).transpose(0, 1).flatten(1)
         value = self.value(cells.mean(2).T)[:, 0]
-        head, gain = self.blueprint.head, self.blueprint.occupancy_gain
+        head, gain = self.spec.head, self.spec.occupancy_gain
         if head == "dueling":
             scores = value[:, None] + scores - scores.mean(1, keepdim=True)
-        if gain and len(self.plan.choices) == 1:
+        if gain and len(self.choices) == 1:
             guess = occupancy.detach()
             scores = scores + gain * (guess if head == "policy" else guess.sigmoid())
         return Outputs(scores, value, occupancy, features)
 
+    @torch.no_grad()
+    def absorb_occupancy(self) -> None:
+        """Move the occupancy head's share of the policy into the action head.
+
+        The policy stays as it is, but from now on the policy's own gradient reaches all of it.
+        """
+        if len(self.choices) == 1:
+            for own, guess in zip(
+                self.action.parameters(), self.occupancy.parameters(), strict=True
+            ):
+                own.add_(guess, alpha=self.spec.occupancy_gain)
+                guess.zero_()
+
     def mask_from(self, planes: Tensor) -> Tensor:
         """The mask [game, action] for a caller that has only the planes."""
-        if not self.blueprint.mask:
-            return planes.new_ones((planes.shape[0], sum(self.plan.choices)), dtype=torch.bool)
-        unfired = getattr(self.plan.obs.target, "unfired", None)
+        if not self.spec.mask:
+            return planes.new_ones((planes.shape[0], sum(self.choices)), dtype=torch.bool)
+        unfired = getattr(self.obs.target, "unfired", None)
         if unfired is None:
-            raise BattleshipError(
-                f"Pass action_masks: obs={self.plan.obs.name} does not give them."
-            )
+            raise BattleshipError(f"Pass action_masks: obs={self.obs.name} does not give them.")
         return planes[:, 0].flatten(1) == unfired
 
 
 def _nothing_revealed(network: Any, inputs: tuple[Tensor]) -> Tensor:
     """Outside training, the plane that reveals ships is always blank."""
     (planes,) = inputs
-    return functional.pad(planes, (0, 0, 0, 0, 0, network.plan.planes - planes.shape[1]))
+    return functional.pad(planes, (0, 0, 0, 0, 0, network.input_shape[0] - planes.shape[1]))

@@ -1,4 +1,4 @@
-"""The `span` body, compiled, for when no gradient is needed. bodies.py has its plain twin.
+"""The `span` body, compiled, for when no gradient is needed. span.py has its plain twin.
 
 It takes one game at a time, so everything stays in the processor's first cache. The exponential of
 a span's sum is the product of its cells' exponentials, so no table of spans is needed. exp and log

@@ -1,5 +1,6 @@
 """Checkpoints as agents: what is stored about one, and rebuilding it from that."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,9 +11,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from battleship.agents.config import TrainConfig
-from battleship.agents.networks.network import Blueprint, Network, Plan
+from battleship.agents.networks.network import AgentSpec, Network, count_weights
 from battleship.agents.parts import Choice, Parts, is_own_choice, stored_parts
 from battleship.agents.storage.catalog import find_checkpoint, read_checkpoint
 from battleship.agents.storage.tensor_file import decode, encode
@@ -33,7 +35,7 @@ class Checkpoint:
     """A file's contents, as data. `metadata` holds each key's decoded JSON."""
 
     path: Path
-    blueprint: Blueprint
+    spec: AgentSpec
     weights: dict[str, Tensor]
     metadata: dict[str, Any]
     state: dict[str, Tensor]
@@ -42,8 +44,8 @@ class Checkpoint:
         self, code: Code = NO_CODE, rules: Rules | None = None
     ) -> tuple[Network, list[str]]:
         """The network, for its own rules or for others, with any warnings for the user."""
-        own = self.blueprint.rules
-        choices = {"network": self.blueprint.network, "obs": self.blueprint.obs}
+        own = self.spec.rules
+        choices = {"network": self.spec.network, "obs": self.spec.obs}
         try:
             parts, warnings = stored_parts(choices, self.metadata["sources"], code)
             network = self._network(own, parts)
@@ -61,21 +63,23 @@ class Checkpoint:
             adapted = self._network(rules, parts)
         except BattleshipError:
             raise misfit from None
-        if network.flat and adapted.plan.view_shape != network.plan.view_shape:
+        if network.flat and adapted.input_shape[1:] != network.input_shape[1:]:
             raise misfit
+        if json.loads(json.dumps(asdict(rules))) in self.metadata.get("config", {}).get(
+            "more_envs", ()
+        ):
+            return adapted, warnings
         name = Path(*self.path.with_suffix("").parts[-2:]).as_posix()
         return adapted, [*warnings, f"{name} was trained for other rules ({cure})."]
 
     def _network(self, rules: Rules, parts: Parts) -> Network:
-        plan = Plan(replace(self.blueprint, rules=rules), parts)
-        misfit = BattleshipError(f"Its weights don't fit the {plan.part.name} network.")
-        if not is_own_choice(self.blueprint.network):
-            with torch.device("meta"):  # no memory is spent on the file's word alone
-                size = sum(weight.numel() for weight in plan.make_body().parameters())
-            if size > sum(weight.numel() for weight in self.weights.values()):
-                raise misfit
+        spec = replace(self.spec, rules=rules)
+        misfit = BattleshipError(f"Its weights don't fit the {parts['network'].name} network.")
+        # No memory is spent on the file's word alone.
+        if count_weights(spec, parts) > sum(weight.numel() for weight in self.weights.values()):
+            raise misfit
         with torch.random.fork_rng(devices=[]):
-            network = Network(plan)
+            network = Network(spec, parts)
         if not self.fits(network):
             raise misfit
         network.load_state_dict(self.weights)
@@ -112,7 +116,7 @@ def save_checkpoint(
     state: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Write the weights atomically, with any further `notes` and `state` tensors."""
-    play = asdict(network.blueprint)
+    play = asdict(network.spec)
     options = play.pop("obs")
     observation = {"version": _obs_version(options), "name": options.pop("name")}
     metadata = {
@@ -140,24 +144,24 @@ def load_checkpoint(name: str | os.PathLike[str], data: bytes | None = None) -> 
         metadata["sources"] = parse(dict[str, str], metadata.get("sources", {}), "sources")
         if any(weight.float().isnan().any() for weight in tensors.values()):
             raise BattleshipError("Its weights are damaged: some are not numbers.")
-        return Checkpoint(path, _blueprint(metadata), tensors, metadata, state)
+        return Checkpoint(path, _spec(metadata), tensors, metadata, state)
     except BattleshipError as error:
         raise BattleshipError(f"{path}: {error}") from None
 
 
-def _blueprint(metadata: dict[str, Any]) -> Blueprint:
+def _spec(metadata: dict[str, Any]) -> AgentSpec:
     try:
         seen = metadata["observation"]
         obs = {**seen.get("options", {}), "name": seen["name"]}
         parts = {"rules": metadata["rules"], "network": metadata["network"], "obs": obs}
-        blueprint, stored = parse(Blueprint, {**metadata["play"], **parts}), seen["version"]
+        spec, stored = parse(AgentSpec, {**metadata["play"], **parts}), seen["version"]
     except (KeyError, TypeError, AttributeError) as error:
         raise BattleshipError(f"Its metadata is damaged ({error!r}).") from None
     if stored != _obs_version(obs):
         raise BattleshipError(
             f"It needs version {stored} of obs={obs['name']}. Upgrade battleship-rl."
         )
-    return blueprint
+    return spec
 
 
 def _titled(choice: Choice) -> str:
@@ -165,10 +169,21 @@ def _titled(choice: Choice) -> str:
     return str(choice["name"]).rpartition(":")[2]
 
 
+def _with_silent_local(weights: dict[str, Tensor], network: Network) -> dict[str, Tensor]:
+    """A plain `span` network's weights, for one with `local` channels that no head reads yet."""
+    own = network.state_dict()
+    weights = weights | {key: own[key] for key in own if key.startswith("body.local.")}
+    for key in ("action.weight", "occupancy.weight", "value.0.weight"):
+        weights[key] = functional.pad(weights[key], (0, network.spec.network.get("local", 0)))
+    return weights
+
+
 def start_from(network: Network, name: str) -> None:
     """Copy a checkpoint's weights. Between a policy and Q values, those two heads start anew."""
     source = load_checkpoint(name)
-    old, new = source.blueprint, network.blueprint
+    old, new = source.spec, network.spec
+    if old.network["name"] == new.network["name"] == "span" and not old.network.get("local"):
+        source = replace(source, weights=_with_silent_local(source.weights, network))
     if not source.fits(network) or (_titled(old.obs), old.actions) != (
         _titled(new.obs),
         new.actions,
@@ -186,7 +201,7 @@ def start_from(network: Network, name: str) -> None:
     weights, own = dict(source.weights), network.state_dict()
     if (old.head == "policy") != (new.head == "policy"):
         weights |= {key: own[key] for key in own if key.startswith(("action.", "value."))}
-    elif old.head == "policy" and len(network.plan.choices) == 1:
+    elif old.head == "policy" and len(network.choices) == 1:
         # The policy stays as it was, whatever share of it the occupancy head gives from now on.
         for key in ("weight", "bias"):
             moved = (old.occupancy_gain - new.occupancy_gain) * weights[f"occupancy.{key}"]

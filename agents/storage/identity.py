@@ -34,6 +34,8 @@ def identity(data: Mapping[str, Any]) -> dict[str, Any]:
         kept["agent"] = _significant(kept["agent"], method, "agent.")
     if kept.get("network", {}).get("name") in ("span", "line", "cnn", "mlp"):
         kept["network"] = {"heads": 1} | kept["network"]
+        if not kept["network"].get("local"):
+            kept["network"].pop("local", None)
     return kept
 
 

@@ -1,18 +1,22 @@
 """Everything beyond the weights that a run needs to go on as if it had never stopped."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from battleship.agents.config import TrainConfig
 from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.networks.network import Network
 from battleship.agents.storage.catalog import BEST, LAST, RESUME
 from battleship.agents.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from battleship.agents.storage.run_folder import read_config
-from battleship.agents.training.env import TrainingEnv
+from battleship.agents.training.env import AnyEnv
 from battleship.support.errors import BattleshipError
+from battleship.support.files import write_atomically
 from battleship.support.schema import parse
 
 
@@ -22,7 +26,8 @@ class Progress:
 
     steps: int = 0
     seconds: float = 0.0
-    stage: int = 0
+    stage: int = 0  # the phase's number
+    rollouts: int = 0
     best_turns: float | None = None
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # steps, seconds, turns
     adjusted: dict[int, float] = field(default_factory=dict)  # luck-adjusted turns, by steps
@@ -31,6 +36,14 @@ class Progress:
     def score(self) -> float | None:
         """The latest validation's mean turns: luck-adjusted, if it was."""
         return self.adjusted.get(self.curve[-1][0], self.curve[-1][2]) if self.curve else None
+
+    def write_csv(self, path: Path) -> None:
+        """Write the validation curve."""
+        lines = ["steps,seconds,validation_turns,validation_adjusted"]
+        for steps, seconds, turns in self.curve:
+            adjusted = f"{self.adjusted[steps]:.3f}" if steps in self.adjusted else ""
+            lines.append(f"{steps},{seconds:.1f},{turns:.3f},{adjusted}")
+        write_atomically(path, "\n".join([*lines, ""]).encode())
 
 
 def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
@@ -54,7 +67,11 @@ def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
 
 
 def save_state(
-    path: Path, config: TrainConfig, progress: Progress, optimiser: Optimiser, env: TrainingEnv
+    path: Path,
+    config: TrainConfig,
+    progress: Progress,
+    optimiser: Optimiser,
+    envs: Sequence[AnyEnv],
 ) -> None:
     """Write one file that is a checkpoint and a resume state, so the two cannot disagree."""
     state = {
@@ -62,11 +79,12 @@ def save_state(
         for index, moments in optimiser.method.state_dict()["state"].items()
         for name, tensor in moments.items()
     }
-    games = env.engine.state | {"terms": env.practice.ledger.sums}
-    for name, array in games.items():
-        state[f"games/{name}"] = torch.from_numpy(array.copy().view(np.uint8))
-    for name, array in env.practice.state().items():
-        state[f"wrappers/{name}"] = torch.from_numpy(array.copy())
+    for number, env in enumerate(envs):
+        for name, array in (env.base.engine.state | {"terms": env.base.returns.sums}).items():
+            state[f"games{number or ''}/{name}"] = torch.from_numpy(array.copy().view(np.uint8))
+        for wrapper in env.wrappers:
+            for name, array in wrapper.state().items():
+                state[f"wrappers{number or ''}/{name}"] = torch.from_numpy(array.copy())
     state["random/torch"] = torch.get_rng_state()
     device = optimiser.network.device
     if device.type != "cpu":
@@ -77,37 +95,47 @@ def save_state(
     save_checkpoint(path, optimiser.network, config, progress.steps, notes, state)
 
 
-def restore_learner(saved: Checkpoint, optimiser: Optimiser) -> Progress:
-    """Put back the weights and the optimiser's moments."""
-    network = optimiser.network
-    if saved.blueprint.rules != network.blueprint.rules or not saved.fits(network):
+def _under(saved: Checkpoint, prefix: str) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in saved.state.items() if k.startswith(prefix)}
+
+
+def restore_weights(saved: Checkpoint, network: Network) -> Progress:
+    """Put back the weights, and say how far the run had come."""
+    if saved.spec.rules != network.spec.rules or not saved.fits(network):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json and network.")
     network.load_state_dict(saved.weights)
-    stored = optimiser.method.state_dict()
-    for key, tensor in saved.state.items():
-        if key.startswith("optimiser/"):
-            _, index, name = key.split("/")
-            stored["state"].setdefault(int(index), {})[name] = tensor
-    optimiser.method.load_state_dict(stored)
     progress = saved.metadata["progress"]
     return parse(Progress, {key: progress[key] for key in progress if key != "visibility"})
 
 
-def restore_games(saved: Checkpoint, env: TrainingEnv, device: torch.device) -> None:
-    """Put back the games in progress and the random generators."""
-    arrays = {key: tensor.numpy() for key, tensor in saved.state.items()}
-    wrappers = {k.partition("/")[2]: v for k, v in arrays.items() if k.startswith("wrappers/")}
+def _restore_env(saved: Checkpoint, env: AnyEnv, number: int) -> None:
+    games, wrappers = (
+        {key: tensor.numpy() for key, tensor in _under(saved, f"{kind}{number or ''}/").items()}
+        for kind in ("games", "wrappers")
+    )
+    if "trial" in saved.metadata:  # where the first release kept it
+        visibility = saved.metadata["progress"]["visibility"]
+        wrappers["reveal"] = np.array([visibility, *saved.metadata["trial"]])
+    for name, array in env.base.engine.state.items():
+        array.view(np.uint8)[:] = games[name]
+    env.base.engine.check()
+    env.base.returns.sums = games["terms"].view(np.float64).copy()
+    for wrapper in env.wrappers:
+        wrapper.restore(wrappers)
+
+
+def restore_state(saved: Checkpoint, optimiser: Optimiser, envs: Sequence[AnyEnv]) -> None:
+    """Put back the optimiser's moments, the games in progress and the random generators."""
+    stored, device = optimiser.method.state_dict(), optimiser.network.device
     try:
-        if "trial" in saved.metadata:  # where the first release kept it
-            visibility = saved.metadata["progress"]["visibility"]
-            wrappers["reveal"] = np.array([visibility, *saved.metadata["trial"]])
-        for name, array in env.engine.state.items():
-            array.view(np.uint8)[:] = arrays[f"games/{name}"]
-        env.engine.check()
-        env.practice.ledger.sums = arrays["games/terms"].view(np.float64).copy()
-        env.practice.restore(wrappers)
+        for key, tensor in _under(saved, "optimiser/").items():
+            index, name = key.split("/")
+            stored["state"].setdefault(int(index), {})[name] = tensor
+        optimiser.method.load_state_dict(stored)
+        for number, env in enumerate(envs):
+            _restore_env(saved, env, number)
         torch.set_rng_state(saved.state["random/torch"])
-        *words, position = arrays["random/numpy"].tolist()
+        *words, position = saved.state["random/numpy"].tolist()
         np.random.set_state(("MT19937", np.array(words, np.uint32), position, 0, 0.0))  # noqa: NPY002
     except (KeyError, ValueError, RuntimeError):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json.") from None

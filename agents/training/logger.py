@@ -1,5 +1,7 @@
-"""The TensorBoard log."""
+"""A run's log: TensorBoard's events, metrics.csv, and the caller's `on_metrics`."""
 
+import csv
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,17 +15,21 @@ from torch.utils.tensorboard.summary import hparams
 from battleship.agents.networks.network import Network
 from battleship.agents.player import NetworkPlayer
 from battleship.agents.training.validation import ADJUSTED, PLAIN, Validator
-from battleship.arena.referee import Game, play_games
+from battleship.arena.referee import Game
 from battleship.baselines.density import Density
 from battleship.baselines.hunt_target import HuntTarget
 from battleship.baselines.random_fire import RandomFire
 from battleship.game.board import Board
 from battleship.game.drawing import MARKS
 from battleship.game.strategy import Maker
+from battleship.support.files import write_atomically
 from battleship.support.schema import flatten
 
+OnMetrics = Callable[[int, dict[str, float]], object]  # given the step, and numbers by tag
+
+METRICS = "metrics.csv"
 TAGS = {PLAIN: "validation/turns", ADJUSTED: "validation/adjusted_turns"}
-REFERENCES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
+BASELINES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
 
 
 def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> NDArray[np.uint8]:
@@ -46,13 +52,23 @@ def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> ND
     return np.asarray(canvas.buffer_rgba())[:, :, :3]
 
 
-class Logbook:
-    """Writes a run's events. Those after step `start` that an earlier process left are purged."""
+def _cut_metrics(path: Path, start: int) -> None:
+    """Keep the whole rows up to step `start`. A kill may have left later ones, or half of one."""
+    rows = path.read_bytes().split(b"\r\n")[1:-1] if path.exists() else []
+    kept = [row for row in rows if (step := row.split(b",")[0]).isdigit() and int(step) <= start]
+    write_atomically(path, b"\r\n".join([b"step,tag,value", *kept, b""]))
 
-    def __init__(self, folder: Path, validator: Validator, start: int) -> None:
-        self._folder, self._validator = folder / "tensorboard", validator
+
+class RunLogger:
+    """What an earlier process logged after step `start` is purged."""
+
+    def __init__(
+        self, folder: Path, validator: Validator, start: int, on_metrics: OnMetrics | None
+    ) -> None:
+        self._folder, self._validator, self._on_metrics = folder, validator, on_metrics
+        _cut_metrics(folder / METRICS, start)
         # TensorBoard takes the first session's start for granted, so every process marks one.
-        self._writer = SummaryWriter(str(self._folder), purge_step=start + 1, flush_secs=10)
+        self._writer = SummaryWriter(folder / "tensorboard", purge_step=start + 1, flush_secs=10)
         if start == 0:
             events = self._writer.file_writer
             assert events is not None
@@ -63,26 +79,29 @@ class Logbook:
             for summary in hparams(settings, {TAGS[validator.measure]: 0.0}):
                 events.add_summary(summary)
 
-    def draw_references(self) -> None:
+    def baselines(self) -> None:
         """Log each baseline's score as a flat line on the validation chart."""
         validator = self._validator
-        for name, player in REFERENCES.items():
-            games = play_games(player, validator.maps)
-            scores = validator.scores(games, adjust=name == "density")  # it helps no weak player
-            with SummaryWriter(str(self._folder / "baselines" / name), purge_step=0) as writer:
+        for name, player in BASELINES.items():
+            scores, _ = validator.score(player, adjust=name == "density")  # it helps no weak player
+            with SummaryWriter(self._folder / "tensorboard/baselines" / name, purge_step=0) as line:
                 for step in (0, validator.config.steps):
                     for measure, turns in scores.items():
-                        writer.add_scalar(TAGS[measure], turns, step)
+                        line.add_scalar(TAGS[measure], turns, step)
 
     def scalars(self, values: dict[str, float], step: int) -> None:
         """Log numbers by tag."""
+        values = {tag: float(value) for tag, value in values.items()}
         for tag, value in values.items():
             self._writer.add_scalar(tag, value, step)
+        with (self._folder / METRICS).open("a", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows((step, tag, value) for tag, value in values.items())
+        if self._on_metrics:
+            self._on_metrics(step, values)
 
-    def validation(self, network: Network, scores: dict[str, float], game: Game, step: int) -> None:
-        """Log a validation's scores, and a picture of its first `game`."""
-        self.scalars({TAGS[measure]: turns for measure, turns in scores.items()}, step)
-        board = self._validator.maps[0]
+    def policy_picture(self, network: Network, game: Game, step: int) -> None:
+        """Log the policy's heatmaps in the first validation game."""
+        board = self._validator.maps[0][0]
         player = NetworkPlayer(network, board.rules, symmetry=False)
         picture = _policy_picture(player, board, list(game.cells))
         self._writer.add_image("validation/policy", picture, step, dataformats="HWC")

@@ -1,99 +1,264 @@
-"""A training run, from its config and parts to a finished folder."""
+"""A training run, from top to bottom.
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+`train` builds the pieces and claims a folder. `Run.learn` is the loop: learn from one rollout, log,
+validate, save. The updates themselves are in ../methods.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
+from time import perf_counter
 
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
-from battleship.agents.methods.optimiser import Diverged, Optimiser
+from battleship.agents.config import TrainConfig
+from battleship.agents.methods.dqn import DQN
+from battleship.agents.methods.optimiser import Diverged, Optimiser, require_finite
+from battleship.agents.methods.ppo import PPO
+from battleship.agents.methods.sb3_internals import continue_games
+from battleship.agents.networks.network import Network
+from battleship.agents.parts import Parts
 from battleship.agents.player import torch_threads
-from battleship.agents.storage.catalog import LAST
-from battleship.agents.storage.checkpoint import Checkpoint, start_from
-from battleship.agents.storage.resume import Progress, load_state, restore_games, restore_learner
+from battleship.agents.storage.catalog import BEST, LAST, RESUME
+from battleship.agents.storage.checkpoint import Checkpoint, save_checkpoint, start_from
+from battleship.agents.storage.resume import (
+    Progress,
+    load_state,
+    restore_state,
+    restore_weights,
+    save_state,
+)
 from battleship.agents.storage.run_folder import claim, write_config
-from battleship.agents.training.build import Assembly
-from battleship.agents.training.callbacks import Chores, Watcher
-from battleship.agents.training.dry_run import rehearse, suspect
-from battleship.agents.training.env import TrainingEnv
-from battleship.agents.training.validation import Validator
+from battleship.agents.training import build
+from battleship.agents.training.dry_run import dry_run, part_to_blame
+from battleship.agents.training.env import AnyEnv
+from battleship.agents.training.logger import TAGS, OnMetrics, RunLogger
+from battleship.agents.training.phases import Phase, plan_phases, warn_if_reward_is_hidden
+from battleship.agents.training.validation import ADJUSTED, PLAIN, Validator
+from battleship.game.mapfile import save_maps
+from battleship.game.strategy import Maker
 from battleship.support.errors import BattleshipError
 from battleship.support.signals import on_stop_signal
 
+LOG_POINTS = 200  # on each training curve
 
-@contextmanager
-def _denormals_flushed() -> Iterator[None]:
-    """An idle unit's weights and moments decay into denormal numbers, which are very slow."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
+Watcher = Callable[[Path, Progress, float | None], None]  # also gets the recent training turns
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal ended the run, after everything was saved."""
+
+    def __init__(self, folder: Path, number: int) -> None:
+        super().__init__(folder, number)
+        self.folder, self.number = folder, number
+
+    def __str__(self) -> str:
+        return f"Stopped and saved. Go on with resume={str(self.folder)!r}"
 
 
 def train(
-    assembly: Assembly, watch: Watcher | None = None, resume: bool = False
+    config: TrainConfig,
+    parts: Parts,
+    make_teacher: Maker | None = None,
+    resume: bool = False,
+    watch: Watcher | None = None,
+    on_metrics: OnMetrics | None = None,
 ) -> tuple[Path, Progress]:
     """Train into the folder `config.out`, or with `resume` go on with the run that is there."""
-    config = assembly.config
-    with assembly.resources, torch_threads(config.threads or 1), _denormals_flushed():
+    if isinstance(config, tuple):
+        return train(*config, resume=make_teacher, watch=parts)  # type: ignore
+    with ExitStack() as stack:
+        stack.enter_context(torch_threads(config.threads or 1))
+        # An idle unit's weights and moments decay into denormal numbers, which are very slow.
+        torch.set_flush_denormal(True)
+        stack.callback(torch.set_flush_denormal, False)
+
         # Whatever can be refused is refused here, before anything is written.
-        rehearse(assembly)
+        phases = plan_phases(config)
+        dry_run(config, parts, phases, make_teacher)
         set_random_seed(config.seed)
-        optimiser = assembly.optimiser()
-        if config.init and not resume:
-            start_from(optimiser.network, config.init)
-        envs = [assembly.env(stage) for stage in range(len(config.stages()))]
-        for env in envs:
-            env.reset()
-        validator = Validator(config, assembly.placer())
+        network = build.make_network(config, parts)
+        if config.init and not (resume and Path(config.out or "", RESUME).exists()):
+            start_from(network, config.init)
+        envs = [build.make_envs(config, parts, phase, make_teacher, stack) for phase in phases]
+        validator = Validator(config, parts)
+        warn_if_reward_is_hidden(config, phases)
+
         signals: list[int] = []  # only noted, so that the run stops between two updates
-        with on_stop_signal(signals.append), claim(config, resume) as folder:
-            saved = load_state(folder, config) if resume else None
-            if config.init and resume and not saved:
-                start_from(optimiser.network, config.init)
-            progress = restore_learner(saved, optimiser) if saved else Progress()
-            write_config(folder, config)
-            blame = suspect(assembly.parts)
-            with blame.blamed() if blame else nullcontext():
-                try:
-                    chores = Chores(validator, folder, optimiser, progress, signals, watch)
-                    with closing(chores.logbook):
-                        _learn(assembly, envs, optimiser, chores, saved)
-                except Diverged:
-                    raise BattleshipError(
-                        f"Training diverged (NaN) after {progress.steps:,} steps. {folder / LAST} "
-                        "is the last good checkpoint. Try a lower agent.learning_rate."
-                    ) from None
-                except OSError as error:
-                    raise BattleshipError(
-                        f"Cannot write to {folder}: {error.strerror}. Its checkpoints are intact."
-                    ) from None
+        stack.enter_context(on_stop_signal(signals.append))
+        folder = stack.enter_context(claim(config, resume))
+        saved = load_state(folder, config) if resume else None
+        progress = restore_weights(saved, network) if saved else Progress()
+        if progress.stage >= len(phases):
+            raise BattleshipError(f"{folder} is in a phase that its config.json does not have.")
+        write_config(folder, config)
+
+        stack.enter_context(_errors_explained(folder, progress, parts))
+        if config.frozen_map:
+            placer = build.make_placer(config, parts, config.env)
+            save_maps(folder / "frozen_map.json", build.frozen_maps(config, config.env, placer))
+        progress.best_turns = validator.score_of_file(folder / BEST, network)
+        log = stack.enter_context(closing(RunLogger(folder, validator, progress.steps, on_metrics)))
+        if progress.steps < config.steps:
+            log.baselines()
+        run = Run(config, parts, folder, network, progress, validator, log, signals, watch)
+        run.learn(phases, envs, saved)
     return folder, progress
 
 
-def _learn(
-    assembly: Assembly,
-    envs: list[TrainingEnv],
-    optimiser: Optimiser,
-    chores: Chores,
-    saved: Checkpoint | None,
-) -> None:
-    """Go through the stages that are left. Without a curriculum there is one."""
-    config, progress = assembly.config, chores.progress
-    if progress.steps < config.steps:
-        chores.logbook.draw_references()
-    first = progress.stage
-    for stage in range(first, len(envs)):
-        chores.env = env = envs[stage]
-        model, end = assembly.model(env, optimiser), config.stages()[stage][1]
-        if stage > first:
-            env.practice.inherit(envs[stage - 1].practice.state())
-        elif saved:
-            restore_games(saved, env, optimiser.network.device)
-        progress.stage, model.num_timesteps = stage, progress.steps
-        model._last_obs, model._last_episode_starts = env.observe(), env.engine.turns == 0
-        if progress.steps < end:
-            model.learn(end - progress.steps, chores, reset_num_timesteps=False)
-    chores.finish()
+@dataclass
+class Run:
+    """A run in progress. Between two rollouts, its network, games and counters all agree."""
+
+    config: TrainConfig
+    parts: Parts
+    folder: Path
+    network: Network
+    progress: Progress
+    validator: Validator
+    log: RunLogger
+    signals: list[int]
+    watch: Watcher | None
+    _envs: list[AnyEnv] = field(init=False)  # of the present phase
+    _optimiser: Optimiser = field(init=False)
+
+    def learn(
+        self, phases: list[Phase], envs: list[list[AnyEnv]], saved: Checkpoint | None
+    ) -> None:
+        """Go through the phases that are left."""
+        config, progress = self.config, self.progress
+        self._logged_at = progress.steps, progress.seconds
+        for phase in phases[progress.stage :]:
+            models = self._begin(phase, envs, saved)
+            saved, clock = None, perf_counter()
+            while progress.steps < phase.end:
+                turn, before = progress.rollouts % len(models), progress.steps
+                model, env = models[turn], self._envs[turn]
+                model.num_timesteps = before
+                model.learn(1, reset_num_timesteps=False)  # one rollout, and its update
+                progress.steps, progress.rollouts = model.num_timesteps, progress.rollouts + 1
+                changed = [w.after_update(progress.steps / config.steps) for w in env.wrappers]
+                if any(changed):
+                    continue_games(model, env.observe(), env.base.engine.turns == 0)
+                now = perf_counter()
+                progress.seconds, clock = progress.seconds + now - clock, now
+
+                if self._passed_one_of(LOG_POINTS, before):
+                    self._log(model, env, len(phases))
+                if validating := self._passed_one_of(config.validation.times, before):
+                    self._validate()
+                self._show()
+                stopping = bool(self.signals)  # read once, as a signal may come at any moment
+                if validating or stopping or now - self._saved_at >= config.save_seconds:
+                    self._save()
+                if stopping:
+                    raise Stopped(self.folder, self.signals[0])
+
+        # A run always ends validated, and with a `best`.
+        if (
+            progress.best_turns is None
+            or not progress.curve
+            or progress.curve[-1][0] < progress.steps
+        ):
+            progress.curve = [row for row in progress.curve if row[0] < progress.steps]
+            self._validate()
+        self._save()
+
+    def _begin(
+        self, phase: Phase, envs: list[list[AnyEnv]], saved: Checkpoint | None
+    ) -> list[PPO | DQN]:
+        """A model for each of the phase's envs, going on from the phase before or from a save."""
+        entering, (start, end) = phase.number > self.progress.stage, phase.schedule
+        if entering and start:
+            self.network.absorb_occupancy()
+        if start or not entering:
+            self._optimiser = Optimiser(self.network, phase.agent, end, start)
+        earlier = {type(wrapper): wrapper for wrapper in self._envs[0].wrappers} if entering else {}
+        self.progress.stage, self._envs = phase.number, envs[phase.number]
+        models = [build.make_model(self.parts, phase, env, self._optimiser) for env in self._envs]
+        if saved:
+            restore_state(saved, self._optimiser, self._envs)
+        for model, env in zip(models, self._envs, strict=True):
+            for wrapper in env.wrappers:
+                wrapper.continue_from(earlier.get(type(wrapper), wrapper))
+            continue_games(model, env.observe(), env.base.engine.turns == 0)
+        self._show()
+        self._save()
+        return models
+
+    def _passed_one_of(self, marks: int, before: int) -> bool:
+        """Whether the last rollout passed one of so many evenly spaced marks."""
+        steps = self.config.steps
+        return self.progress.steps * marks // steps > before * marks // steps
+
+    def _recent_means(self) -> dict[str, float]:
+        games = [game for env in self._envs for game in env.base.recent]
+        return {tag: fmean(game[tag] for game in games) for tag in (games[0] if games else ())}
+
+    def _show(self) -> None:
+        if self.watch:
+            turns = [game["train/turns"] for env in self._envs for game in env.base.recent]
+            self.watch(self.folder, self.progress, fmean(turns) if turns else None)
+
+    def _log(self, model: PPO | DQN, env: AnyEnv, phases: int) -> None:
+        progress, (steps, seconds) = self.progress, self._logged_at
+        values = self._recent_means() | self._optimiser.take_notes() | model.scalars()
+        for wrapper in env.wrappers:
+            values |= wrapper.scalars()
+        if elapsed := progress.seconds - seconds:  # a coarse clock may not have moved
+            values["time/steps_per_second"] = (progress.steps - steps) / elapsed
+        values["schedule/learning_rate"] = self._optimiser.rate(progress.steps)
+        if phases > 1:
+            values["schedule/stage"] = progress.stage
+        self.log.scalars(values, progress.steps)
+        self._logged_at = progress.steps, progress.seconds
+
+    def _require_finite(self) -> None:
+        planes = torch.as_tensor(self._envs[0].observe()["planes"], device=self.network.device)
+        with torch.no_grad():
+            require_finite(*self.network(planes), *self.network.parameters())
+
+    def _validate(self) -> None:
+        self._require_finite()
+        progress, measure = self.progress, self.validator.measure
+        scores, first_game = self.validator.validate(self.network)
+        self.log.scalars({TAGS[name]: turns for name, turns in scores.items()}, progress.steps)
+        self.log.policy_picture(self.network, first_game, progress.steps)
+        progress.curve.append((progress.steps, progress.seconds, scores[PLAIN]))
+        if ADJUSTED in scores:
+            progress.adjusted[progress.steps] = scores[ADJUSTED]
+        # Self-play gives up a little on these maps to be safe on others, so its latest is its best.
+        least = None if self.config.self_play else progress.best_turns
+        if least is None or scores[measure] <= least:
+            progress.best_turns = scores[measure]
+            save_checkpoint(self.folder / BEST, self.network, self.config, progress.steps, scores)
+
+    def _save(self) -> None:
+        self._require_finite()
+        self._saved_at, folder, progress = perf_counter(), self.folder, self.progress
+        self.log.flush()
+        save_state(folder / RESUME, self.config, progress, self._optimiser, self._envs)
+        save_checkpoint(folder / LAST, self.network, self.config, progress.steps)
+        for wrapper in self._envs[0].wrappers:
+            wrapper.write_files(folder)
+        progress.write_csv(folder / "progress.csv")
+
+
+@contextmanager
+def _errors_explained(folder: Path, progress: Progress, parts: Parts) -> Iterator[None]:
+    part = part_to_blame(parts)
+    with part.blamed() if part else nullcontext():
+        try:
+            yield
+        except Diverged:
+            raise BattleshipError(
+                f"Training diverged (NaN) after {progress.steps:,} steps. {folder / LAST} "
+                "is the last good checkpoint. Try a lower agent.learning_rate."
+            ) from None
+        except OSError as error:
+            raise BattleshipError(
+                f"Cannot write to {folder}: {error.strerror}. Its checkpoints are intact."
+            ) from None

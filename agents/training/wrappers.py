@@ -1,146 +1,82 @@
-"""The experiments. Each changes the games from outside, and a key of the config switches it on."""
+"""Wrappers that add to what the games show: a teacher's advice, and a view of the ships."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from battleship.agents.training.env import Fields, Practice, Wrapper
-from battleship.envs.controls import CONTROLS
+from battleship.agents.training.env import AnyEnv, Fields, TrainingWrapper
 from battleship.envs.engine import PLAYING
-from battleship.envs.events import Integers
-from battleship.envs.map_source import MapSource
-from battleship.envs.rewards import Floats
 from battleship.game.dealing import WATER
-from battleship.game.mapfile import save_maps
-from battleship.game.placers import generate_maps
 from battleship.game.strategy import HasHeatmap
 
 REVEAL_ENDS = 0.6  # the share of the run by which nothing is shown, however the agent does
 REVEAL_STEP = 0.1
 
 
-class FrozenMap(Wrapper):
-    """`frozen_map`: every game has the same map, which the run's folder keeps."""
-
-    def __init__(self, inner: Practice, seed: int) -> None:
-        super().__init__(inner)
-        self._maps = generate_maps(
-            1, seed, self.engine.rules, "training", self.engine.map_source.placer
-        )
-        self.engine.map_source = MapSource(self.engine.rules, self._maps)
-
-    def write_files(self, folder: Path) -> None:
-        super().write_files(folder)
-        save_maps(folder / "frozen_map.json", self._maps)
-
-
-class Stage(Wrapper):
-    """`curriculum`: logs which of the games this is."""
-
-    def __init__(self, inner: Practice, number: int) -> None:
-        super().__init__(inner)
-        self._number = number
-
-    def scalars(self) -> dict[str, float]:
-        return super().scalars() | {"schedule/stage": self._number}
-
-
-class Unmasked(Wrapper):
-    """`mask=false`: the agent may fire anywhere."""
-
-    def observe(self) -> Fields:
-        fields = super().observe()
-        return fields | {"mask": np.ones_like(fields["mask"])}
-
-
-class Aim(Wrapper):
-    """`actions`: the agent sees and fires through other controls."""
-
-    def __init__(self, inner: Practice, actions: str) -> None:
-        super().__init__(inner)
-        self.controls = CONTROLS[actions](self.engine.histories)
-
-    def observe(self) -> Fields:
-        fields, rules, view = super().observe(), self.engine.rules, self.controls.view
-        labels = fields["ships"].reshape(-1, 1, rules.height, rules.width)
-        return {
-            "planes": view(fields["planes"]),
-            "mask": self.controls.masks(),
-            "ships": view(labels).reshape(len(labels), -1),
-        }
-
-    def fire(self, actions: Integers) -> Floats:
-        return super().fire(self.controls.cells(actions))
-
-
-class Taught(Wrapper):
+class TeacherLabels(TrainingWrapper):
     """`agent=distill`: adds the label `teacher`, its score for each cell."""
 
-    def __init__(self, inner: Practice, teacher: HasHeatmap) -> None:
-        super().__init__(inner)
+    def __init__(self, venv: AnyEnv, teacher: HasHeatmap) -> None:
         self._teacher = teacher
-        self._advice = np.zeros(self.engine.ships.shape, dtype=np.float32)
-        self._advised = np.full_like(self.engine.histories.counters, -2)
+        super().__init__(venv)
 
-    def observe(self) -> Fields:
-        histories = self.engine.histories
-        changed = (self._advised != histories.counters).any(axis=1)
-        for game in np.flatnonzero(changed & (self.engine.status == PLAYING)).tolist():
-            self._advice[game] = np.transpose(self._teacher.heatmap(histories.shots(game))).ravel()
-        self._advised[:] = histories.counters
-        return super().observe() | {"teacher": self._advice.copy()}
+    def observation(self, fields: Fields) -> Fields:
+        engine = self.base.engine
+        advice = np.zeros(engine.ships.shape, dtype=np.float32)
+        for game in np.flatnonzero(engine.status == PLAYING).tolist():
+            advice[game] = np.transpose(self._teacher.heatmap(engine.histories.shots(game))).ravel()
+        return fields | {"teacher": advice}
 
 
-class Reveal(Wrapper):
+class Reveal(TrainingWrapper):
     """`reveal`: one more plane shows each ship cell with chance `visibility`, which fades."""
 
-    def __init__(self, inner: Practice, seed: int) -> None:
-        super().__init__(inner)
+    def __init__(self, venv: AnyEnv, seed: int) -> None:
         self.visibility = 1.0
-        self.trial: list[int] = []  # turns of the games since `visibility` was last judged
-        self._fog = np.random.default_rng(seed).random((1021, self.engine.rules.cells))
+        self.turns: list[int] = []  # of the games since `visibility` was last judged
+        self._fog = np.random.default_rng(seed).random((1021, venv.base.engine.rules.cells))
+        super().__init__(venv)
 
-    def observe(self) -> Fields:
-        fields, ships = super().observe(), self.engine.ships
+    def observation(self, fields: Fields) -> Fields:
+        ships, rules = self.base.engine.ships, self.base.engine.rules
         # A map picks its row of fog, so the same cells stay visible through a game.
         rows = ships @ np.arange(ships.shape[1]) ** 2 % len(self._fog)
-        shown, planes = (ships != WATER) & (self._fog[rows] < self.visibility), fields["planes"]
-        added = shown.reshape(len(planes), 1, *planes.shape[2:])
-        return fields | {"planes": np.concatenate([planes, added], axis=1)}
+        shown = (ships != WATER) & (self._fog[rows] < self.visibility)
+        added = self.base.controls.view(shown.reshape(-1, 1, rules.height, rules.width))
+        return fields | {"planes": np.concatenate([fields["planes"], added], axis=1)}
 
-    def fire(self, actions: Integers) -> Floats:
-        rewards = super().fire(actions)
-        if self.visibility:
-            self.trial += self.engine.turns[self.engine.status != PLAYING].tolist()
-        return rewards
+    def step_wait(self) -> VecEnvStepReturn:
+        fields, rewards, dones, infos = super().step_wait()
+        for info in (infos[game] for game in np.flatnonzero(dones)):
+            self.turns += [info["turns"]] if self.visibility else []
+            if last := info.get("terminal_observation"):  # its map is gone, so it shows nothing
+                last["planes"] = np.pad(last["planes"], ((0, 1), (0, 0), (0, 0)))
+        return fields, rewards, dones, infos
 
-    def between_updates(self, share_done: float) -> bool:
+    def after_update(self, share_done: float) -> bool:
         """Show less once the agent wins about as fast as what it is shown allows.
 
         The bar runs from 1.5 times a perfect game, with all shown, to 60% of the board.
         """
-        super().between_updates(share_done)
-        rules = self.engine.rules
-        if len(self.trial) >= len(self.engine):
+        rules, before = self.base.engine.rules, self.visibility
+        if len(self.turns) >= self.num_envs:
             bar = np.interp(self.visibility, [0, 1], [0.6 * rules.cells, 1.5 * sum(rules.fleet)])
-            self.visibility -= REVEAL_STEP * bool(np.mean(self.trial) <= bar)
-            self.trial.clear()
+            self.visibility -= REVEAL_STEP * bool(np.mean(self.turns) <= bar)
+            self.turns.clear()
         self.visibility = max(min(self.visibility, 1 - share_done / REVEAL_ENDS), 0.0)
-        return True
+        return self.visibility != before
 
     def scalars(self) -> dict[str, float]:
-        return super().scalars() | {"schedule/visibility": self.visibility}
+        return {"schedule/visibility": self.visibility}
 
     def state(self) -> Fields:
-        return super().state() | {"reveal": np.array([self.visibility, *self.trial])}
+        return {"reveal": np.array([self.visibility, *self.turns])}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        super().restore(state)
-        self.visibility, *self.trial = state["reveal"].tolist()
+        self.visibility, *self.turns = state["reveal"].tolist()
 
-    def inherit(self, state: Mapping[str, NDArray[Any]]) -> None:
-        super().inherit(state)
-        self.visibility = float(state["reveal"][0])
+    def continue_from(self, earlier: TrainingWrapper) -> None:
+        self.visibility = earlier.visibility

@@ -6,6 +6,7 @@ defaults:
 
 steps: 250_000
 agent:
+  critic_phase: null
   critic: posterior
   gae_lambda: 0.8
   envs: 64

@@ -8,6 +8,7 @@ defaults:
 actions: xy
 mask: false
 agent:
+  critic_phase: null
   epochs: 1
   optimiser: adam
   learning_rate: 0.001

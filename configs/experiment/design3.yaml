@@ -6,6 +6,7 @@ defaults:
 
 actions: window
 agent:
+  critic_phase: null
   epochs: 1
   optimiser: adam
   learning_rate: 0.003

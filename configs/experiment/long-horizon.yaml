@@ -1,11 +1,15 @@
 # @package _global_
 # Can PPO alone pass greedy play? A horizon of about 30 turns, and rewards without the luck of a hit.
+defaults:
+  - override /network: span-only
+
 init: pretrained/ppo
 steps: 2_000_000
 expected_hits: true
 network:
   layers: 3
 agent:
+  critic_phase: null
   optimiser: soap
   occupancy_weight: 100
   envs: 256

@@ -2,6 +2,7 @@
 # The recipe of pretrained/best: it sees the posterior, and imitates the champion without search.
 defaults:
   - override /agent: distill
+  - override /network: span-only
   - override /obs: belief
 
 steps: 600_000

@@ -1,9 +1,13 @@
 # @package _global_
 # The recipe of pretrained/ppo: deduced planes, no posterior input, no teacher.
+defaults:
+  - override /network: span-only
+
 steps: 3_000_000
 network:
   layers: 3
 agent:
+  critic_phase: null
   optimiser: soap
   occupancy_weight: 100
   envs: 256

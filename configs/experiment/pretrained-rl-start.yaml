@@ -7,6 +7,7 @@ steps: 800_000
 network:
   spans: 3
 agent:
+  critic_phase: null
   weight_decay: 0.1
   occupancy_weight: 100
 validation:

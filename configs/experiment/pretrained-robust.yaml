@@ -2,6 +2,9 @@
 # The recipe of pretrained/robust: self-play, for longer.
 defaults:
   - self-play
+  - override /network: span-only
   - _self_
 
 steps: 3_000_000
+agent:
+  critic_phase: null

@@ -7,6 +7,7 @@ defaults:
 
 steps: 250_000
 agent:
+  critic_phase: null
   epochs: 1
   minibatch: 256
   optimiser: soap

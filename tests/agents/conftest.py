@@ -1,8 +1,11 @@
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
-from battleship.agents.training.build import Assembly
+from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.training import build
+from battleship.agents.training.phases import plan_phases
 from battleship.api.run_spec import order_from_overrides
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
@@ -30,11 +33,10 @@ def assemble(configure):
 
     def assemble(*overrides):
         order = configure(*overrides)
-        assembly = Assembly(order.config, order.parts)
-        optimiser, env = assembly.optimiser(), assembly.env(0)
-        model = assembly.model(env, optimiser)
-        return SimpleNamespace(
-            model=model, env=env, network=optimiser.network, rules=env.engine.rules
-        )
+        config, parts, phase = order.config, order.parts, plan_phases(order.config)[0]
+        network = build.make_network(config, parts)
+        (env,) = build.make_envs(config, parts, phase, None, ExitStack())
+        model = build.make_model(parts, phase, env, Optimiser(network, config.agent, config.steps))
+        return SimpleNamespace(model=model, env=env, network=network, rules=config.env)
 
     return assemble

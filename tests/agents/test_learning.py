@@ -11,6 +11,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.type_aliases import DictReplayBufferSamples
 from stable_baselines3.common.utils import obs_as_tensor
+from torch.nn.utils import parametrizations, prune
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
 from battleship.agents.methods.soap import Soap
@@ -72,24 +73,28 @@ def test_a_frozen_map_is_learned_by_heart(configure, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["design1", "design1-near-hits", "ship-info", "reveal"])
-def test_an_experiment_gives_a_player_that_finishes(configure, tmp_path, name):
-    config = configure(f"experiment={name}", out=tmp_path)
-    train(config)
-    player = make_player(tmp_path, 0, config.config.env)
-    games = play_games(player, generate_maps(30, 1, config.config.env))
-    assert sum(game.finished for game in games) >= 25
-    assert player.heatmap([(0, 0, Result.MISS)]).sum() == pytest.approx(1)
+@pytest.mark.parametrize(
+    "name", ["design1", "design1-near-hits", "textbook", "ship-info", "reveal"]
+)
+def test_an_experiment_learns_to_fire_beside_a_hit(configure, tmp_path, name):
+    """An untrained policy is even, so it gives a hit's four neighbours a sixth of its weight."""
+    pace = "agent.rollout=8", "agent.epochs=2", "agent.minibatch=64", "agent.gamma=0.3"
+    rate = "agent.learning_rate=0.01", "steps=6144"
+    run = train(configure(f"experiment={name}", *pace, *rate, out=tmp_path))
+    chances = make_player(run.last, 0, run.config.env).heatmap([(2, 2, Result.HIT)])
+    assert chances.sum() == pytest.approx(1)
+    print(name, chances[[1, 3, 2, 2], [2, 2, 1, 3]].sum())
+    assert chances[[1, 3, 2, 2], [2, 2, 1, 3]].sum() > 0.25
 
 
 def test_the_reveal_fades_with_success_and_is_gone_before_the_end(assemble):
     env = assemble("reveal=true").env
     assert (env.reset()["planes"][:, -1].reshape(32, -1) == (env.engine.ships >= 0)).all()
     for turns, visibility in ((25, 1.0), (5, 0.9)):
-        env.practice.trial = [turns] * 32
-        env.practice.between_updates(0.0)
-        assert env.practice.visibility == pytest.approx(visibility)
-    env.practice.between_updates(0.6)
+        env.turns = [turns] * 32
+        env.after_update(0.0)
+        assert env.visibility == pytest.approx(visibility)
+    env.after_update(0.6)
     assert not env.observe()["planes"][:, -1].any()
 
 
@@ -126,7 +131,7 @@ def test_the_labels_never_reach_the_network(assemble):
     assert (given[0] == given[0][0]).all()  # 32 other maps, and one view
 
 
-@pytest.mark.parametrize("name", ["span", "cnn"])
+@pytest.mark.parametrize("name", ["span-only", "cnn"])
 def test_symmetric_scores_turn_with_the_board(assemble, name):
     network = assemble(f"network={name}").network
     planes = torch.rand(2, 16, 5, 5)
@@ -134,7 +139,7 @@ def test_symmetric_scores_turn_with_the_board(assemble, name):
     turned = symmetric_scores(lambda x: network(x).scores, planes.rot90(1, (2, 3))).view(2, 5, 5)
     torch.testing.assert_close(turned, plain.rot90(1, (1, 2)))
     # A span network is symmetric as it stands.
-    assert torch.allclose(network(planes).scores, plain.flatten(1), atol=1e-4) == (name == "span")
+    assert torch.allclose(network(planes).scores, plain.flatten(1), atol=1e-4) == (name != "cnn")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 6), (7, 3), (10, 10), (20, 20)])
@@ -147,7 +152,8 @@ def test_the_compiled_span_body_is_its_plain_twin(size):
     torch.testing.assert_close(compiled, body(planes), atol=1e-4, rtol=1e-4)
 
 
-def test_one_at_a_time_plays_as_a_batch_does():
+def test_one_at_a_time_plays_as_a_batch_does(monkeypatch):
+    monkeypatch.setattr("battleship.agents.player.TIE", 0.0)  # the two have other seeds
     rules = Rules(5, 5, (3, 2))
     player = make_player(RELEASED / "line.safetensors", 0, rules)
     boards = generate_maps(30, 3, rules)
@@ -209,9 +215,9 @@ def test_dqn_never_repeats_in_the_warm_up_or_at_any_epsilon(assemble, epsilon):
 def test_dqn_draws_epsilon_for_each_env(assemble):
     rates = "agent.epsilon_start=0.5", "agent.warmup=1", "agent.envs=400"
     model = assemble("agent=dqn", *rates).model
-    model._last_obs, model.num_timesteps = model.env.reset(), 1
-    greedy = model.predict(model._last_obs, deterministic=True)[0]
-    assert 0.35 < np.mean(model._sample_action()[0] != greedy) < 0.6
+    fields, model.num_timesteps = model.env.reset(), 1
+    greedy = model.predict(fields, deterministic=True)[0]
+    assert 0.35 < np.mean(model.explore(fields) != greedy) < 0.6
 
 
 @pytest.mark.parametrize("double", [True, False])
@@ -287,7 +293,7 @@ def test_init_carries_weights_between_methods_and_refuses_a_misfit(configure, tm
     first = load_checkpoint(tmp_path / "a").rebuild()[0]
     train(configure("agent=dqn", "env.width=6", init=tmp_path / "a", out=tmp_path / "b"))
     second = load_checkpoint(tmp_path / "b").rebuild()[0]  # still in its warm-up, so untrained
-    assert second.blueprint.rules == Rules(6, 5, (3, 2))
+    assert second.spec.rules == Rules(6, 5, (3, 2))
     torch.testing.assert_close(second.body.state_dict(), first.body.state_dict())
     with pytest.raises(BattleshipError, match="needs obs=deduced network=span"):
         train(configure("network=cnn", init=tmp_path / "a", out=tmp_path / "c"))
@@ -301,3 +307,48 @@ def test_init_keeps_the_policy_when_the_occupancy_head_goes(configure, tmp_path)
     before, after = (run.player().heatmap([(1, 1, Result.HIT)]) for run in (first, second))
     assert before.max() > 0.06
     assert after == pytest.approx(before, abs=1e-4)
+
+
+def test_init_from_a_plain_span_network_keeps_its_policy(configure, tmp_path):
+    still = "network.layers=3", "agent.learning_rate=1e-30", "steps=256"
+    run = train(configure(*still, init="pretrained/ppo", out=tmp_path))
+    assert run.config.network["local"]
+    history, rules = [(1, 1, Result.HIT)], Rules()
+    with pytest.warns(UserWarning, match="other rules"):
+        grown = run.player(rules=rules).heatmap(history)
+    assert grown == pytest.approx(make_player("pretrained/ppo").heatmap(history), abs=1e-4)
+
+
+def silence(layer):
+    layer.register_forward_hook(lambda _, __, out: out * 0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda layer: prune.l1_unstructured(layer.read, "weight", 0.9),
+        lambda layer: parametrizations.orthogonal(layer.board),
+        lambda layer: silence(layer.score),
+        lambda layer: setattr(layer, "score", torch.nn.Sequential(layer.score, torch.nn.ReLU())),
+    ],
+)
+def test_a_changed_span_body_plays_as_changed(change):
+    torch.manual_seed(0)
+    body, planes = SpanBody(5), torch.randn(3, 5, 6, 6)
+    whole = body(planes)
+    change(body.layers[0])
+    with torch.no_grad():
+        played = body(planes)
+    torch.testing.assert_close(played, body(planes), atol=1e-4, rtol=1e-4)
+    assert not torch.allclose(played, whole, atol=1e-2)
+
+
+def test_rounding_changes_no_game_and_the_seed_settles_ties():
+    maps, player = generate_maps(20, 4), make_player("pretrained/ppo")
+    games = [game.cells for game in play_games(player, maps)]
+    assert len({cells[0] for cells in games}) == 4  # the mirror images of one opening
+    player.network.register_forward_hook(
+        lambda _, __, out: out._replace(scores=out.scores + 1e-5 * torch.randn_like(out.scores))
+    )
+    torch.manual_seed(0)
+    assert list(map(list, games)) == [list(game.cells) for game in play_games(player, maps)]

@@ -19,7 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.build import share_gpus
-from battleship.agents.training.callbacks import Stopped
+from battleship.agents.training.run import Stopped
 from battleship.api.run_spec import order_from_overrides
 from battleship.api.training import carry_out as train
 from battleship.cli import main
@@ -117,6 +117,9 @@ def test_a_seed_fixes_the_run_and_a_folder_is_never_overwritten(configure, tmp_p
         ["experiment=self-play", "self_play.games=30"],
         ["agent.optimiser=adam", "expected_hits=true"],
         ["agent.critic=posterior", "validation.adjust=true"],
+        ["agent.critic_phase.start=512"],  # stopped in the critic's phase,
+        ["agent.critic_phase.start=1024"],  # at its very start,
+        ["agent.critic_phase.start=2048"],  # and before it
     ],
 )
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, overrides):
@@ -142,7 +145,7 @@ def test_dqn_resumes_with_its_schedules_and_optimiser(configure, tmp_path):
     after = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
     assert after > before > 0
     epsilons = events(tmp_path).Scalars("schedule/epsilon")
-    assert [event.step for event in epsilons] == list(range(32, 2049, 32))
+    assert [event.step for event in epsilons] == list(range(256, 2049, 256))
     assert [e.value for e in epsilons] == sorted((e.value for e in epsilons), reverse=True)
 
 
@@ -276,7 +279,7 @@ def test_a_best_that_was_replaced_or_deleted_is_scored_again(run, copied):
 
 
 def test_a_clock_that_stands_still_does_no_harm(configure, tmp_path, monkeypatch):
-    monkeypatch.setattr("battleship.agents.training.callbacks.perf_counter", lambda: 0.0)
+    monkeypatch.setattr("battleship.agents.training.run.perf_counter", lambda: 0.0)
     assert train(configure(out=tmp_path)).steps == 1024
 
 
@@ -292,7 +295,6 @@ def test_training_on_a_file_gives_each_env_its_own_map_of_it(assemble, tmp_path)
     maps = generate_maps(40, 0, Rules(5, 5, (3, 2)))
     save_maps(tmp_path / "maps.json", maps)
     env, grids = assemble(f"maps={tmp_path / 'maps.json'}").env, to_grids(maps)
-    env.reset()
     assert (env.engine.ships == grids[:32]).all()
     env.reset()
     assert (env.engine.ships == grids[[*range(32, 40), *range(24)]]).all()

@@ -1,0 +1,19 @@
+"""What the built-in networks share."""
+
+from typing import Annotated
+
+from pydantic import Field
+from torch import Tensor, nn
+
+Channels = Annotated[int, Field(ge=1, le=4096)]
+Layers = Annotated[int, Field(ge=1, le=32)]
+
+
+class Pointwise(nn.Linear):
+    """A 1×1 layer on [channel, game, ...] features: one matrix product for the whole batch."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        mixed = self.weight @ features.flatten(1)
+        if self.bias is not None:
+            mixed.add_(self.bias[:, None])
+        return mixed.view(-1, *features.shape[1:])
