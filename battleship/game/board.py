@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from battleship.game import drawing
+from battleship.game import drawing, marks
 from battleship.game.rules import (
     CONTEST,
-    CONTEST_FLEET,
     Result,
     Rules,
     RulesLike,
@@ -17,8 +16,6 @@ from battleship.game.rules import (
     is_whole,
 )
 from battleship.support.errors import BattleshipError
-
-WATER_SYMBOLS = frozenset({"\0", ".", " ", "", "0"})
 
 # Millions of shots pass through `fire`, and finding a shot is far quicker than making it.
 _shot = lru_cache(maxsize=2**14)(Shot)
@@ -84,27 +81,46 @@ class Board:
                     raise BattleshipError(f"Two ships touch at ({x}, {y}), which the rules forbid.")
 
     @classmethod
-    def from_text(cls, text: str, rules: RulesLike | None = None) -> "Board":
-        """Read a drawing: top row first, `.` for water and one letter for each ship."""
-        rows = ["".join(line.split()) for line in reversed(text.strip().splitlines())]
-        if not rows or any(len(row) != len(rows[0]) for row in rows):
-            raise BattleshipError("A drawing needs rows of equal length, with '.' for water.")
-        columns = list(zip(*rows, strict=True))
-        found = _find_ships(columns)
+    def from_text(cls, text: str, rules: RulesLike | None = None, water: str = "") -> "Board":
+        """Read a drawing of a map.
+
+        Args:
+            text: The top row first, with `.`, `~` or `0` for water and a mark for each ship. Spaces
+                or commas may part the cells. With `rules`, a ship's mark may also be its length,
+                and ships that don't touch may all share one.
+            rules: Without them, the drawing sets the size and the fleet.
+            water: A further mark for water.
+
+        Example:
+            ```python
+            Board.from_text("W,W,B\\nA,A,B", water="W")
+            ```
+        """
+        columns = marks.read_drawing(text, water)
+        marked = marks.cells_by_mark(columns, water)
         if rules is None:
-            fleet = tuple(sorted((ship.length for ship in found.values()), reverse=True))
-            rules = Rules(len(columns), len(rows), fleet)
+            try:
+                lengths = [marks.one_ship(*item)[2] for item in marked.items()]
+            except BattleshipError as error:
+                cure = "If that mark is water, pass it as water=. If ships share it, pass rules=."
+                raise BattleshipError(f"{error} {cure}") from None
+            rules = Rules(len(columns), len(columns[0]), tuple(sorted(lengths, reverse=True)))
         rules = as_rules(rules)
-        _check_size(columns, rules)
-        order = sorted(found, key=rules.symbols.find)
-        return cls([found[symbol] for symbol in order], rules)
+        marks.check_size(columns, rules)
+        lines = marks.unlettered_ships(marked, rules) or [
+            marks.one_ship(mark, marked[mark]) for mark in sorted(marked, key=rules.symbols.find)
+        ]
+        return cls([Ship(*line) for line in lines], rules)
 
     @classmethod
     def from_columns(cls, columns: Sequence[Sequence[str]], rules: RulesLike = CONTEST) -> "Board":
-        """Read symbols indexed [x][y], where each ship has its letter from `rules.symbols`."""
+        """Read marks indexed `[x][y]`. A ship's letter must be the one in `rules.symbols`."""
         rules = as_rules(rules)
-        _check_size(columns, rules)
-        found = _find_ships(columns)
+        marks.check_size(columns, rules)
+        marked = marks.cells_by_mark(columns)
+        if lines := marks.unlettered_ships(marked, rules):
+            return cls([Ship(*line) for line in lines], rules)
+        found = {mark: Ship(*marks.one_ship(mark, cells)) for mark, cells in marked.items()}
         fleet = dict(zip(rules.symbols, rules.fleet, strict=True))
         legend = ", ".join(f"{symbol}={length}" for symbol, length in fleet.items())
         for symbol, ship in found.items():
@@ -179,6 +195,14 @@ class Board:
         return drawing.as_png(self.rules, self.history, self._owner)
 
 
+def unchecked_board(ships: tuple[Ship, ...], owner: dict[int, int], rules: Rules) -> Board:
+    """A map that is known to be legal, five times sooner. `owner` gives each ship cell's ship."""
+    board = object.__new__(Board)
+    board.rules, board.ships, board._owner = rules, ships, owner
+    board.history, board._struck, board._life = [], set(), list(rules.fleet)
+    return board
+
+
 def _numbers(ship: Ship, rules: Rules) -> range:
     """The numbers of a ship's cells, which must be on the board."""
     x, y, last = int(ship.x), int(ship.y), int(ship.length) - 1
@@ -188,31 +212,3 @@ def _numbers(ship: Ship, rules: Rules) -> range:
             rules.cell(*cell)  # says which is off the board
     stride = 1 if ship.horizontal else rules.width
     return range(x + rules.width * y, right + rules.width * top + 1, stride)
-
-
-def _check_size(columns: Sequence[Sequence[str]], rules: Rules) -> None:
-    size = f"The board is {rules.width}x{rules.height}"
-    if len(columns) != rules.width:
-        raise BattleshipError(f"{size}, but this map is {len(columns)} wide.")
-    for x, column in enumerate(columns):
-        if len(column) != rules.height:
-            raise BattleshipError(f"{size}, but this map has {len(column)} cells at x={x}.")
-
-
-def _find_ships(columns: Sequence[Sequence[str]]) -> dict[str, Ship]:
-    cells: dict[str, list[tuple[int, int]]] = {}
-    for x, column in enumerate(columns):
-        for y, symbol in enumerate(column):
-            if symbol not in WATER_SYMBOLS:
-                cells.setdefault(symbol, []).append((x, y))
-    ships = {}
-    for symbol, spots in cells.items():
-        ships[symbol] = Ship(*spots[0], len(spots), horizontal=spots[0][1] == spots[-1][1])
-        if ships[symbol].cells != spots:
-            merged = symbol in "Cc" and len(spots) == CONTEST_FLEET[0] + CONTEST_FLEET[2]
-            raise BattleshipError(
-                f"Ship {symbol!r} is ambiguous: it has 8 cells. 'C' (5) and 'c' (3) are two ships."
-                if merged
-                else f"Ship {symbol[:20]!r} is bent or broken: it lies on {spots[:8]}."
-            )
-    return ships

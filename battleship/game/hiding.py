@@ -10,7 +10,7 @@ DAMPING = 8.0  # games of average length that every spot is credited with in a s
 SPAN = 12.0  # of log-weights within a kind, so that clashing favourites leave a way out
 
 
-class Hider:
+class PlacerLearner:
     """Natural policy gradient on the turns, with one log-weight for each spot.
 
     A spot moves by the mean advantage of the games that used it. Its mirror images move with it,
@@ -38,3 +38,6 @@ class Hider:
             logits += rate * share * (np.bincount(members, advantages, size) / games)[groups]
         tops = np.maximum.reduceat(logits, table.starts[:-1])
         self.logits = np.maximum(logits - tops[table.kinds], -SPAN)
+
+
+Hider = PlacerLearner

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from battleship.game.board import Board
-from battleship.game.rules import CONTEST, RulesLike, as_rules
+from battleship.game.marks import split_lines
+from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path, write_atomically
 
@@ -18,15 +19,20 @@ def load_maps(path: str | os.PathLike[str], rules: RulesLike = CONTEST) -> list[
     """Read a map file, however it was saved. See docs/rules.md for the forms."""
     file, rules = user_path(path), as_rules(rules)
     try:
-        entries = _entries(_parse(_read(file)))
+        return parse_maps(_read(file), rules)
     except BattleshipError as error:
-        raise BattleshipError(f"{file}: {error}") from None
+        joint = ", " if str(error).startswith("map ") else ": "
+        raise BattleshipError(f"{file}{joint}{error}") from None
+
+
+def parse_maps(text: str, rules: Rules) -> list[Board]:
+    """The maps in a map file's text."""
     boards = []
-    for number, entry in enumerate(entries, start=1):
+    for number, entry in enumerate(_entries(_parse(text)), start=1):
         try:
             boards.append(Board.from_columns(_columns(entry), rules))
         except BattleshipError as error:
-            raise BattleshipError(f"{file}, map {number}: {error}") from None
+            raise BattleshipError(f"map {number}: {error}") from None
     return boards
 
 
@@ -114,11 +120,15 @@ def _columns(entry: Any) -> list[list[str]]:
         grid = _parse(entry) if _is_json(entry) else entry.strip("\r\n").splitlines()
     if not isinstance(grid, list) or not all(isinstance(column, list | str) for column in grid):
         raise BattleshipError("Expected an array with one array or text for each x.")
-    return [[c if type(c) is str else _water(c) for c in column] for column in grid]
+    if all(isinstance(column, str) for column in grid):
+        return split_lines(grid)
+    return [[c if type(c) is str else _mark(c) for c in column] for column in grid]
 
 
-def _water(cell: object) -> str:
-    if cell is None or (cell == 0 and not isinstance(cell, bool)):
+def _mark(cell: Any) -> str:
+    if cell is None:
         return "."
+    if type(cell) in (int, float) and cell in range(100):
+        return str(int(cell))
     shown = "An array or object" if isinstance(cell, list | dict) else json.dumps(cell)[:20]
-    raise BattleshipError(f"{shown} is neither water nor a ship's letter.")
+    raise BattleshipError(f"{shown} is neither water nor a ship's letter or number.")

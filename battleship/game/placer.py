@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from battleship.game.board import Board, Ship
-from battleship.game.dealing import deal_grids, deal_weighted, to_grids
+from battleship.game.dealing import State, deal_grids, deal_weighted, to_grids
 from battleship.game.rules import Rules
-from battleship.game.spots import Floats, Grids, spots
+from battleship.game.spots import Floats, Grids, boards_at, spots
 from battleship.support.errors import BattleshipError
 from battleship.support.generators import global_generators_kept
 from battleship.support.parts import Part
 from battleship.support.seeds import random_below
 
-State = NDArray[np.uint64]
+MANY_TWINS = 8  # with more, random draws hardly ever give each spot of a single fleet one ship
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Placer(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Blind(Placer):
+class Unweighted(Placer):
     """`sequential` or `uniform`, by its name: it prefers no spot to another."""
 
     def deal(self, count: int, state: State) -> Grids:
@@ -78,6 +77,12 @@ class Weighted(Placer):
 
     def deal_counting(self, count: int, state: State) -> tuple[Grids, int]:
         """The maps, and how many ships were put down on the way."""
+        table, used = spots(self.rules), np.flatnonzero(self.weights)
+        one_fleet = np.array_equal(table.kinds[used], np.sort(table.ship_kinds))
+        if one_fleet and np.bincount(table.ship_kinds).max() > MANY_TWINS:
+            fleet = used[table.ship_kinds.argsort(kind="stable").argsort()]
+            checked = Board(boards_at(fleet[None], self.rules)[0].ships, self.rules)
+            return to_grids([checked]).repeat(count, axis=0), len(used)
         if dealt := deal_weighted(count, self.rules, self.weights, self.contact, state):
             return dealt
         rules = self.rules
@@ -88,7 +93,7 @@ class Weighted(Placer):
 
 
 @dataclass(frozen=True, eq=False)
-class Own(Placer):
+class FunctionPlacer(Placer):
     """A user's function. It gets those of `rules`, `rng` and `seed` that it names."""
 
     part: Part
@@ -103,14 +108,19 @@ class Own(Placer):
             offered = {"rules": self.rules, "rng": np.random.default_rng(seed), "seed": seed}
             with self.part.blamed():
                 fleet = self.part.target(**{name: offered[name] for name in names})
-            boards.append(self._checked(fleet))
+            try:
+                boards.append(as_board(fleet, self.rules))
+            except BattleshipError as error:
+                raise self.part.fault(str(error)) from None
         return to_grids(boards) if boards else np.empty((0, self.rules.cells), dtype=np.int8)
 
-    def _checked(self, fleet: Any) -> Board:
-        try:
-            ships = fleet.ships if isinstance(fleet, Board) else fleet
-            return Board([s if isinstance(s, Ship) else Ship(*s) for s in ships], self.rules)
-        except TypeError:
-            raise self.part.fault(f"returned {fleet!r:.60}, not a Board or its ships.") from None
-        except BattleshipError as error:
-            raise self.part.fault(f"dealt an illegal fleet. {error}") from None
+
+def as_board(fleet: Any, rules: Rules) -> Board:
+    """What a user's placer returned, as a map. An error's text follows the placer's name."""
+    try:
+        ships = fleet.ships if isinstance(fleet, Board) else fleet
+        return Board([ship if isinstance(ship, Ship) else Ship(*ship) for ship in ships], rules)
+    except TypeError:
+        raise BattleshipError(f"returned {fleet!r:.60}, not a Board or its ships.") from None
+    except BattleshipError as error:
+        raise BattleshipError(f"dealt an illegal fleet. {error}") from None

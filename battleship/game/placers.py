@@ -10,7 +10,7 @@ import numpy as np
 
 from battleship.game.board import Board
 from battleship.game.dealing import to_boards
-from battleship.game.placer import Blind, Own, Placer, Weighted
+from battleship.game.placer import FunctionPlacer, Placer, Unweighted, Weighted
 from battleship.game.placer_file import load_placer
 from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules, is_whole
 from battleship.game.spots import Floats, spots
@@ -57,12 +57,14 @@ PLACERS = ("sequential", "uniform", *WEIGHTS)
 
 @lru_cache(maxsize=64)
 def _built_in(name: str, rules: Rules) -> Placer:
-    return Weighted(name, rules, WEIGHTS[name](rules)) if name in WEIGHTS else Blind(name, rules)
+    return (
+        Weighted(name, rules, WEIGHTS[name](rules)) if name in WEIGHTS else Unweighted(name, rules)
+    )
 
 
 @lru_cache(maxsize=16)
 def _own(name: str, function: Callable[..., Any], rules: Rules) -> Placer:
-    return Own(name, rules, Part("placer", name, function))
+    return FunctionPlacer(name, rules, Part("placer", name, function))
 
 
 def names_code(name: str) -> bool:

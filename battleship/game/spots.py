@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from battleship.game.board import Board, Ship, unchecked_board
 from battleship.game.rules import Rules
 
 Floats = NDArray[np.float64]
@@ -61,6 +62,22 @@ def spots_of(grids: Grids, rules: Rules) -> Ints:
     covered = (grids == ship for ship in range(len(rules.fleet)))
     ends = [(on.argmax(axis=1), rules.cells - 1 - on[:, ::-1].argmax(axis=1)) for on in covered]
     return np.stack([by_ends[pair] for pair in ends], axis=1)
+
+
+@lru_cache(maxsize=16)
+def _ships(rules: Rules) -> list[Ship]:
+    return [Ship(x, y, wide * tall, tall == 1) for x, y, wide, tall in spots(rules).boxes.tolist()]
+
+
+def boards_at(fleets: Ints, rules: Rules) -> list[Board]:
+    """The maps whose [map, ship] lie on these spots. They must be legal."""
+    owners, steps = np.nonzero(np.arange(max(rules.fleet)) < np.array(rules.fleet)[:, None])
+    covered, ship_on = spots(rules).cells[fleets[:, owners], steps], _ships(rules).__getitem__
+    indices = owners.tolist()
+    return [
+        unchecked_board(tuple(map(ship_on, fleet)), dict(zip(cells, indices, strict=True)), rules)
+        for fleet, cells in zip(fleets.tolist(), covered.tolist(), strict=True)
+    ]
 
 
 def count_spots(grids: Grids, rules: Rules) -> Floats:

@@ -88,6 +88,40 @@ def test_bad_drawings_are_refused(text, cause):
         Board.from_text(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "water"),
+    [
+        ("~~~B\n~~~B\nAAA~", ""),
+        ("0, 0, 0, 2,\n0, 0, 0, 2,\n1, 1, 1, 0", ""),
+        (",,,12\r\n,,,12\r\n10,10,10,\r\n", ""),
+        ("\ufeffW,W,W,K\nW,W,W,K\n\nM,M,M,W", "W"),
+        (",,,B\n,,,B\nAAA,", ","),
+        (repr(small()), ""),
+    ],
+)
+def test_drawings_as_people_make_them(text, water):
+    assert Board.from_text(text, water=water) == small()
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "cause"),
+    [
+        ("###\n#..\n#..", Rules(3, 3, (3, 2)), "not one straight ship. Where ships touch"),
+        ("#####", Rules(5, 1, (3, 2)), r"\[5\], not \[3, 2\]. Where ships touch"),
+        ("11.\n..1", Rules(3, 2, (2, 1), touching=False), "Two ships touch"),
+        ("22\n22", Rules(2, 2, (2, 2)), "marked 2 are ambiguous"),
+        ("222.2", Rules(5, 1, (2, 2)), "make no straight ships"),
+        ("##.#", None, "If ships share it, pass rules="),
+        ("WWA\nW.A", None, "pass it as water="),
+        ("AA,\n,BB", None, "'BB' is not one mark"),
+        (None, None, "A drawing is text"),
+    ],
+)
+def test_an_ambiguous_drawing_is_told_why(text, rules, cause):
+    with pytest.raises(BattleshipError, match=cause):
+        Board.from_text(text, rules)
+
+
 def test_text_hides_the_ships_unless_asked():
     board = small()
     for shot in [(0, 2), (3, 1), (3, 2), (3, 2)]:

@@ -87,8 +87,10 @@ def test_other_rules_round_trip(tmp_path, rules):
 
 FORMS = {
     **{code: TEXT.encode(code) for code in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")},
-    **{f"water {water!r}": grids(water) for water in ("\0", ".", " ", "", "0", 0, None)},
+    **{f"water {water!r}": grids(water) for water in ("\0", ".", " ", "", "0", "~", 0, 0.0, None)},
     **{f"rows with {water!r}": rows(water) for water in ("\0", ".", " ", "0")},
+    "numbered ships": [[[".CBcSD".index(c) for c in column] for column in g] for g in grids(".")],
+    "rows with commas": [[", ".join(column) for column in grid] for grid in grids("")],
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "ctrl-z": TEXT.encode() + b"\n\x1a",
     "rows inside strings": [json.dumps(grid) for grid in rows()],
@@ -107,6 +109,19 @@ def test_every_saved_form_gives_the_same_maps(load, form):
 )
 def test_a_single_map_needs_no_outer_array(load, single):
     assert load(single) == load([single]) == load_maps(SAMPLE)[:1]
+
+
+@pytest.mark.parametrize(
+    ("rules", "mark"), [("contest", None), ("sea-battle", 1), ("natural", "#")]
+)
+def test_ships_marked_by_their_lengths_or_all_alike(tmp_path, rules, mark):
+    maps, drawn = generate_maps(60, 0, rules), []
+    for board in maps:
+        marks = {cell: mark or ship.length for ship in board.ships for cell in ship.cells}
+        drawn.append([[marks.get((x, y), 0) for y in range(10)] for x in range(10)])
+    (tmp_path / "maps.json").write_text(json.dumps(drawn))
+    loaded = load_maps(tmp_path / "maps.json", rules)
+    assert [set(board.ships) for board in loaded] == [set(board.ships) for board in maps]
 
 
 GOOD = ["CCCCC.....", "BBBB......", "ccc.......", "SSS.......", "DD........", *["." * 10] * 5]
