@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from battleship.baselines.champion import Champion
-from battleship.baselines.opponent_model import Memory
+from battleship.baselines.opponent_model import OpponentModel
 from battleship.belief.placements import Floats, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import CONTEST, HIT, Result, RulesLike, Shot
@@ -15,7 +15,7 @@ class Adaptive(Champion):
 
     def __init__(self, rules: RulesLike = CONTEST, seed: int = 0) -> None:
         super().__init__(rules, seed, search=False)
-        self.memory = Memory(self.rules)
+        self.memory = OpponentModel(self.rules)
 
     def remember(self, *games: Sequence[Shot]) -> None:
         """Learn from games that were played elsewhere, finished or not."""

@@ -62,7 +62,7 @@ def shelter(table: Placements, hits: NDArray[np.bool_], width: int) -> Floats:
     return factors
 
 
-class Wary(Prior):
+class ContactPrior(Prior):
     """A placer's weights, times the `shelter` that the hits so far give."""
 
     def __init__(self, placer: Placer) -> None:

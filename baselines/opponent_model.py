@@ -44,7 +44,7 @@ def usual(rules: Rules) -> Usual:
     return Usual((count_spots(grids, rules) + 0.5) / len(grids), float(apart))
 
 
-class Memory:
+class OpponentModel:
     """Three habits: where ships lie, that they keep apart, and that a fleet comes again."""
 
     def __init__(self, rules: Rules) -> None:

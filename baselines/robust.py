@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from battleship.baselines.champion import Champion
-from battleship.baselines.contact_prior import Wary
+from battleship.baselines.contact_prior import ContactPrior
 from battleship.belief.placements import Floats
 from battleship.game.habits import as_weighted
 from battleship.game.histories import Histories
@@ -19,7 +19,7 @@ from battleship.support.seeds import derive_seed
 
 PRIOR = Path(__file__).with_name("robust.json")  # from benchmarks/learn_robust.py
 PEOPLE = 0.07  # the power of people's weights in the prior
-WHIM = 0.045  # the SD of the log of each cell's factor
+JITTER = 0.045  # the SD of the log of each cell's factor
 
 
 @lru_cache(maxsize=16)
@@ -40,7 +40,7 @@ def learned_prior(rules: Rules) -> Weighted:
 
 
 class Robust(Champion):
-    """`champion-fast` with that prior, made `Wary`. It keeps nothing from one game to the next.
+    """`champion-fast` with a prior that expects a clever placer. It keeps nothing between games.
 
     For each game it turns the board by a random symmetry, and gives each cell's score a random
     factor. Its heatmap has neither.
@@ -50,12 +50,12 @@ class Robust(Champion):
         self,
         rules: RulesLike = CONTEST,
         seed: int = 0,
-        whim: float = WHIM,
+        jitter: float = JITTER,
         placer: PlacerLike = None,
     ) -> None:
         super().__init__(rules, seed, search=False)
-        self._prior = Wary(as_placer(placer or learned_prior(self.rules), self.rules))
-        self._rng, self._whim = np.random.default_rng(derive_seed("robust", seed)), whim
+        self._prior = ContactPrior(as_placer(placer or learned_prior(self.rules), self.rules))
+        self._rng, self._jitter = np.random.default_rng(derive_seed("robust", seed)), jitter
         self._draw()
 
     def _draw(self) -> None:
@@ -63,7 +63,7 @@ class Robust(Champion):
         grid = np.arange(rules.cells).reshape(rules.height, rules.width)
         grid = grid[:: 1 - 2 * flip_y, :: 1 - 2 * flip_x]
         self._real = (grid.T if turn and rules.width == rules.height else grid).ravel().tolist()
-        self._factors = self._rng.lognormal(0, self._whim, rules.cells)
+        self._factors = self._rng.lognormal(0, self._jitter, rules.cells)
 
     def _scores(self, game: Histories) -> Floats:
         scores = super()._scores(game)

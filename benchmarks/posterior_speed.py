@@ -1,4 +1,4 @@
-"""CPU time and error of the posterior, at several points of real games under several rules.
+"""CPU time and error of the posterior, and of drawing maps, in real games under several rules.
 
 python benchmarks/posterior_speed.py
 """
@@ -45,11 +45,14 @@ def positions(rules: Rules, games: int) -> list[list[Shot]]:
 
 
 def measure(rules: Rules, games: int) -> list[str]:
-    exact_ms, inexact_ms, sample_ms, stated, true, fast = [], [], [], [], [], []
+    exact_ms, inexact_ms, sample_ms, draw_ms, stated, true, fast = [], [], [], [], [], [], []
     for history in positions(rules, games):
         (best, slow), (drawn, quick) = (timed(history, rules, budget) for budget in (BUDGET, 0))
         (exact_ms if best.exact else inexact_ms).append(slow)
         sample_ms.append(quick)
+        start = time.process_time()
+        best.sample(1000)
+        draw_ms.append(1000 * (time.process_time() - start))
         stated.append(drawn.error)
         rough = estimate_batch(Histories.of(history, rules), np.array([0]))[0].sum(axis=0)
         fast.append(np.abs(best.probability.T.ravel() - rough.clip(0, 1)).max())
@@ -58,17 +61,19 @@ def measure(rules: Rules, games: int) -> list[str]:
     return [
         f"{len(exact_ms)} of {len(stated)}",
         *(f"{max(times):.0f}" if times else "" for times in (exact_ms, inexact_ms)),
-        f"{np.median(sample_ms):.0f}",
+        *(f"{np.median(times):.0f}" for times in (sample_ms, draw_ms)),
         *(f"{max(errors):.3f}" if errors else "" for errors in (stated, true, fast)),
     ]
 
 
 def main() -> None:
     for budget in (0, BUDGET):
-        timed([], Rules(), budget)  # compiles the kernels
+        timed([], Rules(), budget)[0].sample(1)  # compiles the kernels
     print(f"The contest's empty board, exactly: {timed([], Rules(), BUDGET)[1]:.0f} ms")
-    print("Times are in ms. All are the largest, but for the median of budget=0.")
-    headers = ["rules", "exact", "time if exact", "if not", "budget=0"]
+    print(
+        "Times are in ms. All are the largest, but for the medians of budget=0 and of 1,000 maps."
+    )
+    headers = ["rules", "exact", "time if exact", "if not", "budget=0", "1,000 maps"]
     headers += ["stated error", "true error", "fast estimate's"]
     console.print_table(headers, [[name, *measure(*game)] for name, game in RULES.items()])
 

@@ -1,4 +1,4 @@
-"""Exact counts of layouts, within a budget of work."""
+"""Going through every layout that fits, to count or to list them, within a budget of work."""
 
 from functools import lru_cache
 from math import inf
@@ -27,6 +27,7 @@ from battleship.support.seeds import random_below
 EXPLANATION_COST = 500  # of the budget's units, each of which is about one operation on a word
 MAX_EXPLANATIONS = 500_000  # which bounds the memory
 PROBES = 1000
+STEPS_PER_LAYOUT = 20  # in a listing, dead ends count against the limit too
 MOST_FORECAST = 2_000_000  # ships in all explanations; listing more could take a second, and fail
 
 
@@ -60,7 +61,7 @@ def _pair_up(
 
 
 @kernel
-def _count(
+def _enumerate(
     table: Placements,
     hidden: Bits,
     found: Ints,
@@ -68,20 +69,24 @@ def _count(
     orbits: Ints,
     budget: int,
     stop_at_first: bool,
+    rows: Ints,
 ) -> tuple[Ints, int]:
     """How many layouts use each placement, and how many there are (-1 if over the budget).
 
     For each explanation it tries every spot for all hidden ships but the last two, which it
     counts by popcounts. Ships of one kind go down in rising order, so each layout counts once.
     The first hidden ship's placement stands for `orbits[placement]` symmetric ones.
+
+    If there are `rows`, it places the last two ships as well, and writes down each layout and then
+    its explanation's index. To fill all the rows is to go over the budget.
     """
     counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
     fleet = found.shape[1]
     uses = np.zeros(len(kinds), dtype=np.int64)
     free = np.zeros((fleet + 1, len(hidden)), dtype=np.uint64)
     wanted, chosen = np.zeros(fleet, dtype=np.int64), np.zeros(fleet, dtype=np.int64)
-    total = 0
-    for placed in found:
+    total, leaves = 0, fleet if len(rows) else fleet - 2
+    for index, placed in enumerate(found):
         left, base = counts.copy(), 0
         for word in range(len(hidden)):
             free[0, word] = hidden[word]
@@ -101,7 +106,7 @@ def _count(
             budget -= len(hidden) + 10
             if budget < 0:
                 return uses, -1
-            if depth >= fleet - 2:
+            if depth >= leaves:
                 times, layouts = orbits[chosen[base]] if depth > base else 1, 1
                 if depth < fleet:
                     one, two = wanted[fleet - 1], wanted[depth] if depth == fleet - 2 else -1
@@ -113,6 +118,12 @@ def _count(
                     budget -= work
                 for ship in range(depth):
                     uses[chosen[ship]] += layouts * times
+                if len(rows):
+                    if total + 1 == len(rows):
+                        return uses, -1
+                    for ship in range(fleet):
+                        rows[total, ship] = chosen[ship]
+                    rows[total, fleet] = index
                 total += layouts * times
                 if total and stop_at_first:
                     return uses, total
@@ -132,7 +143,7 @@ def _count(
 
 @kernel
 def _probe(table: Placements, hidden: Bits, found: Ints, ways: Floats, order: Ints) -> float:
-    """The work of `_count`, estimated from random descents of its tree (Knuth's method)."""
+    """The work of `_enumerate`, estimated from random descents of its tree (Knuth's method)."""
     words, conflicts, fleet = table.words, table.conflicts, found.shape[1]
     state, work = np.zeros(1, dtype=np.uint64), 0.0
     descents = 1 + PROBES // max(len(found), 1)
@@ -228,7 +239,21 @@ def count_exactly(
         return None
     order, images = _plan(rules, position)
     orbits = np.bincount(images.min(axis=0), minlength=images.shape[1])
-    uses, total = _count(
-        table, untouched(table, position, allowed), found, order, orbits, budget, stop_at_first
-    )
+    hidden, rows = untouched(table, position, allowed), np.empty((0, 0), dtype=np.int64)
+    uses, total = _enumerate(table, hidden, found, order, orbits, budget, stop_at_first, rows)
     return None if total < 0 else (uses[images].mean(axis=0) / max(total, 1), total)
+
+
+def list_completions(
+    table: Placements, hidden: Bits, found: Ints, limit: int
+) -> tuple[Ints, Ints] | None:
+    """Every way to add the hidden ships to these explanations; None if there are `limit` or more.
+
+    Returns rows of placements, whose hidden ships come last and shortest first, and each row's
+    explanation.
+    """
+    rows = np.empty((max(limit, 1), found.shape[1] + 1), dtype=np.int64)
+    order, orbits = np.argsort(table.lengths), np.ones(len(table.kinds), dtype=np.int64)
+    budget = STEPS_PER_LAYOUT * limit * (len(hidden) + 10)
+    total = _enumerate(table, hidden, found, order, orbits, budget, False, rows)[1]
+    return None if total < 0 else (rows[:total, :-1], rows[:total, -1])

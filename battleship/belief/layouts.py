@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from battleship.belief.counting import list_completions
 from battleship.belief.estimate import EXPLANATIONS
 from battleship.belief.explanations import explain, untouched
 from battleship.belief.placements import (
@@ -18,14 +19,12 @@ from battleship.belief.placements import (
     Position,
     admissible,
     bit,
-    take,
 )
 from battleship.game.rules import UNKNOWN
 from battleship.support.jit import kernel
 
 MAX_CELLS = 128  # a layout is two words, with one bit for each live cell
 MOST_MERGED = 30  # it is rare for more readings of the sinks to leave the same ships afloat
-STEPS_PER_LAYOUT = 20  # dead ends count against the limit too
 HEAVIEST = 1024  # rollouts need whole weights, so a prior's are rounded up on this scale
 
 
@@ -57,7 +56,7 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def _merge(table: Placements, afloat: Ints, found: Ints, prior: Floats) -> Floats:
+def _merge(table: Placements, afloat: NDArray[np.bool_], found: Ints, prior: Floats) -> Floats:
     """Weights for explanations: of those that differ only in their wrecks, the first takes all.
 
     Wrecks lie on struck cells, where no hidden ship can be, so they don't shape what is to come.
@@ -78,92 +77,34 @@ def _merge(table: Placements, afloat: Ints, found: Ints, prior: Floats) -> Float
 
 
 @kernel
-def _complete(
-    table: Placements, position: Position, limit: int, total: float, prior: Floats
-) -> tuple[Ints, Floats]:
-    """Rows of placements afloat (padded with -1) and their wrecks' weights; none past `limit`."""
-    words, kinds, conflicts = table.words, table.kinds, table.conflicts
-    fleet = len(table.ship_kinds)
-    allowed = admissible(table, position)
-    hidden = untouched(table, position, allowed)
-    found, _, complete = explain(table, position, allowed, np.int64(EXPLANATIONS), np.bool_(False))
-    rows, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
-    if not complete:
-        return rows[:0], weights[:0]
-    afloat = np.zeros(len(kinds), dtype=np.int64)
-    for spot in range(len(kinds)):
-        for step in range(table.lengths[kinds[spot]]):
-            afloat[spot] |= position[0][table.cells[spot, step]] == UNKNOWN
-    merged, distinct = _merge(table, afloat, found, prior), 0
-    for weight in merged:
-        distinct += weight > 0
-    if total * distinct > 1.5 * limit * len(found):
-        return rows[:0], weights[:0]
-    free = np.zeros((fleet + 1, len(allowed)), dtype=np.uint64)
-    wanted, chosen = np.zeros(fleet + 1, dtype=np.int64), np.zeros(fleet + 1, dtype=np.int64)
-    count, steps, widest = 0, 0, 0
-    for index in range(len(found)):
-        if not merged[index]:
-            continue
-        left, base = table.counts.copy(), 0
-        for spot in found[index]:
-            if spot >= 0:
-                left[kinds[spot]] -= 1
-                chosen[base] = spot
-                base += afloat[spot]
-        ships = base
-        for kind in range(len(left) - 1, -1, -1):
-            for _ in range(left[kind]):
-                wanted[ships] = kind
-                ships += 1
-        widest = max(widest, ships)
-        for word in range(len(allowed)):
-            free[base, word] = hidden[word]
-            for ship in range(fleet):
-                if found[index, ship] >= 0:
-                    free[base, word] &= ~conflicts[found[index, ship], word]
-        depth = base
-        while depth >= base:
-            steps += 1
-            if count == limit or steps > STEPS_PER_LAYOUT * limit:
-                return rows[:0], weights[:0]
-            if depth == ships:
-                for ship in range(fleet):
-                    rows[count, ship] = chosen[ship] if ship < ships else -1
-                weights[count] = merged[index]
-                count += 1
-                depth -= 1
-                continue
-            kind = wanted[depth]
-            spot = chosen[depth] = take(free, depth, words[kind], words[kind + 1])
-            if spot < 0:
-                depth -= 1
-                continue
-            if depth + 1 < ships:
-                for word in range(len(allowed)):
-                    free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
-            depth += 1
-    return rows[:count, :widest], weights[:count]
-
-
-@kernel
-def _cut(table: Placements, position: Position, rows: Ints, weights: Ints) -> Layouts:
-    """Renumber the placements and cells that are in play."""
+def _cut(
+    table: Placements, position: Position, afloat: NDArray[np.bool_], rows: Ints, weights: Ints
+) -> Layouts:
+    """Drop the wrecks, and renumber the placements and cells that are in play."""
     lengths, kinds, cells = table.lengths, table.kinds, table.cells
     results, _, names = position
     named = table.sinks == NAMED or table.sinks == HITS
-    piece_of, spots = np.zeros(len(kinds) + 1, dtype=np.int64), np.zeros(len(kinds) + 1, np.int64)
+    piece_of, spots = np.zeros(len(kinds), dtype=np.int64), np.zeros(len(kinds) + 1, np.int64)
     number, live = np.zeros(len(results), dtype=np.int64), np.zeros(len(results), dtype=np.int64)
-    pieces, total = np.zeros(rows.shape, dtype=np.uint32), 1
-    for row in range(len(rows)):
-        for ship in range(rows.shape[1]):
-            spot = rows[row, ship]
-            if spot >= 0 and not piece_of[spot]:
+    widest = 0
+    for row in rows:
+        ships = 0
+        for spot in row:
+            ships += afloat[spot]
+        widest = max(widest, ships)
+    pieces, total = np.zeros((len(rows), widest), dtype=np.uint32), 1
+    for index, row in enumerate(rows):
+        ships = 0
+        for spot in row:
+            if not afloat[spot]:
+                continue
+            if not piece_of[spot]:
                 piece_of[spot], spots[total] = total, spot
                 total += 1
                 for step in range(lengths[kinds[spot]]):
                     number[cells[spot, step]] = 1
-            pieces[row, ship] = piece_of[spot]
+            pieces[index, ships] = piece_of[spot]
+            ships += 1
     alive = 0
     for cell in range(len(results)):
         if number[cell] and results[cell] == UNKNOWN:
@@ -189,7 +130,7 @@ def _cut(table: Placements, position: Position, rows: Ints, weights: Ints) -> La
     masks = np.zeros((2, len(rows)), dtype=np.uint64)
     for half in range(2):
         for row in range(len(rows)):
-            for ship in range(rows.shape[1]):
+            for ship in range(widest):
                 masks[half, row] |= piece_masks[half, pieces[row, ship]]
     return Layouts(
         live[:alive],
@@ -219,11 +160,21 @@ def list_layouts(
     """
     if total > MOST_MERGED * limit:
         return None
-    rows, weights = _complete(
-        table, position, limit, total, np.ones(len(table.kinds)) if prior is None else prior
-    )
+    allowed = admissible(table, position)
+    found, _, complete = explain(table, position, allowed, EXPLANATIONS, False)
+    if not complete:
+        return None
+    afloat = np.append(position[0] == UNKNOWN, False)[table.cells].any(axis=1)
+    merged = _merge(table, afloat, found, np.ones(len(afloat)) if prior is None else prior)
+    distinct = merged > 0
+    if total * distinct.sum() > 1.5 * limit * len(found):
+        return None
+    listed = list_completions(table, untouched(table, position, allowed), found[distinct], limit)
+    if listed is None:
+        return None
+    rows, weights = np.ascontiguousarray(listed[0]), merged[distinct][listed[1]]
     if prior is not None and len(rows):
-        weights = weights * np.append(prior, 1)[rows].prod(axis=1)
+        weights = weights * np.where(afloat, prior, 1)[rows].prod(axis=1)
         weights = np.ceil(weights * (HEAVIEST / weights.max()))
-    layouts = _cut(table, position, rows, weights.astype(np.int64))
+    layouts = _cut(table, position, afloat, rows, weights.astype(np.int64))
     return layouts if 0 < len(layouts.live) <= MAX_CELLS else None

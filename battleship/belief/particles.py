@@ -236,9 +236,3 @@ def grow(
                 scale -= log(plain[spot] / guide.prior[spot])
             return exp(scale)
     return 0.0
-
-
-def tally(table: Placements, particles: Particles) -> Floats:
-    """The chance of each placement, by grown particles."""
-    weights = particles.weights.repeat(particles.ships.shape[1]) / particles.weights.sum()
-    return np.bincount(particles.ships.ravel(), weights, len(table.kinds)).astype(np.float64)

@@ -1,5 +1,6 @@
-"""The posterior from random layouts, which stays right when ships crowd each other."""
+"""Random layouts from the posterior, and its chances as their means."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,20 @@ from battleship.belief.balance import possible
 from battleship.belief.counting import mirror_images
 from battleship.belief.estimate import by_ship
 from battleship.belief.guide import make_guide
-from battleship.belief.particles import grow, new_particles, tally
-from battleship.belief.placements import Floats, Position, placements
-from battleship.belief.weighing import Scale
+from battleship.belief.layout_prior import LayoutPrior
+from battleship.belief.particles import grow, new_particles
+from battleship.belief.placements import Bits, Floats, Ints, Position, placements
 from battleship.game.rules import HIT, UNKNOWN, Rules
-from battleship.support.seeds import random_state
+from battleship.support.seeds import random_below, random_state
 
 GOAL = 0.012  # sampling stops once the error is this small
 WORK = 600_000_000  # or after this much work, whose unit is about a nanosecond
 PARTICLES, BATCHES = 1000, 16  # the error is checked after every so many batches
+MOST_LISTED = 100_000  # ships in all layouts; beyond that, growing layouts is quicker than listing
+SURPLUS = 4  # layouts grown for each one that is drawn, so that the draws are nearly independent
 
 
-class Sample(NamedTuple):
+class Chances(NamedTuple):
     """What `estimate` gives, and how far to trust it."""
 
     chances: Floats  # [placement]
@@ -61,25 +64,68 @@ class _Pool:
         return min(float(factor * variance.max(initial=0) ** 0.5 + unseen), 1.0)
 
 
-def sample(rules: Rules, position: Position, scale: Scale | None = None) -> Sample | None:
-    """The posterior, or None if no layout turned up. One position always gives the same answer."""
-    table, state = placements(rules), random_state("posterior")
-    allowed = possible(rules, table, position)
-    prior = scale.weights if scale else np.ones(len(table.kinds))
-    allowed &= np.packbits(prior > 0, bitorder="little").view(np.uint64)
-    guide = make_guide(table, position, allowed, np.where(prior > 0, prior, 1))
-    pool = _Pool(rules, position, symmetric=scale is None)
-    ships, kinds, hits = len(rules.fleet), len(table.counts), int((position[0] >= HIT).sum())
+def tally(rows: Ints, weights: Floats, size: int) -> Floats:
+    """The chance of each of `size` placements, by weighted layouts."""
+    shares = weights.repeat(rows.shape[1]) / weights.sum()
+    return np.bincount(rows.ravel(), shares, size).astype(np.float64)
+
+
+def _batches(prior: LayoutPrior, state: Bits, least: int) -> Iterator[tuple[Ints, Floats]]:
+    """Weighted layouts, until `WORK` and at least `least` batches are done. A batch may be empty.
+
+    The sum of a batch's weights is an unbiased estimate of that of all layouts.
+    """
+    table, position = prior.table, prior.position
+    allowed = possible(prior.rules, table, position) & prior.support
+    guide = make_guide(table, position, allowed, np.where(prior.weights > 0, prior.weights, 1))
+    rng = np.random.default_rng(state)
+    ships, kinds, hits = len(table.ship_kinds), len(table.counts), int((position[0] >= HIT).sum())
     cost = ships * (20 + 4 * len(allowed) + 10 * kinds) + hits * (5 * kinds + ships // 4)
-    for batch in range(1, max(WORK // (cost * PARTICLES), BATCHES) + 1):
+    for _ in range(max(WORK // (cost * PARTICLES), least)):
         particles = new_particles(table, allowed, PARTICLES)
-        layouts = grow(table, position, particles, guide, state)
-        if layouts and scale:
-            alive, before = particles.weights > 0, particles.weights.sum()
-            particles.weights[alive] *= scale.sampled_factors(particles.ships[alive])
-            layouts *= particles.weights.sum() / before
-        if layouts:
-            pool.add(tally(table, particles), layouts)
-        if pool.weights and batch % BATCHES == 0 and pool.error() < GOAL:
+        total = grow(table, position, particles, guide, state)
+        alive = (particles.weights > 0) & (total > 0)
+        rows, weights = particles.ships[alive], particles.weights[alive]
+        if prior.sequential:
+            rows = prior.fleets(rows, rng)
+        yield rows, weights * prior.factors(rows) * total / (weights.sum() or 1)
+
+
+def sampled_chances(prior: LayoutPrior) -> Chances | None:
+    """The posterior, or None if no layout turned up. One position always gives the same answer."""
+    pool = _Pool(prior.rules, prior.position, symmetric=prior.name == "uniform")
+    batches = _batches(prior, random_state("posterior"), BATCHES)
+    for done, (rows, weights) in enumerate(batches, start=1):
+        if weights.any():
+            pool.add(tally(rows, weights, len(prior.weights)), weights.sum())
+        if pool.weights and done % BATCHES == 0 and pool.error() < GOAL:
             break
-    return Sample(pool.mean(), sum(pool.weights) / batch, pool.error()) if pool.weights else None
+    return Chances(pool.mean(), sum(pool.weights) / done, pool.error()) if pool.weights else None
+
+
+def _grown(prior: LayoutPrior, count: int, state: Bits) -> tuple[Ints, Floats]:
+    """Weighted layouts that are worth `SURPLUS` times `count` of equal weight, if work allows."""
+    batches, total, norm = [], 0.0, 0.0
+    for rows, weights in _batches(prior, state, BATCHES + 2 * SURPLUS * count // PARTICLES):
+        batches.append((rows, weights))
+        total, norm = total + weights.sum(), np.hypot(norm, np.hypot.reduce(weights))
+        if total and (total / norm) ** 2 >= SURPLUS * count:
+            break
+    all_rows, all_weights = zip(*batches, strict=True)
+    return np.concatenate(all_rows), np.concatenate(all_weights)
+
+
+def draw_fleets(prior: LayoutPrior, count: int, state: Bits) -> Ints | None:
+    """The spots of [draw, ship] from the posterior, or None if no layout turned up."""
+    rng = np.random.default_rng([random_below(state, 2**31) for _ in range(2)])
+    if listed := prior.list_all(max(MOST_LISTED, 20 * count)):
+        (rows, weights), marks = listed, rng.random(count)
+    else:  # evenly spaced marks take no layout twice, unless it is heavy
+        rows, weights = _grown(prior, count, state)
+        marks = (rng.permutation(count) + rng.random()) / max(count, 1)
+    if not weights.any():
+        return None
+    running = weights.cumsum()
+    rows = rows[np.searchsorted(running / running[-1], marks, side="right")]
+    spot_of = np.cumsum(prior.table.cells[:, 0] >= 0) - 1
+    return spot_of[rows if prior.sequential else prior.fleets(rows, rng)]

@@ -1,18 +1,22 @@
 """The posterior and the players under a placer, against every map of a small board."""
 
+from collections import Counter
 from functools import cache
 from itertools import combinations
 from math import prod
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
-from battleship import Result, Rules, Ship, generate_maps
+from battleship import BattleshipError, Board, Result, Rules, Ship, generate_maps
 from battleship.baselines.champion import Champion
 from battleship.baselines.posterior import Posterior
-from battleship.belief import ImpossibleHistory, posterior, weighing
+from battleship.belief import ImpossibleHistory, inference, posterior, sampling
+from battleship.game.dealing import to_boards
 from battleship.game.placer import Weighted
 from battleship.game.spots import spots
+from battleship.support.seeds import random_state
 
 
 def liking(x, y, length, lying):
@@ -44,6 +48,8 @@ def chance(board, placer):
     if placer == "sequential":
         order = tuple(sorted(ships, key=lambda ship: -ship.length))
         return prod(1 / room(rules, order[:n], ship.length) for n, ship in enumerate(order))
+    if placer is None:
+        return 1
     if placer == "edges":
         rim = (0, rules.width - 1), (0, rules.height - 1)
         return 8 ** sum(all(x in rim[0] or y in rim[1] for x, y in s.cells) for s in ships)
@@ -72,13 +78,65 @@ def test_the_posterior_is_exact_under_each_placer(brute, small):
 
 
 def test_a_sample_is_within_its_stated_error(brute, small, monkeypatch):
-    monkeypatch.setattr(weighing, "MOST_LAYOUTS", 0)
+    monkeypatch.setattr(inference, "MOST_WEIGHED", 0)
     history = brute.history(small, 1, most=4)
     boards = brute.fitting(small, history)
     for placer in ("sequential", lopsided(small, 0.2)):
         belief = posterior(history, small, placer=placer)
         assert not belief.exact
         assert np.abs(belief.probability - truth(boards, placer)).max() <= belief.error < 0.015
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_layouts_are_drawn_as_often_as_they_are_likely(brute, small, monkeypatch, listed):
+    if not listed:
+        monkeypatch.setattr(sampling.LayoutPrior, "list_all", lambda *_: None)
+    for seed, placer in enumerate([None, "sequential", lopsided(small, 0.2)]):
+        history = brute.history(small, 5 + seed, most=7)
+        boards = brute.fitting(small, history)
+        weights = np.array([chance(board, placer) for board in boards])
+        drawn = Counter(b.ships for b in posterior(history, small, placer=placer).sample(3000))
+        seen = np.array([drawn[board.ships] for board in boards])
+        assert seen.sum() == 3000
+        if len(boards) > 1:  # rare layouts are tested in groups
+            groups = (
+                np.argsort(weights, kind="stable").argsort() * min(len(boards), 30) // len(boards)
+            )
+            due = np.bincount(groups, weights) * 3000 / weights.sum()
+            assert chisquare(np.bincount(groups, seen), due).pvalue > 1e-4
+
+
+def test_sequential_draws_put_twins_down_in_their_order():
+    """The first of two ships on a line lies anywhere evenly, and the second does not."""
+    boards = posterior([], Rules(5, 1, (2, 2)), placer="sequential").sample(4000)
+    for ship, shares in enumerate([[2, 2, 2, 2], [3, 1, 1, 3]]):
+        seen = np.bincount([board.ships[ship].x for board in boards])
+        assert chisquare(seen, 500 * np.array(shares)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("rules", ["contest", "hasbro", "sea-battle"])
+def test_drawn_maps_of_a_full_game_answer_as_the_history_did(rules):
+    [board] = generate_maps(1, 3, rules)
+    for cell in np.random.default_rng(0).permutation(100)[:25].tolist():
+        board.fire(cell % 10, cell // 10)
+    belief = posterior(board.history, rules, budget=0)
+    drawn = belief.sample(200, seed=1)
+    assert drawn == belief.sample(200, seed=1) != belief.sample(200, seed=2)
+    assert len({other.ships for other in drawn}) > 195
+    grids = inference.posterior_grids(board.history, board.rules, 20, random_state(0), "sequential")
+    for other in drawn + to_boards(grids, board.rules):
+        assert Board(other.ships, rules) == other
+        for shot in board.history:
+            other.fire(shot.x, shot.y)
+        assert other.history == board.history
+
+
+def test_the_number_of_draws_is_checked():
+    belief = posterior([], "small")
+    assert belief.sample(0) == []
+    for count in (-1, 2.5, "3"):
+        with pytest.raises(BattleshipError, match="count must be"):
+            belief.sample(count)
 
 
 def test_the_empty_board_shows_what_the_placer_deals():
