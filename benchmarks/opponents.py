@@ -1,19 +1,18 @@
 """Players against placers, on fresh maps. The means are plain ones, with 95% intervals.
 
 python benchmarks/opponents.py placers robust champion-fast --games 8000
-python benchmarks/opponents.py exploit robust champion-fast --games 8000 --training 20000
+python benchmarks/opponents.py exploit robust champion-fast --games 1000 --searches 3
 python benchmarks/opponents.py series adaptive --games 8000
 """
 
 import argparse
 from collections import deque
 from collections.abc import Iterator
-from time import perf_counter
 
 import numpy as np
 
 from battleship import Rules
-from battleship.arena.exploit import train_placer
+from battleship.arena.exploit import find_hardest_fleet
 from battleship.arena.mapsets import MapSet
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate
@@ -41,11 +40,13 @@ def placers(make: Maker, options: argparse.Namespace) -> Rows:
 
 
 def exploit(make: Maker, options: argparse.Namespace) -> Rows:
-    start, settings = perf_counter(), Settings(options.seed, workers=options.workers)
-    rounds = train_placer("player", make, RULES, options.training, settings, options.symmetric)
-    [last] = deque(rounds, maxlen=1)
-    label = f"a placer of {last.games:,} games and {perf_counter() - start:.0f} s"
-    yield label, Estimate.of(play(make, fresh(options, last.placer), options).ravel())
+    """Each search gives a lower bound on the worst case. Its interval is that of one fleet."""
+    for seed in range(options.seed, options.seed + options.searches):
+        settings = Settings(seed, workers=options.workers)
+        [last] = deque(find_hardest_fleet("player", make, RULES, options.training, settings), 1)
+        print(last.fleet.text(reveal=True))
+        label = f"the hardest fleet of {last.games:,} games with seed {seed}"
+        yield label, Estimate.of(play(make, fresh(options, last.placer), options).ravel())
 
 
 def series(make: Maker, options: argparse.Namespace) -> Rows:
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("players", nargs="+", help="names or checkpoints")
     parser.add_argument("--games", type=int, default=8000, help="for each figure")
     parser.add_argument("--training", type=int, default=20_000, help="the exploiter's games")
-    parser.add_argument("--symmetric", action="store_true", help="a weaker exploiter")
+    parser.add_argument("--searches", type=int, default=1, help="the exploiter's seeds")
     parser.add_argument("--placers", nargs="+", default=["sequential", "people", "edges"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)

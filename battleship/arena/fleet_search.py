@@ -1,0 +1,152 @@
+"""Searching for the single fleet that takes a player the most turns.
+
+It is an evolutionary search: a child moves a ship or two of a hard fleet. One game says little, so
+a regression pools the games of fleets that have parts in common, and picks what to play next.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, cg
+
+from battleship.game.dealing import deal_grids
+from battleship.game.rules import Rules
+from battleship.game.spots import Floats, Ints, mirror_classes, spots, spots_of
+from battleship.support.seeds import random_state
+
+BITS = 17  # of a feature's hash
+# How far each kind of feature is expected to move the turns, in standard deviations of one game.
+SPOT, MIRRORED, CONTACT, ARRANGEMENT, PAIR, ALL_BUT_ONE, WHOLE = (
+    0.06,
+    0.12,
+    0.1,
+    0.1,
+    0.05,
+    0.06,
+    0.12,
+)
+UNTRIED = 0.2  # the same for all that is unknown about a new child
+SETTLED = 0.03  # a fleet that is known this well needs no more games
+MOST_PARENTS, FEWEST_PARENTS = 400, 12  # at the start and at the end
+PROPOSALS = 10  # moves that are tried for each game
+APART = 0.3  # the share that is kept of the moves that bring a ship near no other
+FINAL = 0.9  # from this share of the games on, only the best fleets so far are played
+MOST_KEPT = 6000  # fleets, which bounds the time of a fit
+
+
+def _hash(*parts: NDArray[np.integer | np.bool_] | int) -> NDArray[np.uint64]:
+    key = np.zeros(1, dtype=np.uint64)
+    for part in parts:
+        key = (key + np.asarray(part).astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= key >> 32
+    return key
+
+
+def _gaps(one: Ints, other: Ints) -> Ints:
+    """The cells of water between boxes: 0 where they touch, and less where they overlap."""
+    gaps: Ints = np.maximum(
+        one[..., :2] - other[..., :2] - other[..., 2:], other[..., :2] - one[..., :2] - one[..., 2:]
+    ).max(axis=-1)
+    return gaps
+
+
+def _features(fleets: Ints, rules: Rules) -> csr_array:
+    """Hashed features of each [fleet, ship]: where ships lie, and how neighbours lie together."""
+    table, rows = spots(rules), np.arange(len(fleets))[:, None]
+    ships = _hash(0, fleets)
+    whole = ships.sum(axis=1, keepdims=True)
+    pairs = fleets[:, np.transpose(np.triu_indices(fleets.shape[1], 1))]  # [fleet, pair, 2]
+    gaps = _gaps(table.boxes[pairs[..., 0]], table.boxes[pairs[..., 1]])
+    near = gaps <= (not rules.touching)
+    owners, pairs = near.nonzero()[0][:, None], pairs[near]
+    boxes, kinds = table.boxes[pairs], table.kinds[pairs]
+    offsets = np.abs(np.diff(2 * boxes[..., :2] + boxes[..., 2:], axis=1))  # between the centres
+    upright = boxes[..., 3] > 1
+    along, beside = np.where(upright[..., None], offsets[..., ::-1], offsets).transpose(2, 0, 1)
+    parallel = upright[:, :1] == upright[:, 1:]
+    groups = [
+        (SPOT, rows, ships),
+        (MIRRORED, rows, _hash(1, mirror_classes(rules)[fleets])),
+        (CONTACT, owners, _hash(2, kinds, parallel).sum(axis=1, keepdims=True)),
+        (ARRANGEMENT, owners, _hash(3, kinds, parallel, along, beside).sum(axis=1, keepdims=True)),
+        (PAIR, owners, _hash(4, pairs).sum(axis=1, keepdims=True)),
+        (ALL_BUT_ONE, rows, _hash(5, whole - ships)),
+        (WHOLE, rows, _hash(6, whole)),
+    ]
+    flat = [map(np.ravel, np.broadcast_arrays(*group)) for group in groups]
+    values, row, keys = map(np.concatenate, zip(*flat, strict=True))
+    return csr_array((values, (row, (keys >> 64 - BITS).astype(np.int64))), (len(fleets), 2**BITS))
+
+
+class FleetSearch:
+    """Says which fleets to play, and learns from their turns. A fleet is a row of spots."""
+
+    def __init__(self, rules: Rules, seed: int) -> None:
+        self.rules, self._state = rules, random_state("exploit", seed)
+        self._rng = np.random.default_rng(self._state)
+        # For each fleet, least recently played first: its games, and the sums of its turns and of
+        # their squares.
+        self._tallies: dict[tuple[int, ...], Floats] = {}
+
+    def _canonical(self, fleets: Ints) -> Ints:
+        """With the ships of one length in rising order, so that a fleet has one form."""
+        return np.sort(fleets)[:, spots(self.rules).ship_kinds.argsort(kind="stable").argsort()]
+
+    def tell(self, fleets: Ints, turns: Floats) -> None:
+        """Note one game on each of these fleets, and fit the regression again."""
+        for fleet, taken in zip(map(tuple, fleets.tolist()), turns, strict=True):
+            self._tallies[fleet] = self._tallies.pop(fleet, 0) + taken ** np.arange(3.0)
+        self._tallies = dict(list(self._tallies.items())[-MOST_KEPT:])
+        games, sums, squares = np.array(list(self._tallies.values())).T
+        mean = sums.sum() / games.sum()
+        unit = np.sqrt(max(squares.sum() / games.sum() - mean**2, 1e-6))
+        within = (squares - sums**2 / games).sum() / max((games - 1).sum(), 1)
+        noise = max(within / unit**2, SETTLED**2 / 2) / games
+        self._known = np.array(list(self._tallies))
+        features = _features(self._known, self.rules)
+        # Ridge regression, in the form with one unknown for each fleet.
+        shape, transposed = (len(games), len(games)), features.T
+        system = LinearOperator(shape, lambda v: features @ (transposed @ v) + noise * v)
+        scaling = LinearOperator(shape, lambda v: v / (noise + UNTRIED**2))
+        gains = (sums / games - mean) / unit
+        self._weights = transposed @ cg(system, gains, rtol=0.01, maxiter=60, M=scaling)[0]
+        self._doubts = (1 / noise + 1 / UNTRIED**2) ** -0.5
+        # The fit is rough, so a fleet's own games have the last word.
+        fitted = features @ self._weights
+        self._values = fitted + (gains - fitted) * SETTLED**2 / (SETTLED**2 + noise)
+
+    def hardest(self) -> Ints:
+        """The fleet that is most surely hard."""
+        fleet: Ints = self._known[(self._values - self._doubts).argmax()]
+        return fleet
+
+    def _children(self, parents: Ints) -> Ints:
+        """Move one ship of each, and keep the legal ones. Moves to a near spot are favoured."""
+        table, rng, rows = spots(self.rules), self._rng, np.arange(len(parents))
+        ships, margin = rng.integers(parents.shape[1], size=len(rows)), not self.rules.touching
+        kinds, children = table.ship_kinds[ships], parents.copy()
+        children[rows, ships] = moved = rng.integers(table.starts[kinds], table.starts[kinds + 1])
+        gaps = _gaps(table.boxes[moved, None], table.boxes[parents])
+        wanted = (gaps.min(axis=1) <= margin) | (rng.random(len(rows)) < APART)
+        gaps[rows, ships] = margin
+        return children[wanted & (gaps.min(axis=1) >= margin)]
+
+    def ask(self, count: int, progress: float) -> Ints:
+        """Up to `count` fleets to play once each, when a share `progress` of the games is done."""
+        rng, rules = self._rng, self.rules
+        if not self._tallies:  # each fleet twice, which shows how random the player is
+            dealt = spots_of(deal_grids(-(-count // 2), rules, self._state), rules)
+            return self._canonical(dealt).repeat(2, axis=0)[:count]
+        breadth = round(MOST_PARENTS * (FEWEST_PARENTS / MOST_PARENTS) ** progress)
+        best = np.argsort(-self._values)[:breadth]
+        again = best[self._doubts[best] > SETTLED].repeat(max(count // breadth // 2, 1))
+        fleets, values, doubts = self._known[again], self._values[again], self._doubts[again]
+        if progress < FINAL or not len(again):
+            once = self._children(self._known[rng.choice(best, PROPOSALS * count)])
+            new = np.unique(self._canonical(np.vstack([once, self._children(once)])), axis=0)
+            new = new[[fleet not in self._tallies for fleet in map(tuple, new.tolist())]]
+            fleets = np.vstack([fleets, new])
+            values = np.append(values, _features(new, rules) @ self._weights)
+            doubts = np.append(doubts, np.full(len(new), UNTRIED))
+        # Thompson sampling: a fleet is played as often as it might be among the hardest.
+        return fleets[np.argsort(-rng.normal(values, doubts))[:count]]
