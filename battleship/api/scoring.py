@@ -4,7 +4,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,13 +14,12 @@ from battleship.api.compose import GROUPS, Lookup, compose_data
 from battleship.api.overrides import Keywords
 from battleship.arena import evaluation, tables
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
-from battleship.arena.referee import BATCH
 from battleship.arena.results import Results
-from battleship.arena.schedule import Settings, workers_ready
+from battleship.arena.schedule import Settings
 from battleship.game.board import Board
 from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
-from battleship.players.lineup import line_up
+from battleship.players.lineup import line_up, unused_name
 from battleship.players.names import PlayerLike
 from battleship.players.recipes import Recipe
 from battleship.support import console
@@ -29,7 +28,7 @@ from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.schema import parse
-from battleship.support.workers import rare_collections
+from battleship.support.workers import rare_collections, stop_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -164,7 +163,10 @@ def _reference(config: EvaluateConfig, players: dict[str, Recipe]) -> tuple[str,
     alone = replace(config, players=(config.reference,), ckpt=(), names=())
     name, recipe = alone.entrants().popitem()
     # It may be among the players under another name.
-    return next((item for item in players.items() if item[1] == recipe), (name, recipe))
+    return next((item for item in players.items() if item[1] == recipe), None) or (
+        unused_name(name, players),
+        recipe,
+    )
 
 
 @rare_collections()
@@ -179,15 +181,10 @@ def score(
         raise BattleshipError("out= is empty. Name a folder, or leave it out.")
     if config.draw and config.seed is None:
         config = replace(config, seed=secrets.randbelow(10**9))
-    with _early_workers(config):
+    try:
         return _score(config, show, progress)
-
-
-def _early_workers(config: EvaluateConfig) -> AbstractContextManager[None]:
-    """The workers load while this process reads the maps and the checkpoints."""
-    if config.fresh_games < BATCH:
-        return nullcontext()
-    return workers_ready(config.settings(), "battleship.agents.player" if config.ckpt else None)
+    finally:
+        stop_workers()
 
 
 def _score(config: EvaluateConfig, show: Callable[[Results], None], progress: bool) -> Scores:

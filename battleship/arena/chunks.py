@@ -1,6 +1,8 @@
 """A chunk of one player's games: the unit of work, which is the same on any workers."""
 
+from array import array
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import process_time
@@ -10,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.explain import explain_games
-from battleship.arena.referee import BATCH, NOT_PLAYED, Game, play_games
+from battleship.arena.journal import Section
+from battleship.arena.referee import BATCH, NOT_PLAYED, Game, each_game, play_games
 from battleship.game.board import Board
 from battleship.game.rules import Rules
-from battleship.game.strategy import Hosted, Maker
+from battleship.game.strategy import Entrant, Hosted
+from battleship.support.errors import BattleshipError
+from battleship.support.parts import summary
 
 if TYPE_CHECKING:
     from battleship.luck import Value
@@ -47,8 +52,10 @@ class Record:
     games: list[Game] = field(default_factory=list)
     shots: list[NDArray[np.void]] = field(default_factory=list)  # from `explain_games`
     cpu_seconds: float = 0.0  # of the referee's process, so without a program's own
-    sha256: str | None = None  # of the file that the player was made from, if its maker says
+    sha256: str | None = None  # of a trained player's file
     adjusted: list[float] = field(default_factory=list)  # each game's turns less its luck, if any
+    unadjusted: str | None = None  # why the luck could not be taken out
+    fingerprint: str | None = None  # see `Entrant`
 
     @property
     def turns(self) -> NDArray[np.int64]:
@@ -71,23 +78,21 @@ class Record:
         self.shots += part.shots
         self.adjusted += part.adjusted
         self.cpu_seconds += part.cpu_seconds
+        self.unadjusted = self.unadjusted or part.unadjusted
 
 
 @dataclass(frozen=True)
 class Chunk:
     """Some maps of one file, for one player."""
 
+    seat: int  # the player's number
     name: str
-    make: Maker
+    make: Entrant
     boards: Sequence[Board]
     first: int  # the first map's index in its file
     settings: Settings
     value: "Value | None"  # to adjust the scores with
-
-    @property
-    def travels(self) -> bool:
-        """A maker that holds the caller's own objects sets `in_process`, and plays right here."""
-        return not getattr(self.make, "in_process", False)
+    journal: Section
 
     def record(self, games: list[Game], cpu_seconds: float = 0.0) -> Record:
         """These games on the chunk's maps, with whatever else the settings ask about them."""
@@ -97,24 +102,48 @@ class Chunk:
         if self.value:
             from battleship.luck import adjusted_turns  # compiled code that few runs need
 
-            turns = adjusted_turns(self.value, self.boards, games, self.settings.seed, self.first)
-            record.adjusted = turns.tolist()
+            try:
+                seed = self.settings.seed
+                turns = adjusted_turns(self.value, self.boards, games, seed, self.first)
+                record.adjusted = np.asarray_chkfinite(turns).tolist()
+            except Exception as error:  # the plain scores are still worth having
+                record.unadjusted = f"Taking the luck out failed with {summary(error)}."
         return record
+
+
+def keep(journal: Section, number: int, game: Game) -> None:
+    """Write a game to the journal, unless the referee never let it begin."""
+    if not (game.fault or "").startswith(NOT_PLAYED):
+        rest = game.fault, game.output, game.seconds
+        journal.add(number, [game.turns, game.finished, list(game.cells), *rest])
+
+
+def refuse_edits(name: str, make: Entrant) -> None:
+    """Stop if a player's code has been saved since scoring began."""
+    if file := make.changed_file():
+        raise BattleshipError(
+            f"{file} changed while {name} was playing, so its score would mix two versions. "
+            "Start again, or score a copy of its folder while you edit."
+        )
 
 
 _warm: set[tuple[str, Rules]] = set()
 
 
-def play_chunk(chunk: Chunk) -> Record:
-    """Play a chunk in this process."""
-    rules, settings = chunk.boards[0].rules, chunk.settings
-    if (chunk.name, rules) not in _warm and chunk.travels:
+def play_chunk(chunk: Chunk) -> tuple[int, Record]:
+    """Play, in this process, those games of a chunk that the journal lacks. Its seat comes back."""
+    games = [Game(n, won, array("H", cells), *rest) for n, won, cells, *rest in chunk.journal.kept]
+    boards, rules, settings = chunk.boards[len(games) :], chunk.boards[0].rules, chunk.settings
+    if boards and (chunk.name, rules) not in _warm and not chunk.make.in_process:
         # One game off the clock, so that compiling is not counted as thinking.
         _warm.add((chunk.name, rules))
         if not isinstance(player := chunk.make(rules, 0), Hosted):
-            play_games(player, chunk.boards[:1], max_turns=rules.cells)
+            play_games(player, boards[:1], max_turns=rules.cells)
     start = process_time()
-    games = play_games(
-        chunk.make, chunk.boards, settings.seed, settings.max_turns, chunk.first, settings.series
-    )
-    return chunk.record(games, process_time() - start)
+    how = settings.seed, settings.max_turns, chunk.first + len(games), settings.series
+    with closing(each_game(chunk.make, boards, *how)) as played:
+        for game in played:
+            refuse_edits(chunk.name, chunk.make)
+            keep(chunk.journal, len(games), game)
+            games.append(game)
+    return chunk.seat, chunk.record(games, process_time() - start)

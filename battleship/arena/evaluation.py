@@ -7,7 +7,8 @@ from importlib.metadata import distributions
 
 import numpy as np
 
-from battleship.arena.mapsets import MapSet, Seating, map_labels
+from battleship.arena.anomalies import find_anomalies
+from battleship.arena.mapsets import GameIndex, MapSet, map_labels
 from battleship.arena.results import (
     FORMAT_VERSION,
     Adjustment,
@@ -21,7 +22,6 @@ from battleship.arena.results import (
 )
 from battleship.arena.schedule import Entry, Record, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference, spread
-from battleship.arena.suspicion import judge
 from battleship.game.dealing import to_grids
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
@@ -83,7 +83,7 @@ def evaluate(
         ),
         max_turns=settings.max_turns or rules.turn_cap,
         reference=baseline.name if baseline else None,
-        verdict=_verdict(records, Seating.of(map_sets, settings.series)),
+        verdict=_verdict(records, GameIndex.of(map_sets, settings.series)),
         adjustment=adjustment,
         series=settings.series,
     )
@@ -94,14 +94,12 @@ def _adjustment(
     records: Sequence[Record], map_sets: Sequence[MapSet]
 ) -> tuple[Adjustment, set[str]]:
     """What stood in the way of adjusting, and the players that are too lucky."""
-    from battleship.luck import Unavailable, value_for  # compiled code that few runs need
-
+    if reason := next((record.unadjusted for record in records if record.unadjusted), None):
+        for record in records:
+            record.adjusted = []
+        return Adjustment(unavailable=reason), set()
     boards = [board for maps in map_sets for board in maps.boards]
-    try:
-        value_for(boards[0].rules)
-    except Unavailable as error:
-        return Adjustment(unavailable=str(error)), set()
-    odd, lucky = judge(records, to_grids(boards), boards[0].rules)
+    odd, lucky = find_anomalies(records, to_grids(boards), boards[0].rules)
     return Adjustment(odd_maps=odd), lucky
 
 
@@ -113,11 +111,11 @@ def summarise(
 ) -> PlayerResults:
     """One player's row of the table."""
     turns, adjusted = record.turns, np.array(record.adjusted)
-    seating = Seating.of(map_sets, series)
-    estimate, (deviation, skewness) = Estimate.of(turns, seating.series), spread(turns)
+    index = GameIndex.of(map_sets, series)
+    estimate, (deviation, skewness) = Estimate.of(turns, index.series), spread(turns)
 
     def mean(values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Difference:
-        found = Estimate.of(values[chosen], seating.series[chosen])
+        found = Estimate.of(values[chosen], index.series[chosen])
         return Difference(found.mean, found.interval)
 
     def mean_by(numbers: np.ndarray) -> tuple[Difference, ...]:
@@ -147,21 +145,22 @@ def summarise(
         first_output=next(printed, None),
         explanation=_explanation(record) if record.shots else None,
         sha256=record.sha256,
+        fingerprint=record.fingerprint,
         adjusted=mean(adjusted) if record.adjusted else None,
         adjusted_std=spread(adjusted)[0],
         adjusted_difference=mean(adjusted - reference.adjusted)
         if reference and record.adjusted
         else None,
-        by_maps=mean_by(seating.sets),
-        by_game=mean_by(seating.places),
+        by_maps=mean_by(index.sets),
+        by_game=mean_by(index.places),
     )
 
 
-def _verdict(records: Sequence[Record], seating: Seating) -> Verdict | None:
+def _verdict(records: Sequence[Record], index: GameIndex) -> Verdict | None:
     ranked = sorted(records, key=lambda record: record.turns.sum())
     if len(ranked) < 2 or not any(game.finished for game in ranked[0].games):
         return None
-    lead = paired_difference(ranked[1].turns, ranked[0].turns, seating.series)
+    lead = paired_difference(ranked[1].turns, ranked[0].turns, index.series)
     difference = Difference(lead.mean, lead.interval)
     return Verdict(ranked[0].name, ranked[1].name, difference, lead.excludes_zero)
 

@@ -18,7 +18,7 @@ from battleship.game.mapfile import load_maps
 from battleship.game.placers import PlacerLike, as_placer, generate_maps
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
-from battleship.support.files import user_path
+from battleship.support.files import file_hash, user_path
 from battleship.support.seeds import derive_seed
 
 
@@ -37,8 +37,7 @@ class MapSet:
         boards = load_maps(file, rules)
         if not file.is_file():  # a pipe cannot be read twice
             return cls.of(file.as_posix(), boards)
-        with file.open("rb") as stream:
-            return cls(file.as_posix(), hashlib.file_digest(stream, "sha256").hexdigest(), boards)
+        return cls(file.as_posix(), file_hash(file), boards)
 
     @classmethod
     def generate(
@@ -66,7 +65,7 @@ def map_labels(map_sets: Sequence[MapSet]) -> list[tuple[str, int]]:
     return [(maps.path, index + 1) for maps in map_sets for index in range(len(maps.boards))]
 
 
-class Seating(NamedTuple):
+class GameIndex(NamedTuple):
     """For each game of some map sets, numbers that count from 0."""
 
     sets: NDArray[np.int64]
@@ -74,7 +73,7 @@ class Seating(NamedTuple):
     places: NDArray[np.int64]  # within its series
 
     @classmethod
-    def of(cls, map_sets: Sequence[MapSet], series: int | None) -> "Seating":
+    def of(cls, map_sets: Sequence[MapSet], series: int | None) -> "GameIndex":
         """A series ends where its set does, so a set's last one may be short."""
         sizes = [len(maps.boards) for maps in map_sets]
         places = np.concatenate([np.arange(size) % (series or 1) for size in sizes])

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -30,6 +30,8 @@ __all__ = ["Game", "play_games"]
 BATCH = 100  # fixed, because a network's rounding may depend on the size of its batch
 NOT_PLAYED = "not played"
 
+Player = Strategy | Callable[..., Strategy] | str | os.PathLike[str]
+
 
 @dataclass(frozen=True, slots=True)
 class Game:
@@ -44,7 +46,7 @@ class Game:
 
 
 def play_games(
-    player: Strategy | Callable[..., Strategy] | str | os.PathLike[str],
+    player: Player,
     maps: Sequence[Board],
     seed: int = 0,
     max_turns: int | None = None,
@@ -57,8 +59,20 @@ def play_games(
     is made for each game, or for each `series` of so many games in a row.
     Game `i` has a seed that depends on `seed` and `first + i` alone.
     """
+    return list(each_game(player, maps, seed, max_turns, first, series))
+
+
+def each_game(
+    player: Player,
+    maps: Sequence[Board],
+    seed: int,
+    max_turns: int | None,
+    first: int,
+    series: int | None,
+) -> Generator[Game, None, None]:
+    """The games of `play_games`, each as soon as it ends."""
     if not maps:
-        return []
+        return
     if series is not None and not (is_whole(series) and series >= 1):
         raise BattleshipError(f"series must be a whole number of 1 or more, not {series!r}.")
     rules = maps[0].rules
@@ -70,16 +84,15 @@ def play_games(
         with ExitStack() as stack:
             if sample is not player:
                 stack.callback(sample.close)
-            return list(_play_hosted(sample, maps, seeds, cap, series))
-    if isinstance(sample, Batched):
-        batches = [slice(start, start + BATCH) for start in range(0, len(maps), BATCH)]
-        return [g for part in batches for g in _play_batch(sample, maps[part], seeds[part], cap)]
-    games = []
-    for index, board in enumerate(maps):
-        if index % (series or 1) == 0:
-            sample = make(rules, seeds[index])
-        games.append(_play(sample, board, cap))
-    return games
+            yield from _play_hosted(sample, maps, seeds, cap, series)
+    elif isinstance(sample, Batched):
+        for at in range(0, len(maps), BATCH):
+            yield from _play_batch(sample, maps[at : at + BATCH], seeds[at : at + BATCH], cap)
+    else:
+        for index, board in enumerate(maps):
+            if index % (series or 1) == 0:
+                sample = make(rules, seeds[index])
+            yield _play(sample, board, cap)
 
 
 def _fire(board: Board, move: Any) -> Result:
@@ -128,7 +141,7 @@ def _play_hosted(
     program: Hosted, maps: Sequence[Board], seeds: Sequence[int], cap: int, series: int | None
 ) -> Iterator[Game]:
     for index, (board, seed) in enumerate(zip(maps, seeds, strict=True)):
-        if reason := program.hopeless():
+        if reason := program.reason_to_stop():
             yield Game(cap, False, fault=f"{NOT_PLAYED}: {reason}")
             continue
         program.seed, program.earlier = seed, index % series if series else None

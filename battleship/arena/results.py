@@ -84,6 +84,7 @@ class PlayerResults:
     too_lucky: bool = False
     by_maps: tuple[Difference, ...] = ()  # its mean on each of several `Results.maps`
     by_game: tuple[Difference, ...] = ()  # its mean in the first game of a series, the second...
+    fingerprint: str | None = None  # a hash of the player, with its weights and its source
 
 
 @dataclass(frozen=True)

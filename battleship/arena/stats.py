@@ -18,18 +18,22 @@ class Estimate:
     def of(cls, values: ArrayLike, series: ArrayLike | None = None) -> "Estimate":
         """Student's t interval, for independent games.
 
-        `series` numbers each game's series. Only those are independent then, so for series of one
-        length this is the interval of their means.
+        `series` numbers each game's series. Only those are independent then, so the error comes
+        from leaving out one series at a time (the jackknife). For series of one length, that gives
+        the interval of their means. A short series counts for less than one degree of freedom.
         """
         data = np.asarray(values, dtype=np.float64)
         mean = float(data.mean())
-        gaps = data - mean
-        if series is not None:
-            gaps = np.bincount(np.unique(series, return_inverse=True)[1], gaps).astype(float)
-        if (count := len(gaps)) < 2:
+        groups = (
+            np.arange(len(data)) if series is None else np.unique(series, return_inverse=True)[1]
+        )
+        sizes = np.bincount(groups)
+        if (count := len(sizes)) < 2:
             return cls(mean, None)
-        error = np.sqrt((gaps**2).sum() * count / (count - 1)) / len(data)
-        return cls(mean, float(scipy.special.stdtrit(count - 1, 0.975) * error))
+        shifts = np.bincount(groups, data - mean) / (len(data) - sizes)
+        error = np.sqrt((shifts**2).sum() * (count - 1) / count)
+        freedom = max(len(data) ** 2 / (sizes**2).sum() - 1, 1)
+        return cls(mean, float(scipy.special.stdtrit(freedom, 0.975) * error))
 
     @property
     def interval(self) -> tuple[float, float] | None:

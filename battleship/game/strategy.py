@@ -3,8 +3,11 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import singledispatch
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,11 +68,67 @@ class Hosted(Strategy, Protocol):
     output: str | None  # the first thing that it printed in this game
     seconds: float  # spent on this game's moves
 
-    def hopeless(self) -> str | None:
+    def reason_to_stop(self) -> str | None:
         """Why more games would only waste time, if so."""
 
     def close(self) -> None:
         """Release whatever runs it."""
+
+
+@runtime_checkable
+class Entrant(Protocol):
+    """A `Maker` that also says what the arena needs to schedule its games, and to resume them."""
+
+    def __call__(self, rules: Rules, seed: int, /) -> Strategy:
+        """Make the player for a game or a series."""
+
+    @property
+    def in_process(self) -> bool:
+        """Whether it holds the caller's own objects, which another process would lack."""
+
+    @property
+    def uses_torch(self) -> bool:
+        """Whether it is a network, which takes a new process seconds to load."""
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether it runs a user's code, which may depend on more than `fingerprint` covers."""
+
+    @property
+    def timeout(self) -> float | None:
+        """The seconds that it has for a move."""
+
+    @property
+    def sha256(self) -> str | None:
+        """The hash of a trained player's file."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of what it is, with its weights and its source, but not its name."""
+
+    def changed_file(self) -> Path | None:
+        """A source file that has been edited since the fingerprint was taken."""
+
+
+@dataclass(frozen=True)
+class _PlainEntrant:
+    """A maker of which nothing is known. Its fingerprint matches no other."""
+
+    make: Maker
+    fingerprint: str = field(default_factory=lambda: uuid4().hex)
+    in_process = uses_torch = runs_own_code = False
+    timeout = sha256 = None
+
+    def __call__(self, rules: Rules, seed: int, /) -> Strategy:
+        return as_maker(self.make)(rules, seed)
+
+    def changed_file(self) -> None:
+        return None
+
+
+def as_entrant(make: Maker) -> Entrant:
+    """Any maker as an `Entrant`."""
+    return make if isinstance(make, Entrant) else _PlainEntrant(make)
 
 
 class StrategyError(BattleshipError):

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from battleship.game.rules import Rules
@@ -27,21 +28,24 @@ def line_up(
     typed = [*checkpoints, *players]
     if len(names) > len(typed):
         raise BattleshipError(f"names= has {len(names)} names, for {len(typed)} entrants.")
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    if twice := [name for name, times in Counter(names).items() if times > 1]:
         raise BattleshipError(f"names= has {twice[0]} twice. Give each entrant its own.")
     recipes = [find_checkpoint_player(name, symmetry, code) for name in checkpoints]
     recipes += [find_player(name, symmetry, timeout, code) for name in players]
     recipes = [recipe.snapshot() for recipe in recipes]
     for recipe in dict.fromkeys(recipes):
-        if isinstance(player := recipe.check(rules), Program) and player is not recipe.thing:
+        if isinstance(player := recipe.check(rules), Program) and player is not recipe.target:
             player.close()
-    seen: Counter[str] = Counter()
-    named = {}
+    named: dict[str, Recipe] = {}
     labels = [*names, *_labels(typed, recipes)[len(names) :]]
     for name, recipe in zip(labels, recipes, strict=True):
-        seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = recipe
+        named[unused_name(name, named)] = recipe
     return named
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, or else the first of `name #2`, `name #3` and so on that is free."""
+    return next(n for n in chain([name], (f"{name} #{i}" for i in count(2))) if n not in taken)
 
 
 def _labels(typed: Sequence[PlayerLike], recipes: Sequence[Recipe]) -> list[str]:

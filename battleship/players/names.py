@@ -47,7 +47,7 @@ def find_player(
     if not isinstance(player, str | os.PathLike):
         if not (hasattr(player, "next_move") or callable(player)):
             raise BattleshipError(f"{player!r:.60} is no player: it has no next_move method.")
-        return Recipe("object", (title_of(player), str(id(player))), thing=player)
+        return Recipe("object", (title_of(player), str(id(player))), target=player)
     if hasattr(player, "code"):
         return find_checkpoint_player(player, symmetry, code)
     name = os.fspath(player)
@@ -61,7 +61,10 @@ def find_player(
     if name.startswith("cmd:"):
         return Recipe("program", _command(name), Path.cwd(), timeout=timeout)
     if name.startswith("sb3:"):
-        return Recipe("sb3", (_file(name.removeprefix("sb3:"), "model"),))
+        model, at, obs = name.removeprefix("sb3:").rpartition(".zip@")
+        if not at or os.path.lexists(user_path(name.removeprefix("sb3:"))):
+            return Recipe("sb3", (_file(name.removeprefix("sb3:"), "model"),))
+        return Recipe("sb3", (_file(f"{model}.zip", "model"), anchored(obs) if ":" in obs else obs))
     source, _, title = name.rpartition(":")
     if not source or name.endswith((".py", *SCRIPTS)):
         source, title = name, ""

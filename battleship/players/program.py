@@ -104,7 +104,7 @@ class Program:
         self.close()
         return StrategyError(str(error))
 
-    def hopeless(self) -> str | None:
+    def reason_to_stop(self) -> str | None:
         """Why more games would only waste time, if so."""
         if self._hangs >= MAX_HANGS:
             return f"it hung {MAX_HANGS} times"

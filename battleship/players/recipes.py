@@ -1,10 +1,14 @@
 """How to make each kind of player, in any process. It imports only what is asked for."""
 
 import hashlib
+import os
+import shutil
+import warnings
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from battleship.baselines import BUILT_IN
 from battleship.game.rules import Rules
@@ -12,29 +16,42 @@ from battleship.game.strategy import HasHeatmap, Strategy, StrategyError
 from battleship.players.host import new_player
 from battleship.players.hosted import HostedClass, host_command
 from battleship.players.program import SEEDS, TIMEOUT, Program
-from battleship.support.code import NO_CODE, Code
-from battleship.support.errors import BattleshipError, warn
-from battleship.support.parts import place, summary, title_of
+from battleship.players.sources import SOURCES, module_files, named_files, object_hash, with_imports
+from battleship.support.code import NO_CODE, Code, source_of
+from battleship.support.errors import BattleshipError, BattleshipWarning, warn
+from battleship.support.files import file_hash, text_hash
+from battleship.support.parts import is_source, place, summary, title_of
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Makes a player when it is called with the rules and a seed."""
+    """Makes a player when it is called with the rules and a seed. It is an `Entrant`."""
 
     # "baseline", "checkpoint", "sb3", "class", "program", or "object" for a class or an instance.
     kind: str
-    words: tuple[str, ...]  # the name and any prior; the path; the source and class; or the command
+    # The name and any prior; the path and any observation; the source and class; or the command.
+    words: tuple[str, ...]
     folder: Path = Path()
     symmetry: bool | None = None
     timeout: float | None = None
     code: Code = field(default=NO_CODE, compare=False)  # a checkpoint's own parts
-    thing: Any = field(default=None, compare=False, repr=False)  # the class or the instance
+    target: Any = field(default=None, compare=False, repr=False)  # the class or the instance
     weights: bytes | None = field(default=None, compare=False, repr=False)  # see `snapshot`
+    fingerprint: str = field(default_factory=lambda: uuid4().hex, compare=False, repr=False)
+    sources: tuple[tuple[Path, str], ...] = field(default=(), compare=False, repr=False)  # hashed
 
     @property
     def in_process(self) -> bool:
         """Whether it holds the caller's own objects, which another process would lack."""
         return self.kind == "object" or bool(self.kind == "checkpoint" and self.code.objects)
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.kind in ("checkpoint", "sb3")
+
+    @property
+    def runs_own_code(self) -> bool:
+        return bool(self.sources) or self.in_process or self.kind in ("class", "program")
 
     @property
     def sha256(self) -> str | None:
@@ -52,20 +69,24 @@ class Recipe:
             from battleship.agents.player import NetworkPlayer
             from battleship.agents.storage.checkpoint import load_checkpoint
 
-            network, warnings = load_checkpoint(first, self.weights).rebuild(self.code, rules)
-            warn(*() if quiet else warnings)
+            network, remarks = load_checkpoint(first, self.weights).rebuild(self.code, rules)
+            warn(*() if quiet else remarks)
             return NetworkPlayer(network, rules, seed, self.symmetry)
         if self.kind == "sb3":
             from battleship.agents.sb3_player import load_stock_player
 
-            return load_stock_player(first, self.weights or Path(first).read_bytes(), rules, seed)
+            data = self.weights or Path(first).read_bytes()
+            with warnings.catch_warnings():
+                if quiet:
+                    warnings.simplefilter("ignore", BattleshipWarning)
+                return load_stock_player(first, data, rules, seed, *self.words[1:])
         if self.kind == "program":
             return Program(self.words, rules, seed, timeout, self.folder)
         if self.kind == "class":
             command = host_command(first, self.words[1], rules)
             return HostedClass(command, rules, seed, timeout, self.folder)
-        is_instance = hasattr(self.thing, "next_move") and not isinstance(self.thing, type)
-        return self.thing if is_instance else new_player(self.thing, rules, seed % SEEDS)
+        is_instance = hasattr(self.target, "next_move") and not isinstance(self.target, type)
+        return self.target if is_instance else new_player(self.target, rules, seed % SEEDS)
 
     def check(self, rules: Rules, seed: int = 0) -> Strategy:
         """Make the player and start its process, so that a wrong file or class fails now."""
@@ -79,10 +100,10 @@ class Recipe:
             if self.kind != "object":
                 raise
             raise BattleshipError(
-                f"{title_of(self.thing)} raised {summary(error)}{place(error)}"
+                f"{title_of(self.target)} raised {summary(error)}{place(error)}"
             ) from error
         if not isinstance(player, Strategy):
-            raise BattleshipError(f"{title_of(self.thing)} is no player: it has no next_move.")
+            raise BattleshipError(f"{title_of(self.target)} is no player: it has no next_move.")
         return player
 
     def has_heatmap(self, rules: Rules) -> bool:
@@ -95,9 +116,49 @@ class Recipe:
         return isinstance(player, HasHeatmap)
 
     def snapshot(self) -> "Recipe":
-        """Carry a model's bytes: training may replace the file, and a Ray node may lack it."""
-        if self.kind not in ("checkpoint", "sb3"):
-            return self
-        from battleship.agents.storage.catalog import read_checkpoint
+        """The player as it is now, with its fingerprint.
 
-        return replace(self, weights=read_checkpoint(self.words[0]))
+        It carries a model's bytes: training may replace the file, and a Ray node may lack it.
+        """
+        recipe = self
+        if self.uses_torch:
+            from battleship.agents.storage.catalog import read_checkpoint
+
+            recipe = replace(self, weights=read_checkpoint(self.words[0]))
+        sources, data = self._files()
+        objects = [self.target] if self.kind == "object" else self.code.objects
+        fingerprint = text_hash(
+            self.kind,
+            () if self.kind == "object" else (recipe.sha256 or self.words[0], *self.words[1:]),
+            self.symmetry,
+            sorted((file.name, file_hash(file)) for file in (*sources, *data)),
+            list(map(object_hash, objects)),
+        )
+        hashed = tuple((file, file_hash(file)) for file in sources)
+        return replace(recipe, fingerprint=fingerprint, sources=hashed)
+
+    def _files(self) -> tuple[list[Path], list[Path]]:
+        """Its code, which must not change while it plays, and other files, such as a log."""
+        folder = self.folder.absolute()
+        if self.kind == "program":
+            named = named_files(self.words, folder)
+            code = [
+                file
+                for file in named
+                if file.suffix in SOURCES
+                or file == folder / self.words[0]
+                or (not file.suffix and os.access(file, os.X_OK))
+            ]
+            installed = Path(shutil.which(self.words[0]) or self.words[0])
+            return with_imports(code, folder, " ".join(self.words)), [*named, installed]
+        if self.kind == "object":
+            return [], []
+        parts = self.words[:1] if self.kind == "class" else [*self.code.sources, *self.words[1:]]
+        names = list(map(source_of, parts))
+        modules = [name for name in names if is_source(name) and not name.endswith(".py")]
+        files = [*named_files(names, folder), *module_files(modules, folder)]
+        return with_imports(files, folder), []
+
+    def changed_file(self) -> Path | None:
+        """A source file that has been edited since the snapshot."""
+        return next((file for file, known in self.sources if file_hash(file) != known), None)

@@ -1,10 +1,12 @@
-"""Writing files so that a crash or a full disk never damages what was there."""
+"""Paths, hashes, and writing so that a crash or a full disk never damages what was there."""
 
+import hashlib
 import os
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from battleship.support.errors import BattleshipError
@@ -16,6 +18,26 @@ def user_path(text: str | os.PathLike[str]) -> Path:
     """A path as typed. `~` is the home folder, and backslashes separate unless the name has one."""
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on "~name"
     return path if os.path.lexists(path) else Path(str(path).replace("\\", "/"))
+
+
+def text_hash(*parts: object) -> str:
+    """A hash of values whose `repr` is the same in every process."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+@lru_cache(maxsize=4096)
+def _file_hash(path: Path, *version: int) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    """A file's sha256, or "" if it cannot be read. An unchanged file is read only once."""
+    try:
+        status = path.stat()
+        return _file_hash(path, status.st_ino, status.st_size, status.st_ctime_ns)
+    except OSError:
+        return ""
 
 
 def new_file(text: str | os.PathLike[str], overwrite: bool) -> Path:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import multiprocessing
 import os
 import signal
 import socket
@@ -10,40 +11,85 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky import ProcessPoolExecutor
 
 from battleship.support.errors import BattleshipError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-KILLED = "A worker was killed, perhaps for memory. Try workers=1."
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 NEEDS_RAY = "needs the ray extra. In a clone: pip install -e '.[ray]'"
 
+_pools: dict[int, Any] = {}  # by size, kept between calls
 
-def run_locally(function: Callable[[T], R], tasks: Iterable[T], workers: int) -> Iterator[R]:
-    """Use `workers` processes of one thread each, or this process if that is 1."""
-    if workers == 1:
-        yield from map(function, tasks)
+
+def run_locally(
+    function: Callable[[T], R], tasks: Iterable[T], workers: int, here: Iterable[T] = ()
+) -> Generator[R, None, None]:
+    """The results in order, from `workers` processes. This one is among them.
+
+    The tasks in `here` come first, and stay in this process. A task is drawn from its iterable only
+    when a process is free for it.
+    """
+    if workers == 1 or multiprocessing.current_process().daemon:  # a daemon can have no children
+        yield from map(function, chain(here, tasks))
         return
-    with parallel_config(backend="loky", inner_max_num_threads=1):
-        pool = Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="n_jobs")
+    if workers not in _pools:
+        _pools[workers] = ProcessPoolExecutor(workers - 1, timeout=300, env=ONE_THREAD)
+    pool, waiting, lock = _pools[workers], iter(tasks), threading.Lock()
+    results: deque[Future[R]] = deque()
+
+    def run_next(run: Callable[[T], R]) -> bool:
+        with lock:
+            if (task := next(waiting, waiting)) is waiting:
+                return False
+            results.append(result := Future[R]())
+        try:
+            result.set_result(run(task))  # type: ignore[arg-type]
+        except BaseException as error:
+            result.set_exception(error)
+            raise
+        return True
+
+    def feed_a_worker() -> None:
+        with suppress(BaseException):  # the caller gets it from `results`
+            while run_next(lambda task: pool.submit(_in_worker, function, task).result()):
+                pass
+
     try:
-        yield from pool(delayed(in_worker)(function, task) for task in tasks)
-    except BrokenExecutor:
-        raise BattleshipError(KILLED) from None
+        for _ in range(workers - 1):
+            threading.Thread(target=feed_a_worker, daemon=True).start()
+        yield from map(function, here)
+        while run_next(function):
+            while results and results[0].done():
+                yield results.popleft().result()
+        while results:
+            yield results.popleft().result()
+    except BaseException as error:
+        stop_workers()
+        if isinstance(error, BrokenExecutor):
+            message = "A worker was killed, perhaps for memory. Try workers=1."
+            raise BattleshipError(message) from None
+        raise
 
 
-def in_worker(function: Callable[[T], R], task: T) -> R:
-    """Run a task in a pool's process."""
+def stop_workers() -> None:
+    """End the kept processes. New ones will see today's working folder and modules."""
+    while _pools:
+        _pools.popitem()[1].shutdown(kill_workers=True)
+
+
+def _in_worker(function: Callable[[T], R], task: T) -> R:
     follow_parent()
     with rare_collections():
         return function(task)

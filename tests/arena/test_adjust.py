@@ -8,11 +8,11 @@ from scipy import stats
 
 from battleship import Result, Rules, generate_maps
 from battleship.arena import folder, tables
+from battleship.arena.anomalies import find_anomalies, map_anomaly
 from battleship.arena.chunks import Record
 from battleship.arena.evaluation import MapSet, Settings, evaluate
 from battleship.arena.referee import Game
 from battleship.arena.results import load_results
-from battleship.arena.suspicion import judge, oddity
 from battleship.game.dealing import deal_grids, to_grids
 from battleship.players.lineup import line_up
 from battleship.support.seeds import random_state
@@ -81,12 +81,12 @@ def test_crowded_rules_get_plain_scores_and_the_reason(capsys):
 def test_fair_maps_raise_no_alarm_and_spaced_ships_do():
     rules = Rules(6, 6, (4, 3, 2))
     for count in (1, 2, 5, 30, 1000, 30_000):
-        assert oddity(deal_grids(count, rules, random_state(count)), rules) is None
+        assert map_anomaly(deal_grids(count, rules, random_state(count)), rules) is None
     apart = deal_grids(300, Rules(6, 6, (4, 3, 2), touching=False), random_state())
-    assert oddity(apart, rules)
+    assert map_anomaly(apart, rules)
 
 
 def test_luck_on_one_repeated_map_counts_once():
     record = Record("a", [Game(19, True)] * 50, adjusted=[45.0] * 50)
-    assert judge([record], to_grids(generate_maps(50)), Rules()) == (None, {"a"})
-    assert judge([record], to_grids(generate_maps(1) * 50), Rules())[1] == set()
+    assert find_anomalies([record], to_grids(generate_maps(50)), Rules()) == (None, {"a"})
+    assert find_anomalies([record], to_grids(generate_maps(1) * 50), Rules())[1] == set()

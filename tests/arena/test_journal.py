@@ -1,13 +1,17 @@
+"""Going on after an interruption, and noticing that a player's code has changed."""
+
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from battleship import Rules
-from battleship.arena import folder, schedule
+import battleship
+from battleship import BattleshipError, Rules
+from battleship.arena import folder, referee
 from battleship.arena.evaluation import MapSet, Settings, evaluate
-from battleship.arena.journal import JOURNAL_FILE, fingerprint
+from battleship.arena.journal import JOURNAL_FILE
 from battleship.players.lineup import line_up
 from battleship.players.names import find_player
 from battleship.support.errors import BattleshipWarning
@@ -18,76 +22,114 @@ RULES = Rules(4, 4, (3, 2))
 SETTINGS = Settings(workers=1, journal=Path("out"))
 
 
+class Slow:
+    """Stands for a player behind an API. It scans, forwards or backwards."""
+
+    def __init__(self, step=1):
+        self.step = step
+
+    def next_move(self, result):
+        if result == 0:
+            self.todo = [(x, y) for x in range(4) for y in range(4)][:: self.step]
+        return self.todo.pop()
+
+
 @pytest.fixture
-def played(monkeypatch):
-    """The first map of each chunk that was really played."""
-    firsts, play = [], schedule.play_chunk
-    monkeypatch.setattr(schedule, "play_chunk", lambda c: firsts.append(c.first) or play(c))
-    return firsts
+def run(monkeypatch):
+    """Scores 30 maps. `run.played` counts the games, and Ctrl-C comes after `stop` of them."""
+    play = referee._play
+
+    def run(player=Slow, settings=SETTINGS, maps=0, stop=None):
+        def counted(*arguments):
+            if run.played == stop:
+                raise KeyboardInterrupt
+            run.played += 1
+            return play(*arguments)
+
+        run.played = 0
+        monkeypatch.setattr(referee, "_play", counted)
+        players = line_up([player], RULES, names=["entrant"])
+        return evaluate(players, [MapSet.generate(30, maps, RULES)], settings)
+
+    return run
 
 
-def run(settings=SETTINGS, player="parity", maps=0, progress=None):
-    players = line_up([player], RULES, names=["entrant"])
-    return evaluate(players, [MapSet.generate(230, maps, RULES)], settings, progress=progress)
-
-
-def interrupt(settings=SETTINGS):
-    def stop(name, done, _):
-        if (name, done) == ("entrant", 200):
-            raise KeyboardInterrupt
-
+def interrupt(run, *arguments):
     with pytest.raises(KeyboardInterrupt):
-        run(settings, progress=stop)
+        run(*arguments, stop=17)
 
 
 @pytest.mark.usefixtures("no_plots")
-def test_an_interrupted_evaluation_goes_on_to_the_same_results(played):
-    settings = replace(SETTINGS, adjust=True, explain=True)
-    interrupt(settings)
-    with pytest.warns(BattleshipWarning, match="200 of 230 games"):
-        resumed = run(settings)
-    assert played == [0, 100, 200]
-    (one,), (other,) = resumed.records, run(replace(settings, journal=None)).records
-    assert (one.games, one.adjusted) == (other.games, other.adjusted)
+@pytest.mark.parametrize(("series", "kept"), [(None, 17), (5, 15)])
+def test_each_finished_game_is_kept_and_the_results_are_the_same(run, series, kept):
+    settings = replace(SETTINGS, explain=True, series=series)
+    interrupt(run, Slow, settings)
+    with pytest.warns(BattleshipWarning, match=f"{kept} of 30 games.*entrant.*assumed"):
+        resumed = run(Slow, settings)
+    assert run.played == 30 - kept
+    (one,), (other,) = resumed.records, run(Slow, replace(settings, journal=None)).records
+    assert one.games == other.games
     np.testing.assert_equal(one.shots, other.shots)
     folder.save(resumed, Path("out"))
     assert not Path("out", JOURNAL_FILE).exists()
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "played"),
     [
-        {"settings": replace(SETTINGS, seed=1)},
-        {"settings": replace(SETTINGS, max_turns=9)},
-        {"player": "random"},
-        {"maps": 1},
+        ({}, 13),
+        ({"settings": replace(SETTINGS, seed=1)}, 30),
+        ({"settings": replace(SETTINGS, max_turns=9)}, 30),
+        ({"player": Slow(-1)}, 30),
+        ({"maps": 1}, 30),
     ],
 )
-def test_games_of_another_evaluation_are_not_reused(played, change):
-    interrupt()
-    run(**change)
-    assert played == [0, 100, 0, 100, 200]
+def test_games_of_another_evaluation_are_not_reused(run, change, played):
+    interrupt(run, Slow(1))
+    run(**{"player": Slow(1)} | change)
+    assert run.played == played
 
 
-def test_a_torn_line_costs_one_chunk(played):
-    interrupt()
+def test_a_torn_line_costs_one_game(run):
+    interrupt(run)
     file = Path("out", JOURNAL_FILE)
-    file.write_bytes(file.read_bytes()[:-50] + b"\xff")
+    file.write_bytes(file.read_bytes()[:-20] + b"\xff")
     run()
-    assert played == [0, 100, 100, 200]
+    assert run.played == 14
 
 
-@pytest.mark.parametrize("name", ["bot.py:Bot", "cmd:python bot.py", "bot:Bot"])
-def test_a_player_changes_with_its_files(name):
-    prints = []
-    for file, text in [("bot.py", "1"), ("notes.txt", "1"), ("bot.py", "2"), ("helper.py", "1")]:
+@pytest.mark.parametrize(
+    "name",
+    ["bot.py:Bot", "bot:Bot", "cmd:python bot.py", "cmd:sh run.sh", "cmd:sh -c 'python bot.py -v'"],
+)
+def test_a_player_changes_with_what_it_imports_and_with_nothing_else(name):
+    files = {"run.sh": "python bot.py", "bot.py": "from parts.aim import aim", "other.py": ""}
+    files |= {"parts/aim.py": "import helper", "parts/__init__.py": "", "helper.py": "", "log": ""}
+    Path("parts").mkdir()
+    for file, text in files.items():
         Path(file).write_text(text)
-        prints.append(fingerprint(find_player(name)))
-    assert prints[0] == prints[1]
-    assert len(set(prints)) == 3
+    for file in list(files)[1:]:
+        before = find_player(name).snapshot()
+        Path(file).write_text(f"{files[file]} # edited")
+        matters = file not in ("other.py", "log")
+        assert (find_player(name).snapshot().fingerprint != before.fingerprint) == matters, file
+        assert before.changed_file() == (Path(file).absolute() if matters else None)
 
 
-def test_weights_count_and_objects_are_never_kept():
-    recipe = find_player("run/best.safetensors")
-    assert fingerprint(replace(recipe, weights=b"1")) != fingerprint(replace(recipe, weights=b"2"))
-    assert fingerprint(lambda rules, seed: None) is None
+def test_other_weights_are_another_player():
+    def fingerprint(weights):
+        Path("model.safetensors").write_bytes(weights)
+        return find_player("model.safetensors").snapshot().fingerprint
+
+    assert fingerprint(b"1") != fingerprint(b"22")
+
+
+def test_a_file_saved_during_its_evaluation_stops_it_and_no_later_game_is_kept():
+    Path("bot.sh").write_text(
+        "while read word _; do [ $word = new ] && games=$((games + 1))\n"
+        '[ $games = 3 ] && echo "# saved" >> bot.sh; echo 0 0; done\nexit\n'
+    )
+    with pytest.raises(BattleshipError, match=r"bot\.sh changed while"):
+        battleship.evaluate("cmd:sh bot.sh", env=Rules(1, 1, (1,)), games=9, out="out", workers=1)
+    lines = Path("out", JOURNAL_FILE).read_text().split("\n")[1:]
+    assert [json.loads(line.split(" ", 2)[2])[0] for line in lines] == [0, 1]

@@ -43,7 +43,7 @@ def _traits(grids: Grids, rules: Rules) -> dict[str, NDArray[np.generic]]:
     }
 
 
-def oddity(grids: Grids, rules: Rules) -> str | None:
+def map_anomaly(grids: Grids, rules: Rules) -> str | None:
     """How these maps plainly differ from those that the rules deal, if they do.
 
     A trait counts when its mean is beyond Bernstein's bound, which holds for few maps too.
@@ -73,10 +73,12 @@ def excess_luck(record: Record, grids: Grids, rules: Rules) -> float:
     return float(luck.mean()) if abs(luck.mean()) > max(SIGMAS * error, spread / 10) else 0.0
 
 
-def judge(records: Sequence[Record], grids: Grids, rules: Rules) -> tuple[str | None, set[str]]:
+def find_anomalies(
+    records: Sequence[Record], grids: Grids, rules: Rules
+) -> tuple[str | None, set[str]]:
     """What is odd about the maps, if anything, and the names of the players that are too lucky."""
     excess = {record.name: excess_luck(record, grids, rules) for record in records}
-    odd = oddity(grids, rules)
+    odd = map_anomaly(grids, rules)
     if not odd and (unlucky := [name for name, turns in excess.items() if turns > 0]):
         odd = f"{unlucky[0]} has worse luck on them than chance allows"
     hits, lucky = sum(rules.fleet), set()
