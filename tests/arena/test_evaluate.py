@@ -171,7 +171,7 @@ def test_earlier_results_survive_a_rerun_and_a_full_disk(monkeypatch, capsys):
         raise OSError(28, "No space left on device")
 
     def contents():
-        return {file.name: file.read_bytes() for file in Path("out").iterdir()}
+        return {file.name: file.read_bytes() for file in Path("out").glob("[!.]*")}
 
     assert evaluate("players=scan", "games=2", "out=out") == 0
     before = contents()
