@@ -63,22 +63,19 @@ class PosteriorCritic(TrainingWrapper):
         self._features[:] = self._empty
         return super().reset()
 
-    def _look_ahead(self, games: Integers, random: NDArray[np.uint64]) -> luck.Outlook:
-        histories, cells = self.base.engine.histories, self.base.cells[games]
-        return self._learner.value.look_ahead(histories, games, cells, random, SAMPLES)
-
-    def _outlooks(self) -> list[luck.Outlook]:
-        """The kernels release the GIL, so a second core takes half of the games.
-
-        Each half has a random state of its own, so the number of cores changes no result.
-        """
-        random, (first, *rest) = self._learner.random, self._halves
-        other = random_state("second half", int(random[0]))
-        others = [self._thread.submit(self._look_ahead, games, other) for games in rest]
-        return [self._look_ahead(first, random), *(future.result() for future in others)]
+    def _look_ahead(self, games: Integers) -> luck.Outlook:
+        """With no samples, the chances are the fast estimate's: a little biased, but not noisy."""
+        histories, cells, learner = (
+            self.base.engine.histories,
+            self.base.cells[games],
+            self._learner,
+        )
+        return learner.value.look_ahead(histories, games, cells, learner.random, samples=0)
 
     def step_wait(self) -> VecEnvStepReturn:
-        outlooks = self._outlooks()
+        # The kernels release the GIL, so a second core takes half of the games.
+        others = self._thread.map(self._look_ahead, self._halves[1:])
+        outlooks = [self._look_ahead(self._halves[0]), *others]
         fields, _, dones, infos = super().step_wait()
         errors, features = -self._learner.value(self._features), np.empty_like(self._features)
         for games, outlook in zip(self._halves, outlooks, strict=True):
