@@ -149,6 +149,7 @@ def test_dqn_resumes_with_its_schedules_and_optimiser(configure, tmp_path):
     assert [e.value for e in epsilons] == sorted((e.value for e in epsilons), reverse=True)
 
 
+@pytest.mark.slow
 def test_signals_and_kills_lose_nothing(tiny, configure, tmp_path):
     folder, settings = tmp_path / "run", ["steps=8192", "save_seconds=0"]
     with training(folder, *tiny, *settings, f"out={folder}") as process:
