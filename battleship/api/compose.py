@@ -1,35 +1,34 @@
 """Composing a command's config with Hydra, from configs/ and from the user's own folders."""
 
 import os
-import warnings
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePath
 from typing import Any
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+import hydra
+import numpy as np
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from battleship import configs
 from battleship.agents.parts import BUILT_IN
-from battleship.api.overrides import quote, unquote
-from battleship.api.yaml_files import YamlFiles, option_for
+from battleship.api.hydra_session import CONFIG_FOLDER, Session, hydra_resolver, hydra_session
+from battleship.api.overrides import GROUPS, Overrides, exists, key_of, read_overrides
+from battleship.api.yaml_files import read_yaml
+from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path
 from battleship.support.parts import FORMS
+from battleship.support.schema import flatten
+from battleship.support.workers import NEEDS_RAY
 
-CONFIG_FOLDER = Path(configs.__file__).resolve().parent
-GROUPS = tuple(sorted({file.parent.name for file in CONFIG_FOLDER.glob("*/*.yaml")}))
 PARTS = ("network", "obs", "reward", "agent")
+MANY_ENVS = ("train", "evaluate", "report")  # the commands that take env=[A,B]
+UNUSED = ("job.chdir", "sweep.subdir", "callbacks", "verbose", "sweeper.max_batch_size")
 
 
 @dataclass(frozen=True)
@@ -40,117 +39,193 @@ class Lookup:
     name: str | None = None
     first: bool = False  # the folder's files win over ours
 
+    @property
+    def folders(self) -> list[str | os.PathLike[str]]:
+        folders = [CONFIG_FOLDER, *([] if self.folder is None else [self.folder])]
+        return folders[::-1] if self.first else folders
+
 
 PLAIN = Lookup()
 
 
 @contextmanager
-def hydra_session(
-    overrides: Sequence[str], lookup: Lookup = PLAIN, files: type[FileConfigSource] = YamlFiles
-) -> Iterator[ConfigLoaderImpl]:
-    """A loader whose complaints are worded for the user. A Hydra app around us is left alone."""
-    path = create_config_search_path(str(CONFIG_FOLDER))
-    if lookup.folder is not None:
-        if not (folder := user_path(lookup.folder).absolute()).is_dir():
-            raise BattleshipError(f"There is no config folder {lookup.folder}.")
-        anchor = SearchPathQuery(provider="main" if lookup.first else "schema")
-        path.prepend("command-line", f"file://{folder}", anchor)
-    sources, base = SourcesRegistry.instance().types, version.VersionBase.instance()
-    before = sources["file"], base.version_base
-    sources["file"] = files
-    version.setbase("1.3")
+def worded_for_users() -> Iterator[None]:
+    """Turn Hydra's and OmegaConf's complaints into one line."""
     try:
-        yield ConfigLoaderImpl(path)
+        yield
     except BattleshipError:
         raise
     except MissingConfigException as error:
-        raise _missing(error, overrides) from None
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        if not group:
+            hint = "Name its folder with --config-dir."
+            raise BattleshipError(f"There is no config {option}. {hint}") from None
+        if (group, option) == ("hydra/launcher", "ray"):
+            raise BattleshipError(f"hydra/launcher=ray {NEEDS_RAY}") from None
+        raise unknown(group, option, [*(error.options or ()), *FORMS * (group in PARTS)]) from None
     except OverrideParseException as error:
         override = str(error.override).lstrip("+")
         raise BattleshipError(f"Cannot read '{override}'. Put its value in quotes.") from None
-    except (HydraException, OmegaConfBaseException) as error:
-        raise BattleshipError(str(error).strip().splitlines()[0].replace("++", "")) from None
-    except (ValueError, AssertionError):  # how Hydra meets env=1, or a list of options
-        typed = " ".join(overrides)
-        raise BattleshipError(f"Cannot compose '{typed}': a group takes one name.") from None
-    finally:
-        sources["file"], base.version_base = before
+    except (HydraException, OmegaConfBaseException, ValueError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0] or str(error.__cause__).partition("\n")[0]
+        raise BattleshipError(cause.replace("++", "")) from None
 
 
-def _missing(error: MissingConfigException, overrides: Sequence[str]) -> BattleshipError:
-    wanted = str(error.missing_cfg_file)
-    for group, _, option in (item.lstrip("+").partition("=") for item in overrides):
-        if group in GROUPS and "/" in option and wanted.endswith(option.lstrip("./")):
-            return BattleshipError(f"{group}={option}: there is no such file.")
-    group, _, option = wanted.rpartition("/")
-    if not group:
-        return BattleshipError(f"There is no config {option}. Name its folder with --config-dir.")
-    return unknown(group, option, [*(error.options or ()), *FORMS * (group in PARTS)])
+@dataclass(frozen=True)
+class Composed:
+    """A command's config, with Hydra's own node and its interpolations still in it."""
+
+    command: str
+    lookup: Lookup
+    config: DictConfig
+    objects: Mapping[str, Any]  # values that no config can hold
+    users_files: Collection[Path]
+
+    def get(self, key: str, missing: Any = None) -> Any:
+        """One value, as plain data."""
+        with worded_for_users(), hydra_resolver(self.config):
+            node = OmegaConf.select(self.config, key, default=missing)
+            return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+
+    def data(self) -> dict[str, Any]:
+        """The command's keys, as plain data. What a user's primary config omits is ours."""
+        data = {str(key): self.get(str(key), "???") for key in self.config if key != "hydra"}
+        if self.lookup.name or self.lookup.first:
+            for key, ours in compose(self.command, [], {}).data().items():
+                given = data.setdefault(key, ours)
+                partial = isinstance(ours, dict) and isinstance(given, dict)
+                if partial and not {"name", "_target_"} & given.keys():
+                    data[key] = ours | given
+        for key, value in self.objects.items():
+            group, _, name = key.rpartition(".")
+            (data[group] if group else data)[name] = value
+        return data
+
+    def apply_hydra_settings(self, *unused: str) -> None:
+        """Set `hydra.job.env_set` in this process, and name the settings that have no effect."""
+        os.environ.update(self.get("hydra.job.env_set"))
+        for key in (*UNUSED, *unused):
+            if self.get(f"hydra.{key}") not in (None, False, "", {}, RunMode.RUN):
+                warn(f"hydra.{key} has no effect here. See docs/configs.md.")
 
 
-def _translate(override: str, groups: Sequence[str]) -> list[str]:
-    key, _, value = override.partition("=")
-    if (group := key.lstrip("+")) not in groups:
-        # `++` lets a typo through, so that the schema can name the nearest real key.
-        return [
-            override if key.startswith("~") or group.startswith("hydra") else f"++{group}={value}"
-        ]
-    value = unquote(value)
-    fileless = (
-        value in BUILT_IN.get(group, ()) and not (CONFIG_FOLDER / group / f"{value}.yaml").exists()
-    )
-    if group in PARTS and (":" in value or value.endswith(".py") or fileless):
-        return [
-            f"{group}={option_for(CONFIG_FOLDER / 'own.yaml')}",
-            f"++{group}.name={quote(value)}",
-        ]
-    if group in GROUPS and (value.endswith((".yaml", ".yml")) or "/" in value):
-        for file in (user_path(value), user_path(f"{value}.yaml")):
+def _choose(group: str, option: Any, session: Session, values: dict[str, Any]) -> str:
+    """The option that Hydra is to take for a group. A part with no file is named in `values`."""
+    if isinstance(option, list | tuple) and group == "experiment":  # each adds to those before
+        return f"[{','.join(_choose(group, each, session, values) for each in option)}]"
+    if not isinstance(option, str) and not (group in PARTS and callable(option)):
+        raise BattleshipError(f"{group} takes one name here, not {option!r:.60}.")
+    if group in PARTS and (
+        callable(option)
+        or ":" in option
+        or option.endswith(".py")
+        or (option in BUILT_IN[group] and not (CONFIG_FOLDER / group / f"{option}.yaml").exists())
+    ):
+        session.files[f"{group}/own"], values[f"{group}.name"] = CONFIG_FOLDER / "own.yaml", option
+        return "own"
+    if option.endswith((".yaml", ".yml")) or "/" in option:
+        for file in (user_path(option), user_path(f"{option}.yaml")):
             if os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on a long name
-                return [f"{group}={option_for(file)}"]
-    if override == "experiment=null":  # the default, which Hydra has no way to choose
-        return []
-    return [f"{group}={value}" if group in GROUPS else override]
+                name = f"file{len(session.files)}"
+                session.files[f"{group}/{name}"] = file.absolute()
+                return name
+        subgroup, _, name = f"{group}/{option}".removesuffix(".yaml").rpartition("/")
+        if name not in session.loader.get_group_options(subgroup):
+            raise BattleshipError(f"{group}={option}: there is no such file.")
+    return option if "," in option else repr(option)  # Hydra explains that commas need -m
 
 
-def translate(overrides: Sequence[str], loader: ConfigLoaderImpl) -> list[str]:
-    """Our forms in Hydra's own: a part's name or a file's path for a group, and keys without +."""
-    groups = [*GROUPS, *loader.list_groups("")]
-    last = {item.partition("=")[0].lstrip("+"): item for item in overrides}
-    kept = [item for item in overrides if last.get(item.partition("=")[0], item) == item]
-    return [each for override in kept for each in _translate(override, groups)]
+@contextmanager
+def for_hydra(
+    words: Sequence[str], values: Mapping[str, Any], lookup: Lookup
+) -> Iterator[tuple[Session, list[str], dict[str, Any]]]:
+    """Start Hydra. Gives it, the overrides that it is to apply, and the values that are left."""
+    values = dict(values)
+    if isinstance(env := values.get("env"), Rules | Mapping):
+        rules = dict(flatten({"env": asdict(env) if isinstance(env, Rules) else env}))
+        values["env"] = rules.pop("env.name", None)
+        values = {key: rules[key] for key in rules if key not in map(key_of, words)} | values
+    folders = [*lookup.folders, *(values.pop("hydra.searchpath", None) or ())]
+    with worded_for_users(), hydra_session(folders) as session:
+        groups, overrides = session.loader.list_groups(""), []
+        for word in words:
+            # `++` lets a typo through, so that the schema can name the nearest real key.
+            as_typed = key_of(word).startswith(("~", "hydra")) or key_of(word) in groups
+            overrides.append(word if as_typed else f"++{word.lstrip('+')}")
+        for key, value in list(values.items()):
+            users = key in groups and value in session.loader.get_group_options(key)
+            if (key in GROUPS or key.startswith("hydra/") or users) and values.pop(key) is not None:
+                overrides.append(f"{key}={_choose(key, value, session, values)}")
+        yield session, overrides, values
 
 
-def compose(command: str, overrides: Sequence[str], lookup: Lookup = PLAIN) -> DictConfig:
-    """Compose `configs/<command>.yaml` or the user's primary config, with its `hydra` node."""
-    with hydra_session(overrides, lookup) as loader, warnings.catch_warnings(record=True) as said:
-        warnings.simplefilter("always")
-        translated, name = translate(overrides, loader), lookup.name or command
-        config = loader.load_configuration(name, translated, RunMode.RUN, from_shell=False)
-    for message in (str(warning.message) for warning in said):
-        if "is not available" in message:
-            raise BattleshipError(
-                f"hydra.searchpath has no folder {message.split('path=')[-1][:-18]}"
-            )
-        warn(" ".join(message.split()))
-    return config
+def _for_config(value: Any, interpolated: Collection[Any] = ()) -> Any:
+    """Plain data as OmegaConf takes it. Text stays as it is, but for `${KEY...}` of those keys."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, str | PurePath):
+        keys = () if exists(str(value)) else interpolated
+        unless = "".join(f"(?!{re.escape(str(key))}[.:}}])" for key in keys)
+        return re.sub(r"(\\*)\$\{" + unless, r"\1\1\\${", str(value))
+    if isinstance(value, Mapping):
+        return {name: _for_config(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_for_config(item) for item in value]
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    raise TypeError(
+        f"takes numbers, text, and lists and dicts of them, not a {type(value).__name__}"
+    )
 
 
-def as_data(config: DictConfig) -> dict[str, Any]:
-    """A composed config as plain dicts and lists, without Hydra's own node."""
-    with hydra_session(()):
-        job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        with open_dict(job):
-            return OmegaConf.to_container(job, resolve=True)  # type: ignore[return-value]
+def compose(
+    command: str, words: Sequence[str], values: Mapping[str, Any], lookup: Lookup = PLAIN
+) -> Composed:
+    """Compose `configs/<command>.yaml`, or the user's primary config. See `read_overrides`."""
+    if isinstance(envs := values.get("env"), list | tuple) and envs and command in MANY_ENVS:
+        first, *others = (compose(command, words, {**values, "env": env}, lookup) for env in envs)
+        if others:
+            more = [other.get("env") for other in others]
+            OmegaConf.update(first.config, "more_envs", more, merge=False, force_add=True)
+        return first
+    with for_hydra(words, values, lookup) as (session, overrides, values):
+        config = hydra.compose(lookup.name or command, overrides, return_hydra_config=True)
+        objects = {}
+        for key, value in {"hydra.job.num": 0, **values}.items():
+            try:
+                OmegaConf.update(config, key, _for_config(value, ["now", *config]), force_add=True)
+            except TypeError as error:
+                if key.partition(".")[2] not in ("", "name", "teacher"):
+                    raise BattleshipError(f"{key} {error}.") from None
+                objects[key] = value
+    for file in session.users_files:
+        for group, option in picks(file):
+            if isinstance(option, list) and group in (*PARTS, "env"):  # Hydra would keep the last
+                raise BattleshipError(f"{file}: {group} takes one name here, not {option}.")
+    return Composed(command, lookup, config, objects, session.users_files)
 
 
-def compose_data(command: str, overrides: Sequence[str], lookup: Lookup = PLAIN) -> dict[str, Any]:
-    """Compose a command's config into plain data. What a user's primary config omits is ours."""
-    data = as_data(compose(command, overrides, lookup))
-    if lookup.name or lookup.first:
-        for key, ours in as_data(compose(command, [])).items():
-            given = data.setdefault(key, ours)
-            partial = isinstance(ours, dict) and isinstance(given, dict)
-            if partial and not {"name", "_target_"} & given.keys():
-                data[key] = ours | given
-    return data
+def picks(file: Path) -> list[tuple[str, Any]]:
+    """The groups in a file's defaults list, each with its option."""
+    entries: Any = OmegaConf.to_container(read_yaml(file)[1].get("defaults", OmegaConf.create([])))
+    pairs = (pair for entry in entries if isinstance(entry, dict) for pair in entry.items())
+    return [(group.split()[-1].strip("/"), option) for group, option in pairs]
+
+
+def compose_data(
+    command: str,
+    overrides: Overrides = None,
+    lookup: Lookup = PLAIN,
+    *,
+    keywords: Mapping[str, Any] | None = None,
+    texts: Collection[str] = (),
+    lists: Collection[str] = (),
+) -> dict[str, Any]:
+    """A command's config as plain data, from a function's `keywords` and then the `overrides`.
+
+    The typed values of the keys in `texts` stay text, and the keys in `lists` always get lists.
+    A keyword that is no plain data, such as a class, comes back as it is.
+    """
+    composed = compose(command, *read_overrides(overrides, keywords, texts, lists), lookup)
+    composed.apply_hydra_settings("mode", "run.dir")
+    return composed.data()

@@ -1,87 +1,136 @@
-"""Handing a sweep's jobs to one of Hydra's launchers."""
+"""Running a sweep's jobs on this machine, on Ray or through submitit.
+
+Hydra's `hydra/launcher` chooses the way and holds its settings. Its own launchers give up on all
+jobs at the first that is lost, so they are not called.
+"""
 
 import os
-import traceback
-from collections.abc import Sequence
-from importlib.util import find_spec
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
+from itertools import groupby
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext, RunMode
 from joblib import cpu_count
-from omegaconf import DictConfig, OmegaConf, open_dict
+from joblib.externals.loky import ProcessPoolExecutor
 
-from battleship.api.compose import hydra_session
-from battleship.api.job import Task
-from battleship.api.overrides import quote
+from battleship.api.job import Job
 from battleship.support.errors import BattleshipError
-from battleship.support.workers import NEEDS_RAY, cluster_address
+from battleship.support.workers import cluster_address, follow_parent
+
+Endings = Iterator[tuple[Job, str | None]]  # each job as it ends, with why it failed
+
+# Processes that wait for another job, with torch loaded, and the environment of each.
+_idle: SimpleQueue[tuple[dict[str, str], Any]] = SimpleQueue()
 
 
-def require_launcher(overrides: Sequence[str]) -> None:
-    """Hydra would only say that it knows no launcher of that name."""
-    if "hydra/launcher=ray" in overrides and not find_spec("hydra_plugins.hydra_ray_launcher"):
-        raise BattleshipError(f"hydra/launcher=ray {NEEDS_RAY}")
+def _lost(error: Exception) -> str:
+    return f"Its job was lost: {' '.join(str(error).split())[:300] or type(error).__name__}"
 
 
-def prepare(launcher: DictConfig, jobs: int) -> None:
-    """Fill in our defaults. Ray starts now, as it would replace any signal handlers set before."""
-    if launcher.get("n_jobs") == -1:
-        launcher.n_jobs = min(cpu_count(), jobs)
-    if launcher.get("batch_size") == "auto":
-        launcher.batch_size = "1"
-    if "ray" not in launcher or "init" not in launcher.ray:
-        return
+def _in_own_process(job: Job, pools: list[Any]) -> str | None:
+    """A pool of one, so that a process that is killed takes no other job with it."""
+    try:
+        environment, pool = _idle.get_nowait()
+    except Empty:
+        environment = None
+    if environment != job.environment:
+        threads = {"OMP_NUM_THREADS": str(job.data["threads"])}
+        pool = ProcessPoolExecutor(1, initializer=follow_parent, env=threads | job.environment)
+    pools.append(pool)
+    try:
+        failure = pool.submit(job).result()
+    except BrokenExecutor as error:
+        status = "".join(re.findall(r"\((-?\d+)\)", str(error))[:1]) or "unknown"
+        return f"Its process ended with status {status}, perhaps for lack of memory."
+    _idle.put((job.environment, pool))
+    return failure
+
+
+def _locally(jobs: Sequence[Job]) -> Endings:
+    wanted, pools = jobs[0].launcher.get("n_jobs", 1), list[Any]()
+    with ThreadPoolExecutor(wanted if wanted > 0 else max(cpu_count() + 1 + wanted, 1)) as threads:
+        running = {threads.submit(_in_own_process, job, pools): job for job in jobs}
+        try:
+            yield from ((running[ended], ended.result()) for ended in as_completed(running))
+        except BaseException:  # a second Ctrl-C
+            threads.shutdown(wait=False, cancel_futures=True)
+            for pool in pools:
+                pool.shutdown(kill_workers=True)
+            while not _idle.empty():
+                _idle.get()
+            raise
+
+
+def _call(job: Job) -> str | None:
+    return job()
+
+
+def _on_ray(jobs: Sequence[Job]) -> Endings:
+    import ray
+
+    running = {}
+    for job in jobs:
+        options = {"max_retries": 0, "max_calls": 1, **job.launcher["ray"]["remote"]}
+        try:
+            running[ray.remote(**options)(_call).remote(job)] = job
+        except (TypeError, ValueError) as error:  # an option that Ray doesn't take
+            yield job, _lost(error)
+    while running:
+        for ended in ray.wait(list(running), timeout=1)[0]:
+            try:
+                yield running[ended], ray.get(ended)
+            except ray.exceptions.RayError as error:
+                yield running[ended], _lost(error)
+            del running[ended]
+
+
+def _through_submitit(jobs: Sequence[Job]) -> Endings:
+    import submitit
+    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
+
+    handles: list[Any] = []
+    for launcher, alike in groupby(jobs, lambda job: job.launcher):
+        settings = dict(launcher)
+        cluster = "slurm" if settings.pop("_target_").endswith("SlurmLauncher") else "local"
+        folder, retries = settings.pop("submitit_folder"), settings.pop("max_num_timeout", 0)
+        common, batch = BaseQueueConf.__annotations__, list(alike)
+        try:
+            executor = submitit.AutoExecutor(folder, cluster, slurm_max_num_timeout=retries)
+            executor.update_parameters(
+                **{key if key in common else f"{cluster}_{key}": settings[key] for key in settings}
+            )
+            handles += zip(batch, executor.submit_array(batch), strict=True)
+        except (RuntimeError, ValueError, NameError, OSError) as error:
+            yield from ((job, _lost(error)) for job in batch)
+    for job, handle in handles:
+        try:
+            yield job, handle.results()[0]
+        except RuntimeError as error:
+            yield job, _lost(error)
+
+
+def _start_ray(settings: dict[str, Any]) -> None:
     if os.environ.get("RAY_ADDRESS"):
         cluster_address()
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 
-    settings: Any = OmegaConf.to_container(launcher.ray.init, resolve=True)
-    # The launcher's default sets a store size, which Ray refuses on an existing cluster.
-    if os.environ.get("RAY_ADDRESS") or settings.get("address"):
-        settings["object_store_memory"] = None
     if not ray.is_initialized():
         ray.init(**{"include_dashboard": False, "logging_level": "error", **settings})
 
 
-def _cause(error: Exception) -> str:
-    return " ".join(str(error).split())[:300] or type(error).__name__
-
-
-def _after_failure(error: Exception, jobs: int) -> list[str | None]:
-    """Submitit's launcher gives up at the first lost job, while the others are queued or running.
-
-    It returns no handles, so they are taken from its frame, and each job is waited for.
-    """
-    frames = (frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__))
-    handles = next((f["jobs"] for f in frames if "executor" in f and "jobs" in f), None)
-    if handles is None:
-        return [f"The launcher failed: {_cause(error)}"] * jobs
-    causes = []
-    for handle in handles:
-        try:
-            causes.append(handle.results()[0].return_value)
-        except Exception as lost:
-            causes.append(f"Its job was lost: {_cause(lost)}")
-    return causes
-
-
-def launch(task: Task, launcher: DictConfig) -> list[str | None]:
-    """Run every job, and say why each failed, or None."""
-    where = [f"hydra.sweep.dir={quote(str(task.stop.parent))}"]
-    # A worker registers Hydra's plugins anew, and would meet our source of files as a rival.
-    with hydra_session(where, files=FileConfigSource) as loader:
-        # Workers compose this again, so it must need none of the user's folders.
-        config = loader.load_configuration("sweep", where, RunMode.MULTIRUN)
-        with open_dict(config.hydra):
-            config.hydra.launcher = launcher
-        context = HydraContext(loader, Callbacks(config))
-        plugin = Plugins.instance().instantiate_launcher(context, task, config)
-        try:
-            ended = plugin.launch([[f"job={number}"] for number in range(len(task.jobs))], 0)
-            return [job.return_value for job in ended]
-        except Exception as error:  # each launcher has its own errors for a lost node
-            return _after_failure(error, len(task.jobs))
+def find_launcher(launcher: dict[str, Any]) -> Callable[[Sequence[Job]], Endings]:
+    """The function for a `hydra.launcher`. Ray starts now, as it replaces signal handlers."""
+    name = str(launcher.get("_target_")).rpartition(".")[2]
+    if name in ("JoblibLauncher", "BasicLauncher"):
+        return _locally
+    if name in ("SlurmLauncher", "LocalLauncher"):
+        return _through_submitit
+    if name != "RayLauncher":
+        raise BattleshipError(
+            f"Sweeps cannot use {name}. Choose from: joblib, ray, submitit_slurm, submitit_local."
+        )
+    _start_ray(launcher["ray"]["init"])
+    return _on_ray

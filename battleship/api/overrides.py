@@ -1,103 +1,109 @@
-"""Overrides as they are typed, and Python's keywords, made fit for Hydra."""
+"""Typed overrides and Python's keywords, sorted into words for Hydra and values for the config."""
 
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-from hydra.core.override_parser.types import Quote, QuotedString
-
-from battleship.game.rules import Rules, as_rules
+from battleship.api.hydra_session import CONFIG_FOLDER
+from battleship.envs.rewards import Reward
+from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 from battleship.support.schema import flatten
 
+Overrides = Mapping[str, Any] | Sequence[str] | None  # dotted keys, or words as they are typed
+
+GROUPS = tuple(sorted({file.parent.name for file in CONFIG_FOLDER.glob("*/*.yaml")}))
+HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 _LIST_ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")
 
 
-def _exists(text: str) -> bool:
+def exists(text: str) -> bool:
+    """Whether a file or folder has this very name. Nothing in it is then syntax."""
     return os.path.lexists(user_path(text))
+
+
+def key_of(word: str) -> str:
+    """The key that a typed override sets."""
+    return word.partition("=")[0].lstrip("+")
 
 
 def unquote(text: str) -> str:
     """Drop the quotes that a Hydra user would put around a path."""
     quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    return text[1:-1] if quoted and not _exists(text) else text
+    return text[1:-1] if quoted and not exists(text) else text
+
+
+def _is_list(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]") and not exists(text)
 
 
 def split_list(text: str) -> list[str]:
-    """`[a,b]` is a list, unless a file has that very name. Quotes protect commas in an item."""
-    if not (text.startswith("[") and text.endswith("]")) or _exists(text):
+    """The items of `[a,b]`, or else the one item. Quotes protect commas in an item."""
+    if not _is_list(text):
         return [unquote(text)]
     items = ("".join(match) for match in _LIST_ITEM.findall(text[1:-1]))
     return [item for item in items if item]
 
 
-def quote(text: str) -> str:
-    """Text as a value that Hydra leaves exactly as it is."""
-    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # or OmegaConf would interpolate it
-    return QuotedString(literal, Quote.single).with_quotes()
+def _typed_value(key: str, text: str, listed: bool) -> Any:
+    if listed:
+        return [] if text == "null" else split_list(text)
+    if _is_list(text) and key in GROUPS:
+        return split_list(text)
+    if _is_list(text) and "," in text:
+        raise BattleshipError(f"{key} takes one value here, not the list {text}.")
+    return None if text == "null" else unquote(text)
 
 
-def protect(
-    overrides: Sequence[str], texts: Collection[str] = (), lists: Collection[str] = ()
-) -> list[str]:
-    """Quote the values of the keys in `texts`, and each item for the keys in `lists`.
+def read_overrides(
+    overrides: Overrides,
+    keywords: Mapping[str, Any] | None = None,
+    texts: Collection[str] = (),
+    lists: Collection[str] = (),
+) -> tuple[list[str], dict[str, Any]]:
+    """The words that are left to Hydra's grammar, and the other values by dotted key.
 
-    Hydra's grammar would otherwise reject `a=b/José (1)` and read `2026_01_01` as a number.
+    That grammar would reject `a=b/José (1)` and read `2026_01_01` as a number. So it never sees the
+    groups, the keys in `texts` or the items of the keys in `lists`. A key's last value holds.
     """
-    protected = []
-    for override in overrides:
-        key, equals, value = override.partition("=")
+    dotted, typed = (overrides, ()) if isinstance(overrides, Mapping) else ({}, overrides or ())
+    lists = (*lists, "hydra.searchpath")
+    words, values = [], {}
+    for key, value in {**(keywords or {}), **dotted}.items():
+        if key in lists:
+            many = isinstance(value, list | tuple | None)
+            values[key] = value if many else [value]
+            continue
+        value = asdict(value) if isinstance(value, Reward) else value
+        for name, item in flatten({"env" if key == "rules" else key: value}):
+            group = name.removesuffix(".name")
+            values[group if group in GROUPS else name] = (
+                str(item) if isinstance(item, PurePath) else item
+            )
+    for word in typed.split() if isinstance(typed, str) else typed:
+        key, (_, equals, text) = key_of(word), str(word).partition("=")
         if not equals and not key.startswith("~"):
             raise BattleshipError(
-                f"Expected key=value, not '{override}'. Quote a value that has spaces; see --help."
+                f"Expected key=value, not '{word}'. Quote a value that has spaces; see --help."
             )
-        name = key.lstrip("+")
-        if value != "null" and name in texts:
-            override = f"{key}={quote(unquote(value))}"
-        elif name in lists:
-            items = [] if value == "null" else split_list(value)
-            override = f"{key}=[{','.join(map(quote, items))}]"
-        protected.append(override)
-    return protected
-
-
-def as_value(key: str, value: Any) -> str:
-    """A Python value in Hydra's grammar."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str | os.PathLike):
-        return quote(os.fspath(value))
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{name}:{as_value(key, value[name])}" for name in value) + "}"
-    if isinstance(value, list | tuple | range):
-        return "[" + ",".join(as_value(key, item) for item in value) + "]"
-    if value is None or isinstance(value, bool | int | float):
-        return "null" if value is None else str(value).lower()
-    raise BattleshipError(
-        f"{key} takes numbers, text, and lists and dicts of them, not a {type(value).__name__}."
-    )
+        values.pop(key, None)
+        if key in (*GROUPS, *HYDRA_FOLDERS, *texts, *lists):
+            values[key] = _typed_value(key, text, key in lists)
+        else:
+            words.append(word)
+    return words, values
 
 
 @dataclass
 class Keywords:
-    """A function's keywords, as the overrides of its command."""
+    """Until api/scoring.py passes `keywords=` to `compose_data`."""
 
     groups: Collection[str]
-    overrides: list[str] = field(default_factory=list)
+    overrides: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, key: str, value: Any) -> None:
-        """A group takes a name, a dict of single settings, or both in one dict."""
-        key = "env" if key == "rules" else key
-        if key == "env" and isinstance(value, Rules):
-            value = asdict(as_rules(value))
-        if isinstance(value, Mapping):
-            for name, item in flatten(value):
-                self.add(key if name == "name" and key in self.groups else f"{key}.{name}", item)
-        elif key in self.groups and isinstance(value, str | os.PathLike):
-            self.overrides.append(f"{key}={os.fspath(value)}")
-        elif key not in self.groups or value is not None:
-            self.overrides.append(f"{key}={as_value(key, value)}")
+    def add(self, key: str, value: Rules | Any) -> None:
+        self.overrides[key] = value

@@ -2,29 +2,31 @@
 
 import html
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from battleship.agents.config import TrainConfig
 from battleship.agents.storage.catalog import BEST, LAST
-from battleship.api.compose import GROUPS, PARTS, Lookup
-from battleship.api.overrides import Keywords
-from battleship.api.run_spec import KINDS, TEACHER, TEXT_KEYS, Given, Order, order_from_overrides
+from battleship.api.compose import Lookup
+from battleship.api.overrides import Overrides
+from battleship.api.run_spec import RunSpec, spec_from_overrides
 from battleship.api.training_display import training_display
-from battleship.envs.rewards import Reward
 from battleship.game.rules import RulesLike
 from battleship.game.strategy import Strategy
 from battleship.players.names import make_player
 from battleship.support.code import Code, CodeLike
-from battleship.support.parts import name_of
+from battleship.support.errors import BattleshipError
 from battleship.support.workers import rare_collections
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from battleship.agents.training.callbacks import Watcher
+
+OnMetrics = Callable[[int, dict[str, float]], object]
 
 
 @dataclass(frozen=True)
@@ -69,62 +71,57 @@ class TrainedRun:
         ) + table
 
 
-def carry_out(order: Order, watch: "Watcher | None" = None) -> TrainedRun:
+def run_training(
+    spec: RunSpec, watch: "Watcher | None" = None, on_metrics: OnMetrics | None = None
+) -> TrainedRun:
     """Train. A signal saves the run, and then raises a KeyboardInterrupt."""
     with rare_collections():
         from battleship.agents.training import run
         from battleship.agents.training.build import Assembly
 
-    assembly = Assembly(order.config, order.parts, order.teacher and order.teacher.check)
-    folder, progress = run.train(assembly, watch, order.resume)
+    assembly = Assembly(spec.config, spec.parts, spec.teacher and spec.teacher.check)
+    folder, progress = run.train(assembly, watch, spec.resume)
     assert progress.best_turns is not None
-    return TrainedRun(folder, progress.steps, progress.best_turns, order.config, order.code)
+    return TrainedRun(folder, progress.steps, progress.best_turns, spec.config, spec.code)
 
 
-def _read_keywords(keys: Mapping[str, Any], code: Code) -> tuple[list[str], Given]:
-    keywords = Keywords(GROUPS)
-    objects: dict[str, Any] = {}
-    for key, value in keys.items():
-        if isinstance(value, Reward):
-            value = asdict(value)
-        if key in PARTS and isinstance(value, Mapping):
-            value = dict(value)
-            if key == "agent" and "teacher" in value:
-                more, given = _read_keywords({TEACHER: value.pop("teacher")}, code)
-                keywords.overrides, code = [*keywords.overrides, *more], given.code
-                objects |= given.objects
-            if callable(value.get("name")):
-                objects[key], value["name"] = value["name"], name_of(value["name"])
-        elif key in (*KINDS, TEACHER) and not isinstance(value, str | os.PathLike | None):
-            objects[key], value = value, name_of(value)
-        if key in TEXT_KEYS and isinstance(value, str | os.PathLike):
-            code = Code.for_checkpoint(value, code)
-            keywords.overrides.append(f"{key}={os.fspath(value)}")
-        else:
-            keywords.add(key, value)
-    return keywords.overrides, Given(objects, code)
+carry_out = run_training
 
 
 def train(
     *,
-    overrides: Mapping[str, Any] | Sequence[str] = (),
+    overrides: Overrides = (),
     code: CodeLike = None,
     config_dir: str | os.PathLike[str] | None = None,
     config_name: str | None = None,
     progress: bool = True,
+    on_metrics: OnMetrics | None = None,
     **keys: Any,
 ) -> TrainedRun:
-    """Train an agent. The keywords are the keys of `battleship train`.
+    """Train an agent, as `battleship train` does.
 
-    `network`, `obs`, `reward`, `agent` and `placer` take a name, a class or a function, and `env`
-    takes a preset's name, a dict or `Rules`. `overrides` holds dotted keys: as a dict, or as words.
+    Args:
+        overrides: Dotted keys, as a dict such as `{"agent.gamma": 0.9}` or as typed words.
+        code: The files, classes or functions of a stored run's own parts.
+        config_dir: A folder with config files of your own.
+        config_name: Your primary config in that folder.
+        progress: Whether to show a progress bar.
+        on_metrics: Called as `on_metrics(step, metrics)` each time that the run logs, with a dict
+            of numbers by TensorBoard tag.
+        **keys: The command's keys. `network`, `obs`, `reward`, `agent` and `placer` take a name, a
+            class or a function. `env` takes a preset's name, a dict, `Rules` or a list of them.
+
+    Returns:
+        The finished run, which can stand wherever a player can.
+
+    Example:
+        ```python
+        run = battleship.train(env="small", steps=20_000)
+        print(run.best, run.best_turns)
+        ```
     """
-    dotted = overrides if isinstance(overrides, Mapping) else {}
-    typed = [] if isinstance(overrides, Mapping) else overrides
-    words, given = _read_keywords({**keys, **dotted}, Code.of(code))
-    words += typed.split() if isinstance(typed, str) else typed
-    order = order_from_overrides(words, Lookup(config_dir, config_name), given)
-    if not progress:
-        return carry_out(order)
-    with training_display(order.config.steps) as watch:
-        return carry_out(order, watch)
+    if not (on_metrics is None or callable(on_metrics)):
+        raise BattleshipError("on_metrics takes a function of the step and a dict of metrics.")
+    spec = spec_from_overrides(overrides, Lookup(config_dir, config_name), keys | {"code": code})
+    with training_display(spec.config.steps) if progress else nullcontext() as watch:
+        return run_training(spec, watch, on_metrics)

@@ -1,48 +1,32 @@
 """Tuning with Optuna: each trial is an ordinary run, pruned by its validation turns."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from omegaconf import OmegaConf
+import optuna
+from optuna.storages.journal import JournalFileBackend
+from optuna.trial import TrialState
 
 from battleship.agents.storage.identity import mark
-from battleship.api.compose import GROUPS, PLAIN, Lookup
-from battleship.api.overrides import as_value
-from battleship.api.run_spec import TEXT_KEYS, Order, order_from_overrides, order_in
-from battleship.api.training import carry_out
-from battleship.api.yaml_files import read_yaml
-from battleship.support.errors import BattleshipError
+from battleship.api.compose import Lookup
+from battleship.api.overrides import unquote
+from battleship.api.run_spec import RunSpec, spec_from_overrides
+from battleship.api.search_space import Params, first_params, read_space
+from battleship.api.training import run_training
+from battleship.study.runs import read_run
+from battleship.support.errors import BattleshipError, UnknownKey
 from battleship.support.files import locked, write_atomically
-from battleship.support.schema import flatten, parse
 from battleship.support.seeds import derive_seed
 from battleship.support.sheets import csv_bytes
 
 if TYPE_CHECKING:
     from battleship.agents.storage.resume import Progress
 
-try:
-    import optuna
-    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-    from optuna.storages.journal import JournalFileBackend
-    from optuna.trial import TrialState
-except ImportError:
-    raise BattleshipError(
-        "Tuning needs the tune extra. In a clone: pip install '.[tune]'"
-    ) from None
-
 UNPRUNED = 3  # finished trials before any is pruned
-
-
-@dataclass(frozen=True)
-class Range:
-    """Whole numbers if both ends are, and real numbers otherwise."""
-
-    low: int | float
-    high: int | float
-    log: bool = False
-    step: int | float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,87 +35,96 @@ class Outcome:
 
     number: int
     overrides: list[str]
-    folder: Path | None = None
-    turns: float | None = None
-    note: str = ""  # why it did not finish
+    folder: Path | None
+    turns: float | None
+    note: str  # why it did not finish
 
 
 class _Pruned(BaseException):
     """Ends a run from its watcher. No handler of a user's errors may catch it."""
 
 
-def _distribution(key: str, spec: Any) -> Any:
-    if isinstance(spec, list) and spec:
-        plain = key in (*GROUPS, *TEXT_KEYS)
-        return CategoricalDistribution([str(v) if plain else as_value(key, v) for v in spec])
-    if not isinstance(spec, dict):
-        raise BattleshipError(f"Give {key} a list of choices, or {{low: A, high: B}}.")
-    ends = parse(Range, asdict(Range(0, 0)) | spec if {"low", "high"} <= spec.keys() else spec, key)
-    try:
-        if isinstance(ends.low, int) and isinstance(ends.high, int):
-            return IntDistribution(ends.low, ends.high, ends.log, int(ends.step or 1))
-        return FloatDistribution(ends.low, ends.high, ends.log, ends.step)
-    except ValueError as error:
-        raise BattleshipError(f"{key}: {error}") from None
+class _NoLock:
+    """The study's folder is locked already, and Optuna's own lock would outlive a kill."""
+
+    def acquire(self) -> bool:
+        return True
+
+    def release(self) -> None:
+        pass
 
 
-def read_space(file: Path) -> dict[str, Any]:
-    """Each key's distribution. Keys may be dotted or nested."""
-    specs: dict[str, Any] = {}
-    for key, value in flatten(OmegaConf.to_container(read_yaml(file)[1])):  # type: ignore[arg-type]
-        above, _, last = key.rpartition(".")
-        if above and not isinstance(value, list):
-            specs.setdefault(above, {})[last] = value
-        else:
-            specs[key] = value
-    try:
-        if not specs:
-            raise BattleshipError("It names no key to tune.")
-        return {key: _distribution(key, spec) for key, spec in specs.items()}
-    except BattleshipError as error:
-        raise BattleshipError(f"{file}: {error}") from None
+def _drop_torn_lines(journal: Path) -> None:
+    """A kill or a full disk can leave part of a line, after which Optuna reads nothing."""
+    whole = b""
+    for line in (text := journal.read_bytes()).splitlines():
+        with suppress(ValueError):
+            whole += line + b"\n" if json.loads(line) else b""
+    if whole != text:
+        write_atomically(journal, whole)
 
 
-def _words(params: dict[str, Any]) -> list[str]:
+def _is_disks_fault(error: BaseException | None) -> bool:
+    while error and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return error is not None and not isinstance(error, FileNotFoundError)
+
+
+def _words(params: Params) -> list[str]:
     return [f"{key}={value}" for key, value in params.items()]
 
 
+def _cell(value: Any) -> Any:
+    """A choice is stored as typed text, but a number stays a number in the table."""
+    with suppress(TypeError, ValueError):
+        if type(number := json.loads(value)) in (int, float):
+            return number
+    return unquote(value) if isinstance(value, str) else value
+
+
 class Tuner:
-    """A study in `folder`. Each trial adds its draw from `space` to the `overrides`."""
+    """A study in `folder`. Each trial adds its draw from the file `space` to the `overrides`."""
 
-    def __init__(
-        self, folder: Path, space: dict[str, Any], overrides: Sequence[str], lookup: Lookup = PLAIN
-    ) -> None:
-        self.folder, self.space, self.overrides, self.lookup = folder, space, overrides, lookup
-        # A typo in the space must not wait for a trial, or leave a folder.
-        first = {key: getattr(d, "choices", None) or [d.low] for key, d in space.items()}
-        config = self._order({key: values[0] for key, values in first.items()}).config
+    def __init__(self, folder: Path, space: Path, overrides: Sequence[str], lookup: Lookup) -> None:
+        self.folder, self.overrides, self.lookup = folder, overrides, lookup
+        self.space = read_space(space, self._spec)
+        try:
+            config = self._spec_of_trial(first_params(self.space))[0].config
+        except BattleshipError:  # each value is fine, though not all together
+            config = self._spec({}).config
         self._seed = config.seed
-        self._about = [mark(asdict(config)), repr(sorted(space.items()))]
+        self._about = [mark(asdict(config)), repr(sorted(self.space.items()))]
 
-    def _order(self, params: dict[str, Any]) -> Order:
-        return order_from_overrides([*self.overrides, *_words(params)], self.lookup)
+    def _spec(self, params: Params) -> RunSpec:
+        return spec_from_overrides([*self.overrides, *_words(params)], self.lookup)
+
+    def _spec_of_trial(self, params: Params) -> tuple[RunSpec, Params]:
+        """The run, and the values that it uses: one that draws DQN has no use for agent.clip."""
+        try:
+            return self._spec(params), params
+        except UnknownKey as error:
+            if error.key not in params:
+                raise
+            return self._spec_of_trial({k: v for k, v in params.items() if k != error.key})
 
     def run(self, trials: int, tell: Callable[[Outcome], None]) -> Outcome | None:
         """Go on until the study has `trials` trials, and return the best."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with locked(self.folder, "study"):
             study = self._open()
-            while (done := sum("outcome" in t.user_attrs for t in study.trials)) < trials:
+            while (done := self._write_table(study)) < trials:
                 # Seeded afresh for each trial, so that a resumed study draws as an unbroken one.
-                study.sampler = optuna.samplers.TPESampler(
-                    seed=derive_seed(self._seed, done) % 2**32
-                )
-                outcome = self._try(study, study.ask(self.space), done + 1)
-                self._write_table(study)
-                tell(outcome)
+                seed = derive_seed(self._seed, done) % 2**32
+                study.sampler = optuna.samplers.TPESampler(seed=seed)
+                tell(self._try(study, study.ask(self.space), done + 1))
             finished = study.get_trials(states=[TrialState.COMPLETE])
             return self._outcome(study.best_trial) if finished else None
 
     def _open(self) -> Any:
-        storage = optuna.storages.JournalStorage(JournalFileBackend(str(self.folder / "study.log")))
+        backend = JournalFileBackend(str(journal := self.folder / "study.log"), _NoLock())  # type: ignore[arg-type]
+        _drop_torn_lines(journal)
         study = optuna.create_study(
-            storage=storage,
+            storage=optuna.storages.JournalStorage(backend),
             study_name="battleship",
             direction="minimize",
             pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED),
@@ -143,42 +136,63 @@ class Tuner:
                 "Repeat its command, or choose another out=."
             )
         study.set_user_attr("about", self._about)
-        for trial in study.get_trials(states=[TrialState.RUNNING]):  # its run will be resumed
-            study.tell(trial.number, state=TrialState.FAIL)
-            study.enqueue_trial(trial.params)
+        for trial in study.get_trials(states=[TrialState.RUNNING]):
+            if "outcome" in trial.user_attrs:
+                self._finish(study, trial)
+            else:  # its run will be resumed
+                study.tell(trial.number, state=TrialState.FAIL)
+                study.enqueue_trial(trial.params)
         return study
 
     def _try(self, study: Any, trial: Any, number: int) -> Outcome:
-        reported, folder, turns, note = 0, None, None, ""
+        reported, name, turns, note = 0, None, None, ""
 
         def watch(_: Path, progress: "Progress", __: float | None) -> None:
             nonlocal reported
             if len(progress.curve) > reported:
                 reported = len(progress.curve)
                 trial.report(progress.score, reported)
-                if progress.steps < order.config.steps and trial.should_prune():
+                if progress.steps < spec.config.steps and trial.should_prune():
                     raise _Pruned
 
+        # A step of 0.1 would give 0.30000000000000004.
+        params = {k: float(f"{v:.12g}") if type(v) is float else v for k, v in trial.params.items()}
         try:
-            order = self._order(trial.params)
-            folder = self.folder / f"trial_{mark(asdict(order.config))}"
-            turns, state = carry_out(order_in(folder, order), watch).best_turns, TrialState.COMPLETE
+            spec, params = self._spec_of_trial(params)
+            name = f"trial_{mark(asdict(spec.config))}"
+            turns = run_training(spec.into(self.folder / name), watch).best_turns
+            curve = read_run(self.folder / name).turns
+            for step in range(reported, len(curve)):  # a repeated draw's run was finished already
+                trial.report(curve[step], step + 1)
         except _Pruned:
-            state, note = TrialState.PRUNED, f"pruned at validation {reported}"
+            note = f"pruned at validation {reported}"
         except BattleshipError as error:
-            state, note = TrialState.FAIL, f"failed: {error}"
-        trial.set_user_attr("outcome", [number, folder and folder.name, turns, note])
-        return self._outcome(study.tell(trial, turns, state))
+            if _is_disks_fault(error):
+                raise
+            note = f"failed: {error}"
+        trial.set_user_attr("used", params)
+        trial.set_user_attr("outcome", [number, name, turns, note])
+        return self._finish(study, trial)
+
+    def _finish(self, study: Any, trial: Any) -> Outcome:
+        """A failure counts as pruned: the sampler ignores failed trials, and so seeks them out."""
+        outcome = self._outcome(trial)
+        state = TrialState.PRUNED if outcome.turns is None else TrialState.COMPLETE
+        study.tell(trial.number, outcome.turns, state)
+        return outcome
 
     def _outcome(self, trial: Any) -> Outcome:
         number, name, turns, note = trial.user_attrs["outcome"]
-        return Outcome(number, _words(trial.params), name and self.folder / name, turns, note)
+        words = _words(trial.user_attrs.get("used", trial.params))
+        return Outcome(number, words, name and self.folder / name, turns, note)
 
-    def _write_table(self, study: Any) -> None:
-        rows = [
-            [*trial.user_attrs["outcome"], *(trial.params[key] for key in self.space)]
-            for trial in study.trials
-            if "outcome" in trial.user_attrs
-        ]
+    def _write_table(self, study: Any) -> int:
+        """Write trials.csv, and return the number of its trials."""
+        rows = []
+        for trial in study.trials:
+            if "outcome" in trial.user_attrs:
+                used = trial.user_attrs.get("used", trial.params)
+                rows += [[*trial.user_attrs["outcome"], *(_cell(used.get(k)) for k in self.space)]]
         header = ["trial", "run", "validation_turns", "note", *self.space]
         write_atomically(self.folder / "trials.csv", csv_bytes([header, *rows]))
+        return len(rows)

@@ -1,61 +1,70 @@
 """From a command's words, Hydra's flags among them, to a typed config."""
 
+from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import get_args_parser
+from omegaconf import OmegaConf
 
-from battleship.api.compose import Lookup, compose_data, hydra_session, translate
-from battleship.api.overrides import protect
+from battleship.api.compose import Lookup, compose, compose_data, for_hydra
+from battleship.api.overrides import read_overrides
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
 
 T = TypeVar("T")
+
+INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
 class Shown(Exception):
     """A flag such as --cfg has been answered, and the command has nothing more to do."""
 
 
-@dataclass(frozen=True)
-class Words:
-    """A command line, as Hydra's own parser reads it."""
-
-    overrides: list[str]
-    lookup: Lookup
-    multirun: bool
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BattleshipError(f"{message[0].upper()}{message[1:]}. See --help.")
 
 
-def _refuse(message: str) -> NoReturn:
-    raise BattleshipError(f"{message[0].upper()}{message[1:]}. See --help.")
-
-
-def read_words(
-    command: str, words: Sequence[str], texts: Collection[str] = (), lists: Collection[str] = ()
-) -> Words:
-    """Take Hydra's flags out of the words. --cfg and --info print, and then raise `Shown`."""
-    parser = get_args_parser()
-    parser.error = _refuse  # type: ignore[method-assign]
+def read_flags(words: Sequence[str]) -> Namespace:
+    """The flags of any Hydra app, the other words as `overrides`, and their `lookup`."""
+    parser = _Parser(add_help=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--info", "-i", nargs="?", const="all", choices=INFO)
+    for names in ("--multirun -m", "--run -r", "--resolve"):
+        parser.add_argument(*names.split(), action="store_true")
+    for names in ("--package -p", "--config-path -cp", "--config-dir -cd", "--config-name -cn"):
+        parser.add_argument(*names.split())
     flags = parser.parse_intermixed_args(words)
-    if flags.shell_completion or flags.experimental_rerun or flags.hydra_help:
-        _refuse("that flag of Hydra's is not supported")
-    if flags.multirun and command != "train":
-        _refuse("only train takes -m")
-    lookup = Lookup(
-        flags.config_path or flags.config_dir, flags.config_name, bool(flags.config_path)
-    )
-    if flags.cfg or flags.info:
-        with hydra_session(flags.overrides, lookup) as loader:
-            overrides = translate(protect(flags.overrides, texts, lists), loader)
-            hydra, name = Hydra(command, loader), lookup.name or command
-            if flags.cfg:
-                hydra.show_cfg(name, overrides, flags.cfg, flags.package, flags.resolve)
-            else:
-                hydra.show_info(flags.info, name, overrides)
+    first = bool(flags.config_path)
+    flags.lookup = Lookup(flags.config_path or flags.config_dir, flags.config_name, first)
+    return flags
+
+
+def answer_flags(
+    command: str, flags: Namespace, texts: Collection[str] = (), lists: Collection[str] = ()
+) -> None:
+    """Print what --cfg or --info asks for, and then raise `Shown`."""
+    if not (flags.cfg or flags.info):
+        return
+    words, values = read_overrides(flags.overrides, None, texts, lists)
+    if flags.info:
+        with for_hydra(words, values, flags.lookup) as (session, overrides, _):
+            session.show_info(flags.info, flags.lookup.name or command, overrides)
         raise Shown
-    return Words(flags.overrides, lookup, flags.multirun)
+    composed = compose(command, words, values, flags.lookup)
+    keys = [
+        str(key)
+        for key in composed.config
+        if flags.cfg in ("all", "hydra" if key == "hydra" else "job")
+    ]
+    shown = OmegaConf.masked_copy(composed.config, keys)
+    if flags.resolve:
+        shown = OmegaConf.create({key: composed.get(key) for key in keys})
+    if flags.package not in (None, "_global_"):
+        shown = OmegaConf.select(shown, flags.package, default=f"There is no {flags.package}.")
+    print(OmegaConf.to_yaml(shown).rstrip() if OmegaConf.is_config(shown) else shown)
+    raise Shown
 
 
 def load_config(
@@ -66,5 +75,8 @@ def load_config(
     lists: Collection[str] = (),
 ) -> T:
     """Compose `configs/<name>.yaml` with the words typed, and check it against `schema`."""
-    words = read_words(name, overrides, texts, lists)
-    return parse(schema, compose_data(name, protect(words.overrides, texts, lists), words.lookup))
+    if (flags := read_flags(overrides)).multirun:
+        raise BattleshipError("Only train takes -m. See --help.")
+    answer_flags(name, flags, texts, lists)
+    data = compose_data(name, flags.overrides, flags.lookup, texts=texts, lists=lists)
+    return parse(schema, data)

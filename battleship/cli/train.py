@@ -4,15 +4,18 @@ import os
 import shlex
 import subprocess
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 from hydra.types import RunMode
 
-from battleship.api.compose import compose
-from battleship.api.run_spec import TEXT_KEYS, order_from_overrides
-from battleship.api.training import carry_out
+from battleship.api.compose import PLAIN
+from battleship.api.overrides import key_of
+from battleship.api.run_spec import TEXT_KEYS, spec_from_overrides
+from battleship.api.sweep import run_sweep, unswept
+from battleship.api.training import run_training
 from battleship.api.training_display import training_display
-from battleship.cli.config import Words, read_words
+from battleship.cli.config import answer_flags, read_flags
 from battleship.game.rules import CONTEST
 
 HELP = """
@@ -57,32 +60,32 @@ def _launcher(command: str) -> list[str]:
     return ["battleship", command]
 
 
-def _is_sweep(words: Words) -> bool:
-    """Hydra also sweeps where a config file says `hydra.mode: MULTIRUN`."""
-    if words.multirun or "hydra.mode=MULTIRUN" in words.overrides:
-        return True
-    if words.lookup.name is None:
+def _is_sweep(flags: Namespace) -> bool:
+    """Hydra also sweeps where a config file or an override sets `hydra.mode` to MULTIRUN."""
+    keys = {key_of(word) for word in flags.overrides}
+    if flags.multirun or flags.run or "resume" in keys:
+        return flags.multirun
+    if flags.lookup == PLAIN and not {"experiment", "hydra.mode"} & keys:
         return False
-    return compose("train", [], words.lookup).hydra.mode == RunMode.MULTIRUN
+    return unswept(flags.overrides, flags.lookup).get("hydra.mode") == RunMode.MULTIRUN
 
 
 def run(arguments: list[str]) -> int:
-    words = read_words("train", arguments, TEXT_KEYS, ["code"])
-    if _is_sweep(words):
-        from battleship.api.sweep import run_sweep
-
-        return run_sweep(words.overrides, words.lookup)
-    order = order_from_overrides(words.overrides, words.lookup)
-    config = order.config
+    flags = read_flags(arguments)
+    answer_flags("train", flags, TEXT_KEYS, ["code"])
+    if _is_sweep(flags):
+        return run_sweep(flags.overrides, flags.lookup)
+    spec = spec_from_overrides(flags.overrides, flags.lookup)
+    config = spec.config
 
     from battleship.agents.training.callbacks import Stopped
 
     try:
         with training_display(config.steps) as watch:
-            trained = carry_out(order, watch)
+            trained = run_training(spec, watch)
     except Stopped as stop:
         print("Stopped and saved. Go on with:")
-        print(" ", _command(*_launcher("train"), f"resume={stop.folder}", *order.resume_words()))
+        print(" ", _command(*_launcher("train"), f"resume={stop.folder}", *spec.resume_words()))
         return 128 + stop.number
     maps = ["maps=testRuns/run1.json"] * (
         config.env == CONTEST and Path("testRuns/run1.json").exists()
@@ -92,7 +95,7 @@ def run(arguments: list[str]) -> int:
         f"Trained for {trained.steps:,} steps. Best: {trained.best_turns:.2f} turns "
         f"on {config.validation.games:,} validation maps.\nScore it, and see its curves:"
     )
-    scoring = [f"ckpt={trained.best}", *order.play_words(), *maps, *config.env.overrides(CONTEST)]
+    scoring = [f"ckpt={trained.best}", *spec.play_words(), *maps, *config.env.overrides(CONTEST)]
     print(" ", _command(*_launcher("evaluate"), *scoring))
     print(" ", _command("tensorboard", "--logdir", str(trained.folder / "tensorboard")))
     return 0

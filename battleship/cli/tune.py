@@ -2,12 +2,13 @@
 
 import shlex
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Annotated
 
 from pydantic import Field
 
 from battleship.api.run_spec import TEXT_KEYS
-from battleship.cli.config import load_config, read_words
+from battleship.cli.config import answer_flags, load_config, read_flags
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
@@ -38,17 +39,19 @@ class TuneConfig:
 
 
 def run(arguments: list[str]) -> int:
-    from battleship.api.tuning import Outcome, Tuner, read_space
+    if not find_spec("optuna"):
+        raise BattleshipError("Tuning needs the tune extra. In a clone: pip install '.[tune]'")
+    from battleship.api.tuning import Outcome, Tuner
 
     own = [word for word in arguments if word.partition("=")[0] in ("space", "out", "trials")]
     config = load_config("tune", TuneConfig, own, ["space", "out"])
-    words = read_words("train", [word for word in arguments if word not in own], TEXT_KEYS)
+    flags = read_flags([word for word in arguments if word not in own])
+    answer_flags("train", flags, TEXT_KEYS, ["code"])
     if not config.space or not config.out:
         raise BattleshipError("Give space=FILE.yaml and out=DIR; see --help.")
-    if words.multirun or any(word.startswith("resume=") for word in words.overrides):
+    if flags.multirun or any(word.startswith("resume=") for word in flags.overrides):
         raise BattleshipError("tune takes no -m or resume=. To go on, repeat the command.")
-    space = read_space(user_path(config.space))
-    tuner = Tuner(user_path(config.out), space, words.overrides, words.lookup)
+    tuner = Tuner(user_path(config.out), user_path(config.space), flags.overrides, flags.lookup)
 
     def tell(trial: Outcome) -> None:
         ending = trial.note or f"{trial.turns:.2f} turns"
@@ -59,6 +62,10 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt as stop:
         say("Stopped and saved. To go on, repeat the command.")
         return 128 + getattr(stop, "number", 2)
+    except OSError as error:
+        raise BattleshipError(
+            f"Cannot write to {config.out}: {error.strerror}. To go on, repeat the command."
+        ) from None
     if best is None:
         raise BattleshipError("No trial finished.")
     say(

@@ -14,6 +14,9 @@ from battleship.support.parts import is_source, load_source, source_hash, title_
 
 CodeLike = Any  # a file, a module's name, a module, a class or a function; or a list of them
 
+# Earlier releases asked for these in `code=` where a built-in part was passed as a class.
+MOVED = tuple(f"battleship.agents.{name}" for name in ("ppo", "dqn", "distill", "bodies"))
+
 
 def source_of(name: str) -> str:
     """The file or module in a part's name."""
@@ -40,6 +43,7 @@ class Code:
             return code
         items = code if isinstance(code, list | tuple | set) else [] if code is None else [code]
         texts = [source_of(os.fspath(i)) for i in items if isinstance(i, str | os.PathLike)]
+        texts = [text for text in texts if text not in MOVED]
         for text in texts:
             if not is_source(text) or (text.endswith(".py") and not user_path(text).is_file()):
                 raise BattleshipError(f"code={text}: there is no such Python file.")
@@ -72,8 +76,10 @@ class Code:
         """The part that was stored as `name`, even if its file has moved or been renamed."""
         source, _, title = name.rpartition(":")
 
-        def likeness(candidate: tuple[str, Callable[..., Any]]) -> tuple[bool, bool]:
-            return source_hash(candidate[1]) == sha256, Path(candidate[0]).name == Path(source).name
+        def likeness(candidate: tuple[str, Callable[..., Any]]) -> tuple[bool, list[bool]]:
+            # A/obs.py and B/obs.py may hold the same text, and differ in the files beside them.
+            ends = zip(Path(candidate[0]).parts[::-1], Path(source).parts[::-1], strict=False)
+            return source_hash(candidate[1]) == sha256, [here == there for here, there in ends]
 
         return max(self._candidates(title), key=likeness, default=("", None))[1]
 

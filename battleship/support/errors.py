@@ -9,6 +9,14 @@ class BattleshipError(ValueError):
     """Bad input. The message names the cause; the commands print it without a traceback."""
 
 
+class UnknownKey(BattleshipError):
+    """A config has a key that nothing takes."""
+
+    def __init__(self, message: object, key: str = "") -> None:
+        super().__init__(str(message))
+        self.key = key
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> BattleshipError:
     """The error for a name that is not among `choices`, with the nearest one if it is a typo."""
     options = list(choices)

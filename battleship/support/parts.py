@@ -11,7 +11,6 @@ import os
 import pkgutil
 import re
 import sys
-import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -24,18 +23,13 @@ from typing import Annotated, Any, get_origin
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.support.errors import BattleshipError, unknown
+from battleship.support.errors import BattleshipError, UnknownKey, unknown
 from battleship.support.files import user_path
+from battleship.support.importing import NOT_THE_USERS, import_source
 from battleship.support.schema import parse
 
 FORMS = ("FILE.py:NAME", "module:NAME")
 _MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*")
-_KIT = Path(__file__).resolve().parents[2]
-_NOT_THE_USERS = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *(f"{_KIT / name}{os.sep}" for name in ("battleship", "agents", "baselines", "envs")),
-    "<frozen",
-)
 
 
 def is_own(name: str) -> bool:
@@ -51,7 +45,7 @@ def is_source(text: str) -> bool:
 def place(error: BaseException) -> str:
     """The deepest line of the user's own code in a traceback, as ` (file, line N)`."""
     stack = traceback.extract_tb(error.__traceback__)
-    frames = [f for f in stack if not f.filename.startswith(_NOT_THE_USERS)]
+    frames = [f for f in stack if not f.filename.startswith(NOT_THE_USERS)]
     if isinstance(error, SyntaxError) or not frames:  # a SyntaxError's text has the place
         return ""
     return f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
@@ -60,28 +54,6 @@ def place(error: BaseException) -> str:
 def summary(error: BaseException) -> str:
     """An exception in one line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
-
-
-def import_source(source: str) -> ModuleType:
-    """Run a Python file, once for each version of it, or import a module."""
-    if not source.endswith(".py"):
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.append(here)  # the `battleship` command would not look there
-        return importlib.import_module(source)
-    file = user_path(source).resolve()
-    text = file.read_bytes()
-    name = f"own_{hashlib.sha256(os.fsencode(file) + text).hexdigest()[:16]}"
-    if name not in sys.modules:
-        if str(file.parent) not in sys.path:
-            sys.path.append(str(file.parent))  # so that it can import its neighbours
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(file)
-        try:
-            exec(compile(text, file, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
 
 
 def load_source(source: str) -> ModuleType:
@@ -123,7 +95,7 @@ def _file_of(target: object) -> Path | None:
 def name_of(target: object) -> str:
     """The name under which a command could find this object, if it has a file at all."""
     module, file = getattr(target, "__module__", None) or "__main__", _file_of(target)
-    if file and "." not in module and not str(file).startswith(_NOT_THE_USERS):
+    if file and "." not in module and not str(file).startswith(NOT_THE_USERS):
         module = (file.relative_to(Path.cwd()) if Path.cwd() in file.parents else file).as_posix()
     return f"{module}:{title_of(target)}"
 
@@ -191,7 +163,7 @@ class Part:
             yield
         except (BattleshipError, MemoryError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             where = place(error) or self._definition()
             message = f"{self.kind}={self.name} raised {summary(error)}{where}"
             raise BattleshipError(message) from error
@@ -224,7 +196,7 @@ class Part:
             if key not in free and not takes_any:
                 choices = [f"{self.kind}.{name}" for name in free]
                 hint = unknown("key", f"{self.kind}.{key}", choices) if free else "It takes none."
-                raise self.fault(f"has no option {key}. {hint}")
+                raise UnknownKey(self.fault(f"has no option {key}. {hint}"), f"{self.kind}.{key}")
         for key, parameter in free.items():
             if parameter.default is parameter.empty and key not in self.options:
                 raise self.fault(f"needs an option. Add {self.kind}.{key}=VALUE.")

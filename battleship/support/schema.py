@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from battleship.support.errors import BattleshipError, unknown
+from battleship.support.errors import BattleshipError, UnknownKey, unknown
 
 T = TypeVar("T")
 
@@ -45,7 +45,8 @@ def _worded(failure: ValidationError, data: Any, path: list[str]) -> BattleshipE
         missing = [e["loc"][-1] for e in errors if e["type"] == "missing"]
         wrong = [e["loc"][-1] for e in strays]
         known = [name for name in (*(above or ()), *missing) if name not in wrong]
-        return unknown("key", ".".join(path), [".".join([*path[:-1], str(k)]) for k in known])
+        key, choices = ".".join(path), [".".join([*path[:-1], str(k)]) for k in known]
+        return UnknownKey(unknown("key", key, choices), key)
     shown = "" if error["type"] == "missing" else f", not {error['input']!r:.60}"
     return BattleshipError(f"{'.'.join(path) or 'value'}: {error['msg']}{shown}.")
 

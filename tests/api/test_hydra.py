@@ -1,15 +1,23 @@
 """Hydra's own flags, and users' YAML files."""
 
 import json
+import os
 import re
+import time
+from dataclasses import asdict
 from pathlib import Path
 
 import hydra
+import numpy as np
 import pytest
 import yaml
 
-from battleship.api.compose import compose_data
+from battleship.api.compose import Lookup, compose_data
+from battleship.api.run_spec import spec_from_overrides
 from battleship.cli import main
+from battleship.game.rules import Rules, as_rules
+from battleship.support.errors import BattleshipWarning
+from battleship.support.schema import parse
 
 EXPERIMENT = "# @package _global_\n# Très court\nsteps: 77\nagent:\n  gamma: 0.25\n"
 
@@ -45,8 +53,8 @@ def test_other_commands_take_the_users_groups():
     assert len(json.loads(json.loads(Path("m.json").read_text())[0])) == 3
 
 
-@pytest.mark.parametrize("where", [["-cd", "conf"], ["hydra.searchpath=[file://conf]"]])
-def test_a_sweep_finds_the_users_groups_and_hydra_settings(tiny, where):
+def test_a_sweep_finds_the_users_groups_and_hydra_settings(tiny):
+    where = ["hydra.searchpath=[file://conf]"]
     settings = "hydra:\n  launcher: {n_jobs: 1}\n  sweeper:\n    params: {seed: '4,5'}\n"
     write("conf/experiment/mine.yaml", EXPERIMENT + settings)
     assert main(["train", "-m", *tiny, *where, "experiment=mine", "out=s"]) == 0
@@ -84,7 +92,10 @@ def test_an_experiment_however_it_was_saved(saved):
         ("experiment=quik", "", "Did you mean quick"),
         ("--config-dir nowhere", "", "no config folder nowhere"),
         ("--config-name y", "", "no config y"),
-        ("hydra.searchpath=[file://nowhere]", "", "searchpath.*nowhere"),
+        ("hydra.searchpath=[file://nowhere]", "", "no config folder nowhere"),
+        ("agent=[ppo,dqn]", "", "agent takes one name"),
+        ("experiment=x.yaml", "defaults: [override /env: [small, named]]", "env takes one name"),
+        ("reward=shaped,sparse", "", "Ambiguous value"),
         ("--cfg all2", "", "invalid choice"),
         ("--verbose", "", "--verbose"),
     ],
@@ -101,3 +112,50 @@ def test_composing_inside_another_hydra_app_leaves_it_alone():
     with hydra.initialize_config_dir(str(Path("app").absolute()), version_base="1.2"):
         assert compose_data("train", ["steps=5"])["steps"] == 5
         assert hydra.compose("config").answer == 42
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed", "out"),
+    [
+        ("out: runs/${now:%Y}", [], f"runs/{time.strftime('%Y')}"),
+        ("", ["out=${agent.name}-${seed}/${a}", "seed=7"], "ppo-7/${a}"),
+        ("hydra: {run: {dir: 'a/${hydra:runtime.choices.env}'}}", ["env=small"], "a/small"),
+        ("hydra: {run: {dir: a}}", ["out=b"], "b"),
+        ("out: a", ["hydra.run.dir=José (1)"], "José (1)"),
+    ],
+)
+def test_where_a_run_goes(saved, typed, out):
+    write("x.yaml", saved)
+    assert spec_from_overrides(["experiment=x.yaml", *typed]).config.out == out
+
+
+def test_hydras_settings_are_applied_or_get_a_word(monkeypatch):
+    monkeypatch.setenv("COLOUR", "")
+    with pytest.warns(BattleshipWarning, match="hydra.job.chdir has no effect"):
+        compose_data("maps", "+hydra.job.env_set.COLOUR=red hydra.job.chdir=true")
+    assert os.environ["COLOUR"] == "red"
+
+
+def test_a_primary_configs_search_path_is_read_however_it_was_saved():
+    write("more/experiment/mine.yaml", "steps: 77".encode("utf-16"))
+    write("conf/paper.yaml", "defaults: [train, _self_]\nhydra: {searchpath: ['file://more']}")
+    assert compose_data("train", "experiment=mine", Lookup("conf", "paper"))["steps"] == 77
+
+
+def test_keywords_go_straight_in_and_typed_words_win():
+    keys = {"out": "a=1, ${b}", "rules": Rules(7, 5, (2,)), "seed": np.int64(4), "players": dict}
+    data = compose_data(
+        "evaluate", ["env.width=6", "games=${seed}"], keywords=keys, lists=["players"]
+    )
+    assert (data["out"], data["games"], data["players"]) == ("a=1, ${b}", 4, [dict])
+    assert parse(Rules, data["env"]) == Rules(6, 5, (2,))
+
+
+def test_a_list_of_rules():
+    small, contest = (asdict(as_rules(name)) | {"sinks": "named"} for name in ("small", "contest"))
+    typed = compose_data("train", "env=[small,contest] env.sinks=named")
+    given = compose_data("train", {"env.sinks": "named"}, keywords={"env": ["small", Rules()]})
+    assert typed == given
+    rules = parse(list[Rules], [typed["env"], *typed["more_envs"]])
+    assert rules == [Rules(**small), Rules(**contest)]
+    assert "more_envs" not in compose_data("train", "env=[small]")

@@ -15,10 +15,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from battleship import BattleshipError, Rules, generate_maps, make_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.storage.tensor_file import decode, encode
-from battleship.api.run_spec import order_from_overrides
+from battleship.api.run_spec import spec_from_overrides
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_results
 from battleship.cli import main
+from battleship.support.code import Code
 
 RULES = Rules(5, 5, (3, 2))
 OWN = ["network=my_net.py:MyNet", "obs=my_obs.py:with_rim", "reward=my_reward.py:near_hits"]
@@ -227,7 +228,7 @@ def test_target_in_a_group_file_of_the_users_own(tiny):
 def test_target_in_an_experiment_leaves_the_default_parts_options_behind(tiny):
     Path("x.yaml").write_text("network: {_target_: my_net.MyNet, width: 3}\n")
     words = ["experiment=x.yaml", "+reward._target_=my_reward.near_hits"]
-    config = order_from_overrides([*tiny, *words]).config
+    config = spec_from_overrides([*tiny, *words]).config
     assert config.network == {"name": "my_net:MyNet", "width": 3}
     assert config.reward == {"name": "my_reward:near_hits"}
 
@@ -285,6 +286,7 @@ FUNCTION = "import numpy as np\ndef f(a):\n    return {}\n"
         ("reward=bad.py:f", FUNCTION.format("a.hti"), r"AttributeError.*bad.py, line 3"),
         ("reward=bad.py:f", FUNCTION.format("a.hit[:, None]"), "not one reward a game"),
         ("reward=bad.py:f", FUNCTION.format("1 / (1.0 - a.won)"), r"line 2\) returned NaN"),
+        ("reward=bad.py:f", FUNCTION.format("__import__('sys').exit(3)"), "SystemExit: 3.*line 3"),
         ("reward=bad.py:f", "def f(step, size): ...", "Add reward.size=VALUE"),
         ("agent=bad.py:f", FUNCTION.format("a"), "subclass of battleship.agents.PPO"),
         ("agent=bad.py:Mine agent.gama=1", AGENT.format("{}"), "has no option gama"),
@@ -299,3 +301,18 @@ def test_a_faulty_part_gets_one_line_and_leaves_no_folder(tiny, capsys, words, s
     (line,) = capsys.readouterr().err.splitlines()
     assert re.search(message, line)
     assert not Path("run").exists()
+
+
+def test_each_file_imports_its_own_neighbours_and_a_stored_name_finds_its_folder():
+    files = {
+        "part.py": "import helper\ndef f():\n from lib.deep import LATE\n return helper.N, LATE",
+        "helper.py": "import random\nfrom amounts import N\nassert random.shuffle",
+        "lib/deep.py": "import amounts\nLATE = 10 * amounts.N",
+        "random.py": "",
+    }
+    for number, folder in enumerate("AB", 1):
+        Path(folder, "lib").mkdir(parents=True)
+        for name, text in (files | {"amounts.py": f"N = {number}"}).items():
+            Path(folder, name).write_text(text)
+    code = Code.of(["A/part.py", "B/part.py"])
+    assert [code.find(f"{folder}/part.py:f")() for folder in "ABA"] == [(1, 10), (2, 20), (1, 10)]

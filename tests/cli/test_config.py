@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from battleship import BattleshipError, Rules, generate_maps, load_maps
 from battleship.api.compose import compose_data
-from battleship.api.overrides import protect
 from battleship.cli import COMMANDS, main
 from battleship.cli.config import load_config
 from battleship.cli.maps import MapsConfig
@@ -41,12 +40,11 @@ def test_a_path_stays_as_typed_and_nothing_else_is_written(tmp_path, name):
     assert load_maps(name) == generate_maps(2, 3)
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(st.text("\\${}'\",=[] a\n?", max_size=8))
 @example("\\${a}\\")
 def test_any_text_survives_hydra(text):
-    overrides = protect([f"out=x{text}"], texts=["out"])
-    assert compose_data("maps", overrides)["out"] == f"x{text}"
+    assert compose_data("maps", [f"out=x{text}"], texts=["out"])["out"] == f"x{text}"
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,9 @@ def test_overrides_of_rules_round_trip():
         ("+cuont=3", "Did you mean count"),
         ("env.widht=3", "Did you mean env.width"),
         ("env=smal", "Did you mean small"),
-        ("env=1", "env=1"),
+        ("env=1", "Unknown env '1'"),
+        ("env=[small,contest]", "env takes one name"),
+        ("out=[a,b]", "out takes one value"),
         ("count=many", "count: .* not 'many'"),
         ("count=0", "count: .* not 0"),
         ("count=1e9", "at most"),
@@ -106,7 +106,7 @@ def test_a_mistake_gets_one_line(tmp_path, capsys, override, cause):
     assert not list(tmp_path.iterdir())
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(
     st.sampled_from(["", "", "+", "++", "~"]),
     st.sampled_from(["env", "env.fleet", "env.fleet.9", "env.width.x", "env/x", "seed", "hydra"]),

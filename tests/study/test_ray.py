@@ -13,6 +13,7 @@ from battleship.study.runs import find_runs
 UNSHARE = ["unshare", "--map-root-user", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"]
 
 
+@pytest.mark.slow
 def test_two_ray_nodes_share_a_sweep_and_score_as_one_machine_does(tmp_path):
     if not (find_spec("ray") and shutil.which("unshare") and shutil.which("ip")):
         pytest.skip("needs the ray extra, unshare and ip")

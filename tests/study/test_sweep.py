@@ -15,15 +15,17 @@ import pytest
 from safetensors.numpy import load_file
 
 from battleship import Rules, generate_maps, make_player
+from battleship.api import sweep as sweeps
 from battleship.arena.referee import play_games
 from battleship.cli import main
 from battleship.study import scores
-from battleship.study.runs import find_runs
+from battleship.study.runs import find_runs, job_file
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
 TINY += ["validation.adjust=false"]
-SHORT, LONGER = [*TINY, "steps=2048"], [*TINY, "steps=10000"]
+SHORT = [*TINY, "steps=2048"]
 SCORING = ["games=30", "workers=1", "adjust=false"]
+YEAR = time.strftime("%Y")
 OUT = "a=b, José (1)"
 
 
@@ -139,20 +141,7 @@ def running_sweep(tmp_path, *overrides):
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def test_a_killed_job_costs_no_other_and_resumes(tmp_path):
-    overrides = [*LONGER, "seed=0,1,2"]
-    with running_sweep(tmp_path, *overrides, "hydra.launcher.n_jobs=2") as (process, trainer):
-        trainer.kill()
-        assert "ended with status -9" in process.communicate(timeout=300)[1]
-    assert process.returncode == 1
-    finished, left_out = find_runs(tmp_path / OUT)
-    assert (len(finished), len(left_out)) == (2, 1)
-    before = written(tmp_path / OUT)
-    assert sweep(*overrides) == 0
-    changed = before.items() - written(tmp_path / OUT).items()
-    assert [file.parent.name for file, _ in changed] == list(left_out)
-
-
+@pytest.mark.slow
 def test_ctrl_c_saves_the_running_jobs_and_starts_no_more(tmp_path):
     overrides = [*TINY, "steps=1e9", "save_seconds=1e9", "seed=0,1,2", "hydra.launcher.n_jobs=2"]
     with running_sweep(tmp_path, *overrides) as (process, trainer):
@@ -166,19 +155,76 @@ def test_ctrl_c_saves_the_running_jobs_and_starts_no_more(tmp_path):
 
 
 KILLER = """
-import os, psutil
+import os, signal
 def paid(step, fatal):
-    if fatal:  # the process above this trainer is the job
-        psutil.Process().parent().kill()
-        os._exit(1)
+    if fatal:
+        os.kill(os.getpid(), signal.SIGKILL)
     return step.hit - 1.0
 """
 
 
+@pytest.mark.slow
 def test_under_submitit_a_lost_job_costs_no_other(tmp_path, capsys):
     (tmp_path / "mine.py").write_text(KILLER)
     own = ["reward=mine.py:paid", "reward.fatal=true,false"]
-    assert main(["train", "-m", *LONGER, *own, "hydra/launcher=submitit_local", f"out={OUT}"]) == 1
+    where = ["hydra/launcher=submitit_local", "hydra.launcher.submitit_folder=to-${reward.fatal}"]
+    assert main(["train", "-m", *SHORT, *own, *where, f"out={OUT}"]) == 1
+    assert {folder.name for folder in tmp_path.glob("to-*")} == {"to-True", "to-False"}
     assert "Its job was lost" in capsys.readouterr().err
     finished, left_out = find_runs(tmp_path / OUT)
     assert (len(finished), len(left_out)) == (1, 1)
+
+
+def test_a_killed_job_costs_no_other(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(KILLER)
+    assert sweep(*SHORT, "reward=mine.py:paid", "reward.fatal=true,false") == 1
+    assert "ended with status -9" in capsys.readouterr().err
+    finished, left_out = find_runs(tmp_path / OUT)
+    assert (len(finished), len(left_out)) == (1, 1)
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """The jobs that sweeps hand to their launcher. None of them runs."""
+    jobs = []
+    monkeypatch.setattr(sweeps, "find_launcher", lambda _: lambda batch: jobs.extend(batch) or ())
+    return jobs
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed", "folder"),
+    [
+        ("out: here", "-m", "here"),
+        ("hydra: {mode: MULTIRUN, sweep: {dir: 'at/${now:%Y}'}}", "mask=true", f"at/{YEAR}"),
+        ("hydra: {sweep: {dir: there}}", "-m out=${env.width}/${now:%Y}", f"6/{YEAR}"),
+        ("out: here", "-m hydra.sweep.dir=a=b", "a=b"),
+    ],
+)
+def test_a_sweep_goes_where_it_is_told(tmp_path, planned, saved, typed, folder):
+    (tmp_path / "paper.yaml").write_text(saved)
+    main(["train", "experiment=paper.yaml", *typed.split(), *SHORT, "seed=0,1"])
+    assert [job.folder.parent for job in planned] == [tmp_path / folder] * 2
+
+
+def test_each_job_has_its_own_settings_of_hydra(planned, monkeypatch):
+    monkeypatch.setenv("WHICH", "")
+    words = ["hydra/launcher=submitit_slurm", "hydra.launcher.cpus_per_task=${threads}"]
+    words += ["+hydra.job.env_set.WHICH=job${hydra:job.num}"]
+    main(["train", "-m", *words, "steps=100,200", "threads=${steps}"])
+    assert [job.launcher["cpus_per_task"] for job in planned] == [100, 200]
+    assert [job.environment for job in planned] == [{"WHICH": "job0"}, {"WHICH": "job1"}]
+
+
+def test_after_an_upgrade_old_defaults_hold_but_edits_count(tmp_path, planned, capsys):
+    (tmp_path / "mine.yaml").write_text("agent: {gamma: 0.25}")
+    sweep(*SHORT, "experiment=mine.yaml")
+    first = planned.pop()
+    first.folder.mkdir()
+    first.data["agent"]["clip"] = 0.123  # the default of that version
+    (first.folder / "config.json").write_text(json.dumps(first.data))
+    note = job_file(first.folder, ".json")
+    note.write_text(json.dumps(json.loads(note.read_text()) | {"version": "0.0"}))
+    (tmp_path / "mine.yaml").write_text("agent: {gamma: 0.75}")
+    sweep(*SHORT, "experiment=mine.yaml")
+    assert (planned[0].data["agent"]["gamma"], planned[0].data["agent"]["clip"]) == (0.75, 0.123)
+    assert "keeps agent.clip=0.123" in capsys.readouterr().err

@@ -10,9 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import psutil
-
-from battleship.api import launchers
+from battleship.api import sweep
 from battleship.cli import main
 
 if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getpid() != 1:
@@ -26,6 +24,14 @@ os.environ.update(
 ADDRESS = "127.0.0.1:6379"
 START = [Path(sys.executable).with_name("ray"), "start", "--num-cpus=1", "--disable-usage-stats"]
 START += ["--node-ip-address=127.0.0.1", "--object-store-memory=80000000"]
+REWARD = """
+import pathlib, psutil
+for above in psutil.Process().parents():
+    if above.name() == "raylet":
+        pathlib.Path(f"node-{above.pid}").touch()
+def paid(step):
+    return step.hit - 1.0
+"""
 
 # Not pytest's folder: the paths of Ray's sockets must be short.
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -36,19 +42,18 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
 
     tiny = ["env=small", "network=mlp", "obs=raw", "steps=2048", "validation.games=10"]
     tiny += ["validation.adjust=false", "reward=mine.py:paid"]
-    Path("mine.py").write_text("def paid(step):\n    return step.hit - 1.0\n")
+    Path("mine.py").write_text(REWARD)
     jobs = ["seed=0,1", "init=null,missing", "hydra/launcher=ray", "out=sweep"]
-    launch, kept = launchers.launch, []
+    say, kept = sweep.say, set()
 
-    def watched(*arguments):
-        ours, causes = signal.getsignal(signal.SIGTERM), launch(*arguments)
-        kept.append(signal.getsignal(signal.SIGTERM) is ours)  # the one that lets jobs save
-        return causes
+    def watched(line):
+        if line.startswith("Finished"):  # the handler that lets jobs save must not be Ray's
+            kept.add(signal.getsignal(signal.SIGTERM).__module__ == "battleship.support.signals")
+        say(line)
 
-    launchers.launch = watched
+    sweep.say = watched
     statuses = [main(["train", "-m", *tiny, *jobs])]
-    trainers = [p for p in psutil.process_iter(["cmdline"]) if "api.job" in str(p.info["cmdline"])]
-    nodes = {above.pid for p in trainers for above in p.parents() if above.name() == "raylet"}
+    nodes = list(Path().glob("node-*"))
 
     checkpoint = min(Path("sweep").glob("*/best.safetensors"))
     scoring = ["evaluate", f"ckpt={checkpoint}", "env=small", "players=[random]", "games=300"]
@@ -56,5 +61,5 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         main([*scoring, f"backend={b}", "workers=1", f"out={b}"]) for b in ("ray", "local")
     ]
     Path("outcome.json").write_text(
-        json.dumps({"statuses": statuses, "nodes": len(nodes), "handler kept": kept})
+        json.dumps({"statuses": statuses, "nodes": len(nodes), "handler kept": [*kept]})
     )
