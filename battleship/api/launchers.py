@@ -21,6 +21,10 @@ from battleship.support.workers import cluster_address, follow_parent
 
 Endings = Iterator[tuple[Job, str | None]]  # each job as it ends, with why it failed
 
+# Submitit takes these as they are, and any other setting behind its cluster's name.
+COMMON = {"name", "timeout_min", "mem_gb", "nodes", "cpus_per_task", "gpus_per_node"}
+COMMON |= {"tasks_per_node", "stderr_to_stdout"}
+
 # Processes that wait for another job, with torch loaded, and the environment of each.
 _idle: SimpleQueue[tuple[dict[str, str], Any]] = SimpleQueue()
 
@@ -88,18 +92,17 @@ def _on_ray(jobs: Sequence[Job]) -> Endings:
 
 def _through_submitit(jobs: Sequence[Job]) -> Endings:
     import submitit
-    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
     handles: list[Any] = []
     for launcher, alike in groupby(jobs, lambda job: job.launcher):
         settings = dict(launcher)
         cluster = "slurm" if settings.pop("_target_").endswith("SlurmLauncher") else "local"
         folder, retries = settings.pop("submitit_folder"), settings.pop("max_num_timeout", 0)
-        common, batch = BaseQueueConf.__annotations__, list(alike)
+        batch = list(alike)
         try:
             executor = submitit.AutoExecutor(folder, cluster, slurm_max_num_timeout=retries)
             executor.update_parameters(
-                **{key if key in common else f"{cluster}_{key}": settings[key] for key in settings}
+                **{key if key in COMMON else f"{cluster}_{key}": settings[key] for key in settings}
             )
             handles += zip(batch, executor.submit_array(batch), strict=True)
         except (RuntimeError, ValueError, NameError, OSError) as error:

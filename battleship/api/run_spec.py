@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from battleship.agents.config import METHODS, DistillConfig, TrainConfig
 from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
 from battleship.agents.storage.run_folder import CONFIG, read_config
-from battleship.api.compose import PARTS, PLAIN, Lookup, compose, compose_data
+from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, compose, compose_data
 from battleship.api.overrides import Overrides, key_of, read_overrides
 from battleship.envs.map_source import as_grids
 from battleship.game.placer import Weighted
@@ -135,6 +135,14 @@ def _spec(
     if isinstance(config.agent, DistillConfig):
         teacher = find_player(objects.get(TEACHER, config.agent.teacher), code=code)
     return RunSpec(_checked(config, parts), parts, code, teacher, resume)
+
+
+def compose_train(
+    overrides: Sequence[str], lookup: Lookup, values: Mapping[str, Any] | None = None
+) -> Composed:
+    """The config of one run of many, from typed words and some `values` that win over them."""
+    words, typed = read_overrides(overrides, None, TEXT_KEYS, ["code"])
+    return compose("train", words, {**typed, **(values or {})}, lookup)
 
 
 def spec_from_data(data: Mapping[str, Any], objects: Objects | None = None) -> RunSpec:

@@ -10,34 +10,26 @@ from dataclasses import asdict
 from datetime import datetime
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
-from battleship.agents.storage.identity import INCIDENTAL, mark
-from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, compose, for_hydra, picks
-from battleship.api.hydra_session import CONFIG_FOLDER
+from battleship.agents.storage.identity import mark
+from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, for_hydra
+from battleship.api.earlier_defaults import with_earlier_defaults
 from battleship.api.job import Job
 from battleship.api.launchers import find_launcher
 from battleship.api.overrides import GROUPS, exists, key_of, read_overrides, split_list
-from battleship.api.run_spec import TEXT_KEYS, spec_from_data
-from battleship.api.yaml_files import read_yaml
+from battleship.api.run_spec import TEXT_KEYS, compose_train, spec_from_data
 from battleship.study.runs import JOBS, earlier_recipes, note_overrides, read_run, telling
 from battleship.support.code import code_argument
 from battleship.support.console import say
-from battleship.support.errors import BattleshipError, warn
+from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 from battleship.support.parts import is_own
-from battleship.support.schema import flatten
 from battleship.support.signals import on_stop_signal
 
 MAX_JOBS = 10_000
-
-
-def _compose(overrides: Sequence[str], lookup: Lookup, values: dict[str, Any]) -> Composed:
-    words, typed = read_overrides(overrides, None, TEXT_KEYS, ["code"])
-    return compose("train", words, typed | values, lookup)
 
 
 def _choices(word: str, parser: OverridesParser) -> list[str]:
@@ -69,34 +61,7 @@ def _axes(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
 
 def unswept(overrides: Sequence[str], lookup: Lookup) -> Composed:
     """The config without the keys that are swept. Hydra's own settings are read from it."""
-    return _compose([axis[0] for axis in _axes(overrides, lookup) if len(axis) == 1], lookup, {})
-
-
-def _with_earlier_defaults(composed: Composed, earlier: dict[str, Any]) -> dict[str, Any]:
-    """A sweep that an earlier version began keeps its values, though defaults have moved since.
-
-    It lends numbers and switches, and the optimiser's name: nothing that could name code, and
-    nothing that the user's own files set or choose, as they may have been edited.
-    """
-    data, kept = composed.data(), ["seed", *INCIDENTAL]
-    for file in composed.users_files if earlier else ():
-        kept += dict(flatten(OmegaConf.to_container(read_yaml(file)[1])))  # type: ignore[arg-type]
-        kept += [g for g, option in picks(file) if (CONFIG_FOLDER / g / f"{option}.yaml").exists()]
-    today = dict(flatten(data))
-    for key, value in flatten({} if "experiment" in kept else earlier):
-        *groups, name = key.split(".")
-        lent = isinstance(value, int | float) or name == "optimiser"
-        if (
-            lent
-            and today.get(key, value) != value
-            and not any(f".{k}." in f".{key}." for k in kept)
-        ):
-            level = data
-            for group in groups:
-                level = level[group]
-            level[name] = value
-            warn(f"An earlier version began this sweep, so it keeps {key}={value}.")
-    return data
+    return compose_train([axis[0] for axis in _axes(overrides, lookup) if len(axis) == 1], lookup)
 
 
 def _run_folder(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
@@ -117,8 +82,9 @@ def _plan(
         swept = [word for word, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
         typed = [word for word in chosen if not re.match(r"hydra|out$", key_of(word))]
         try:
-            composed = _compose(chosen, lookup, {"hydra.sweep.dir": sweep, "hydra.job.num": number})
-            data = _with_earlier_defaults(composed, earlier.get(frozenset(telling(typed)), {}))
+            place = {"hydra.sweep.dir": sweep, "hydra.job.num": number}
+            composed = compose_train(chosen, lookup, place)
+            data = with_earlier_defaults(composed, typed, earlier[frozenset(telling(typed))])
             data["threads"] = data["threads"] or 1
             OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
             how = composed.get("hydra.job.env_set"), composed.get("hydra.launcher")

@@ -24,7 +24,7 @@ from battleship.support.workers import rare_collections
 if TYPE_CHECKING:
     import pandas as pd
 
-    from battleship.agents.training.callbacks import Watcher
+    from battleship.agents.training.run import Watcher
 
 OnMetrics = Callable[[int, dict[str, float]], object]
 
@@ -77,10 +77,9 @@ def run_training(
     """Train. A signal saves the run, and then raises a KeyboardInterrupt."""
     with rare_collections():
         from battleship.agents.training import run
-        from battleship.agents.training.build import Assembly
 
-    assembly = Assembly(spec.config, spec.parts, spec.teacher and spec.teacher.check)
-    folder, progress = run.train(assembly, watch, spec.resume)
+    teacher = spec.teacher.check if spec.teacher else None
+    folder, progress = run.train(spec.config, spec.parts, teacher, spec.resume, watch, on_metrics)
     assert progress.best_turns is not None
     return TrainedRun(folder, progress.steps, progress.best_turns, spec.config, spec.code)
 

@@ -11,7 +11,7 @@ from battleship.support import console
 
 if TYPE_CHECKING:
     from battleship.agents.storage.resume import Progress
-    from battleship.agents.training.callbacks import Watcher
+    from battleship.agents.training.run import Watcher
 
 
 @contextmanager

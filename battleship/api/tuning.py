@@ -13,8 +13,9 @@ from optuna.trial import TrialState
 
 from battleship.agents.storage.identity import mark
 from battleship.api.compose import Lookup
+from battleship.api.earlier_defaults import with_earlier_defaults
 from battleship.api.overrides import unquote
-from battleship.api.run_spec import RunSpec, spec_from_overrides
+from battleship.api.run_spec import RunSpec, compose_train, spec_from_data
 from battleship.api.search_space import Params, first_params, read_space
 from battleship.api.training import run_training
 from battleship.study.runs import read_run
@@ -22,6 +23,7 @@ from battleship.support.errors import BattleshipError, UnknownKey
 from battleship.support.files import locked, write_atomically
 from battleship.support.seeds import derive_seed
 from battleship.support.sheets import csv_bytes
+from battleship.support.version import VERSION
 
 if TYPE_CHECKING:
     from battleship.agents.storage.resume import Progress
@@ -87,16 +89,14 @@ class Tuner:
 
     def __init__(self, folder: Path, space: Path, overrides: Sequence[str], lookup: Lookup) -> None:
         self.folder, self.overrides, self.lookup = folder, overrides, lookup
+        self.earlier: list[Any] = []  # its runs' configs, if an earlier version began the study
         self.space = read_space(space, self._spec)
-        try:
-            config = self._spec_of_trial(first_params(self.space))[0].config
-        except BattleshipError:  # each value is fine, though not all together
-            config = self._spec({}).config
-        self._seed = config.seed
-        self._about = [mark(asdict(config)), repr(sorted(self.space.items()))]
 
     def _spec(self, params: Params) -> RunSpec:
-        return spec_from_overrides([*self.overrides, *_words(params)], self.lookup)
+        composed = compose_train(typed := [*self.overrides, *_words(params)], self.lookup)
+        composed.apply_hydra_settings("mode", "run.dir")
+        earlier = [] if "experiment" in params else self.earlier
+        return spec_from_data(with_earlier_defaults(composed, typed, earlier))
 
     def _spec_of_trial(self, params: Params) -> tuple[RunSpec, Params]:
         """The run, and the values that it uses: one that draws DQN has no use for agent.clip."""
@@ -130,12 +130,23 @@ class Tuner:
             pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED),
             load_if_exists=True,
         )
-        if study.user_attrs.get("about", self._about) != self._about:
+        if "about" not in study.user_attrs:
+            study.set_user_attr("version", VERSION)
+        if study.user_attrs.get("version") != VERSION:
+            for file in sorted(self.folder.glob("trial_*/config.json")):
+                with suppress(OSError, ValueError, TypeError):
+                    self.earlier.append(dict(json.loads(file.read_bytes())))
+        try:
+            config = self._spec_of_trial(first_params(self.space))[0].config
+        except BattleshipError:  # each value is fine, though not all together
+            config = self._spec({}).config
+        self._seed, about = config.seed, [mark(asdict(config)), repr(sorted(self.space.items()))]
+        if study.user_attrs.get("about", about) != about:
             raise BattleshipError(
                 f"{self.folder} holds a study with another space or other settings. "
                 "Repeat its command, or choose another out=."
             )
-        study.set_user_attr("about", self._about)
+        study.set_user_attr("about", about)
         for trial in study.get_trials(states=[TrialState.RUNNING]):
             if "outcome" in trial.user_attrs:
                 self._finish(study, trial)

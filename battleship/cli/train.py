@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hydra.types import RunMode
 
+from battleship.agents.config import TrainConfig
 from battleship.api.compose import PLAIN
 from battleship.api.overrides import key_of
 from battleship.api.run_spec import TEXT_KEYS, spec_from_overrides
@@ -16,7 +17,7 @@ from battleship.api.sweep import run_sweep, unswept
 from battleship.api.training import run_training
 from battleship.api.training_display import training_display
 from battleship.cli.config import answer_flags, read_flags
-from battleship.game.rules import CONTEST
+from battleship.game.rules import CONTEST, PRESETS
 
 HELP = """
 usage: battleship train [key=value ...]        (or: python train.py ...)
@@ -25,11 +26,13 @@ Train an agent into a new run folder. docs/training.md lists every key.
 
   agent=ppo        ppo, dqn or distill; change single settings with agent.gamma=0.9 and so on
   reward=shaped    shaped, sparse or classic; single terms with reward.sink=2
-  obs=deduced      raw, grid, ships, deduced, named, belief or odds
-  network=span     span, line, local, cnn or mlp
+  obs=deduced      raw, grid, ships, deduced, named, belief or odds; last shows only the last shot
+  network=span     span, line, local, cnn or mlp; with a memory: gru, lstm, transformer or sum
                    Each of these four also takes your own: FILE.py:NAME or module:NAME
   env=contest      contest, named, hasbro, sea-battle, natural or small; or env.width=8 and so on
-  experiment=NAME  a ready set of overrides, such as quick, beyond-greedy or self-play
+                   env=[small,contest] trains on a mix
+  experiment=NAME  a ready set of overrides, such as quick, reward-only, textbook, popgym-easy
+                   or self-play
   steps=N  seed=0  device=auto  threads=N
   out=DIR          the run folder; by default a new one under runs/
   init=CHECKPOINT  start from these weights
@@ -60,6 +63,15 @@ def _launcher(command: str) -> list[str]:
     return ["battleship", command]
 
 
+def _rules_words(config: TrainConfig) -> list[str]:
+    """The overrides for a run's rules. Only a mix of presets can be named as a list."""
+    names = {rules: name for name, rules in PRESETS.items()}
+    envs = [config.env, *config.more_envs]
+    if config.more_envs and all(rules in names for rules in envs):
+        return [f"env=[{','.join(names[rules] for rules in envs)}]"]
+    return config.env.overrides(CONTEST)
+
+
 def _is_sweep(flags: Namespace) -> bool:
     """Hydra also sweeps where a config file or an override sets `hydra.mode` to MULTIRUN."""
     keys = {key_of(word) for word in flags.overrides}
@@ -78,7 +90,7 @@ def run(arguments: list[str]) -> int:
     spec = spec_from_overrides(flags.overrides, flags.lookup)
     config = spec.config
 
-    from battleship.agents.training.callbacks import Stopped
+    from battleship.agents.training.run import Stopped
 
     try:
         with training_display(config.steps) as watch:
@@ -95,7 +107,8 @@ def run(arguments: list[str]) -> int:
         f"Trained for {trained.steps:,} steps. Best: {trained.best_turns:.2f} turns "
         f"on {config.validation.games:,} validation maps.\nScore it, and see its curves:"
     )
-    scoring = [f"ckpt={trained.best}", *spec.play_words(), *maps, *config.env.overrides(CONTEST)]
+    scoring = [f"ckpt={trained.best}", *spec.play_words(), *maps, *_rules_words(config)]
+    scoring += [f"max_turns={config.max_turns}"] if config.max_turns else []
     print(" ", _command(*_launcher("evaluate"), *scoring))
     print(" ", _command("tensorboard", "--logdir", str(trained.folder / "tensorboard")))
     return 0

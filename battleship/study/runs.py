@@ -3,7 +3,7 @@
 import csv
 import json
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -71,15 +71,15 @@ def telling(overrides: Sequence[str]) -> tuple[str, ...]:
     return tuple(o for o in overrides if o.split("=")[0] not in ("seed", "code", *INCIDENTAL))
 
 
-def earlier_recipes(sweep: Path) -> dict[frozenset[str], dict[str, Any]]:
-    """The config that some overrides gave when another version, with its own defaults, ran them."""
-    recipes = {}
+def earlier_recipes(sweep: Path) -> dict[frozenset[str], list[dict[str, Any]]]:
+    """The configs that some overrides gave when another version, with its own defaults, ran them."""
+    recipes = defaultdict(list)
     for file in sorted(sweep.glob(f"{JOBS}/*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             note = json.loads(file.read_bytes())
             if note.get("version") != VERSION:
                 config = json.loads((sweep / file.stem / "config.json").read_bytes())
-                recipes[frozenset(telling(note["overrides"]))] = config
+                recipes[frozenset(telling(note["overrides"]))].append(dict(config))
     return recipes
 
 

@@ -38,7 +38,12 @@ def test_importing_the_package_and_its_functions_leaves_torch_unloaded():
 
 def test_the_function_trains_what_the_command_trains(tiny):
     settings = {"agent.envs": np.int64(32), "agent.gamma": 0.9}
-    run = battleship.train(agent="ppo", out=Path("a=1, b"), overrides=settings, **TINY)
+    logged = {}
+    run = battleship.train(
+        agent="ppo", out=Path("a=1, b"), overrides=settings, on_metrics=logged.__setitem__, **TINY
+    )
+    assert max(logged) == 512
+    assert any(tag.startswith("validation/") for tag in logged[512])
     assert main(["train", *tiny, "agent.gamma=0.9", "validation.times=2", "out=typed"]) == 0
     ours, typed = (load_checkpoint(name).weights for name in (run.best, "typed"))
     torch.testing.assert_close(ours, typed, rtol=0, atol=0)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 
 import pandas as pd
 import psutil
@@ -16,6 +17,7 @@ from safetensors.numpy import load_file
 
 from battleship import Rules, generate_maps, make_player
 from battleship.api import sweep as sweeps
+from battleship.api.run_spec import spec_from_data
 from battleship.arena.referee import play_games
 from battleship.cli import main
 from battleship.study import scores
@@ -220,11 +222,14 @@ def test_after_an_upgrade_old_defaults_hold_but_edits_count(tmp_path, planned, c
     sweep(*SHORT, "experiment=mine.yaml")
     first = planned.pop()
     first.folder.mkdir()
-    first.data["agent"]["clip"] = 0.123  # the default of that version
-    (first.folder / "config.json").write_text(json.dumps(first.data))
+    stored = asdict(spec_from_data(first.data).config)
+    stored["agent"]["clip"] = 0.123  # the default of that version
+    del stored["agent"]["critic_phase"]  # which lacked this key
+    (first.folder / "config.json").write_text(json.dumps(stored))
     note = job_file(first.folder, ".json")
     note.write_text(json.dumps(json.loads(note.read_text()) | {"version": "0.0"}))
     (tmp_path / "mine.yaml").write_text("agent: {gamma: 0.75}")
     sweep(*SHORT, "experiment=mine.yaml")
-    assert (planned[0].data["agent"]["gamma"], planned[0].data["agent"]["clip"]) == (0.75, 0.123)
-    assert "keeps agent.clip=0.123" in capsys.readouterr().err
+    agent = spec_from_data(planned[0].data).config.agent
+    assert (agent.gamma, agent.clip, agent.critic_phase) == (0.75, 0.123, None)
+    assert "that version's defaults" in capsys.readouterr().err
