@@ -72,7 +72,7 @@ def telling(overrides: Sequence[str]) -> tuple[str, ...]:
 
 
 def earlier_recipes(sweep: Path) -> dict[frozenset[str], list[dict[str, Any]]]:
-    """The configs that some overrides gave when another version, with its own defaults, ran them."""
+    """The configs that some overrides gave under another version, with its own defaults."""
     recipes = defaultdict(list)
     for file in sorted(sweep.glob(f"{JOBS}/*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -87,7 +87,7 @@ def _settings(config: Mapping[str, Any]) -> dict[str, str]:
     return {
         key: json.dumps(value, separators=(",", ":")).strip('"')
         for key, value in flatten(identity(config))
-        if key != "seed"
+        if key != "seed" and (key != "more_envs" or value)
     }
 
 
