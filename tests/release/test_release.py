@@ -11,6 +11,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from safetensors import safe_open
+from safetensors.numpy import load
 
 import battleship
 from battleship import make_player
@@ -30,6 +32,9 @@ PROMISED["b2c9d4d"]["sweep"] = [
     *("env.width=5", "env.height=5", "env.fleet=[3,2]", "steps=1024", "agent.envs=32"),
     *("validation.games=10", "validation.times=1", "network.channels=6", "hydra.launcher.n_jobs=1"),
 ]
+
+# SOAP's rounding depends on the processor, and the others don't promise the same random draws.
+ENDS_ELSEWHERE = ("default", "dqn", "critic")
 
 
 def each(section, names=None):
@@ -166,9 +171,7 @@ def test_results_open_whole(release, name, promised):
 
 @pytest.mark.usefixtures("in_a_copy")
 @each("runs")
-def test_a_stopped_run_plays_and_goes_on_as_it_would_have(release, name, promised, request):
-    if name == "built-in-objects":
-        request.applymarker(pytest.mark.xfail(reason="the modules that it names have moved"))
+def test_a_stopped_run_plays_and_goes_on_as_it_would_have(release, name, promised):
     folder, code = Path("runs", name), promised["code"]
     config, curve = json.loads((folder / "config.json").read_text()), rows(folder / "progress.csv")
 
@@ -180,10 +183,21 @@ def test_a_stopped_run_plays_and_goes_on_as_it_would_have(release, name, promise
     assert battleship.train(resume=folder, code=code, progress=False).steps == promised["steps"]
     assert_holds(json.loads((folder / "config.json").read_text()), config | {"sources": {}})
     assert_holds(rows(folder / "progress.csv")[: len(curve)], curve)
-    # SOAP's rounding depends on the processor, and DQN draws a new buffer.
-    if name not in ("default", "dqn"):
+    if name not in ENDS_ELSEWHERE:
         moved = np.abs(np.subtract(promised["end"], promised["half"])).mean()
         assert np.abs(outputs() - promised["end"]).mean() < moved / 10
+
+
+@pytest.mark.usefixtures("in_a_copy")
+@each("runs", ENDS_ELSEWHERE)
+def test_a_run_that_ends_where_it_stopped_saves_all_that_it_loaded(release, name, promised):
+    file = Path("runs", name, "resume.safetensors")
+    with safe_open(file, "numpy") as tensors:
+        stored, done = file.read_bytes(), tensors.metadata()["steps"]
+    battleship.train(resume=file.parent, steps=int(done), progress=False)
+    assert file.read_bytes() != stored
+    kept = {array.tobytes() for array in load(file.read_bytes()).values()}  # under any name
+    assert [key for key, array in load(stored).items() if array.tobytes() not in kept] == []
 
 
 @pytest.mark.usefixtures("in_a_copy")
