@@ -50,6 +50,19 @@ def vector(obs: str) -> Callable[[], int]:
     return play
 
 
+def sb3() -> Callable[[], int]:
+    from battleship.envs.sb3 import BattleshipVecEnv  # loads torch
+
+    envs = BattleshipVecEnv(GAMES, obs="raw")
+    actions = [np.full(GAMES, cell) for cell in np.tile(ORDER, 2)]
+
+    def play() -> int:
+        envs.reset()
+        return sum(len(envs.step(action)[1]) for action in actions)
+
+    return play
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", help="another checkout, whose envs are then timed the same way")
@@ -67,6 +80,7 @@ def main() -> None:
         "single": single(gymnasium.make(ID), ORDER.tolist()),
         "vector": vector("raw"),
         "vector, obs=deduced": vector("deduced"),
+        "Stable-Baselines3": sb3(),
     }
     rates: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(1 + ROUNDS):  # the first round compiles

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from battleship.envs.events import Integers
 from battleship.envs.planes import Planes
-from battleship.game.histories import LAST_CELL, Histories
+from battleship.game.histories import Histories
 from battleship.game.rules import HIT, UNKNOWN
 from battleship.support.errors import BattleshipError
 
@@ -99,7 +99,7 @@ class Window(Controls):
         histories = self.histories
         unfired = super().masks()[:, self._around] & self._inside  # [game, centre, 9]
         wounded = (histories.results == HIT) & unfired[:, :, 1::2].any(axis=2)
-        last = histories.counters[:, LAST_CELL]
+        last = histories.last_cell
         room = unfired.sum(axis=2) - self._distance[np.where(last < 0, self._middle, last)]
         centres = np.where(wounded, 10 + histories.times, room).argmax(axis=1)
         return self._around[centres], self._inside[centres]

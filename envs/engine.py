@@ -1,5 +1,6 @@
 """The batched game under the single env, the vector env and the SB3 VecEnv."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from battleship.game.dealing import WATER
 from battleship.game.histories import LAST_CELL, TURNS, Histories, record
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Result, Rules, is_whole
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.jit import kernel
 
 MAX_GAMES = 2**20
@@ -62,6 +63,14 @@ def _fire(
     return shots[-1]
 
 
+def known_options(options: Mapping[str, Any] | None, names: Sequence[str]) -> Mapping[str, Any]:
+    """A reset's options. Any other name gets only a warning, as it may be meant for a wrapper."""
+    for name in options or ():
+        if name not in names:
+            warn(f"{unknown('reset option', name, names)} It is ignored.")
+    return options or {}
+
+
 class Engine:
     """`games` games side by side. `ships` and `life` are hidden; `histories` is public."""
 
@@ -89,6 +98,7 @@ class Engine:
         arrays = (*self.histories.arrays, self.ships, self.life, self.status)
         self._state = (*arrays, np.array([cap, last_hit, naming], dtype=np.int64))
         self._cells, self._shot = rules.cells, np.zeros(1, dtype=np.int64)
+        self._cap = cap
         self._alone = (*self._state, self._shot)
 
     def __len__(self) -> int:
@@ -116,6 +126,37 @@ class Engine:
     def reset(self, games: Integers, chosen: MapsLike = None) -> None:
         """Give these games the source's next maps, or else the `chosen` ones: one, or one each."""
         grids = self.map_source.deal(games) if chosen is None else as_grids(chosen, self.rules)
+        self._start(games, grids)
+
+    def reset_with(self, games: Integers, options: Mapping[str, Any] | None) -> None:
+        """`reset`, with an env's options: a `map`, a `history` to start after, or both."""
+        options = known_options(options, ("map", "history"))
+        if options.get("history") is None:
+            self.reset(games, options.get("map"))
+            return
+        shots = self._unfinished(options["history"])
+        if options.get("map") is None:
+            grids = self.map_source.deal_after(games, shots)
+        else:
+            grids = as_grids(options["map"], self.rules, shots)
+        self._start(games, grids)
+        statuses = self.status.copy()
+        self.status[:], self.status[games] = FINISHED, PLAYING  # so that the other games wait
+        for x, y, *_ in shots:
+            self.fire(np.full(len(self), self.rules.cell(x, y)))
+        self.status[:] = statuses
+
+    def _unfinished(self, history: Any) -> list[Sequence[Any]]:
+        if not isinstance(history, Iterable):
+            raise BattleshipError("history is a list of shots, such as board.history.")
+        known = Histories.of(shots := list(history), self.rules)
+        if (known.results >= HIT).sum() == sum(self.rules.fleet):
+            raise BattleshipError("That history has hit every ship cell, so its game is over.")
+        if len(shots) >= self._cap:
+            raise BattleshipError(f"That history has used up the game's {self._cap} turns.")
+        return shots
+
+    def _start(self, games: Integers, grids: NDArray[np.int8]) -> None:
         if len(grids) not in (1, len(games)):
             raise BattleshipError(f"Give one map, or {len(games)}; not {len(grids)}.")
         rows = slice(None) if len(self) == len(games) == 1 else games  # a slice is quicker

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.game.histories import LAST_CELL, TURNS, Histories
+from battleship.game.histories import Histories
 from battleship.game.rules import HIT, MISS
 from battleship.support.jit import kernel
 
@@ -37,16 +37,16 @@ class Step:
 
     @property
     def x(self) -> Integers:
-        return self._cells % self.histories.rules.width
+        return self.histories.last_cell % self.histories.rules.width
 
     @property
     def y(self) -> Integers:
-        return self._cells // self.histories.rules.width
+        return self.histories.last_cell // self.histories.rules.width
 
     @property
     def turn(self) -> Integers:
         """The shot's number in its game, from 1."""
-        return self.histories.counters[:, TURNS].copy()
+        return self.histories.turns
 
     @property
     def hit(self) -> Flags:
@@ -71,13 +71,13 @@ class Step:
     @property
     def hits_around(self) -> Integers:
         """How many of the shot's 8 neighbours are hits."""
-        return _neighbours(self.histories.results, self._cells, self.histories.rules.width, HIT)
+        return self._around(HIT)
 
     @property
     def shots_around(self) -> Integers:
         """How many of the shot's 8 neighbours have been fired at."""
-        return _neighbours(self.histories.results, self._cells, self.histories.rules.width, MISS)
+        return self._around(MISS)
 
-    @property
-    def _cells(self) -> Integers:
-        return self.histories.counters[:, LAST_CELL].copy()
+    def _around(self, least: int) -> Integers:
+        known = self.histories
+        return _neighbours(known.results, known.last_cell, known.rules.width, least)

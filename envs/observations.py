@@ -91,7 +91,8 @@ def observe(
         obs: An observation's name, or a function or class of your own.
 
     Example:
-        >>> observe([(2, 0, Result.MISS)], "small", "last").nonzero()[0].tolist()
-        [2, 36]
+        ```python
+        planes = observe([(2, 0, Result.MISS), (3, 3, Result.HIT)], "small", "deduced")
+        ```
     """
     return Observer(obs, Histories.of(history, as_rules(rules))).observe()[0]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.belief.deduction import Deductions
-from battleship.game.histories import LAST_CELL, Histories, answer
+from battleship.game.histories import LAST_CELL, Histories, last_results
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
 from battleship.support.jit import kernel
 
@@ -64,8 +64,7 @@ def _draw_last(
 ) -> Planes:
     cells = results.shape[1]
     vectors = np.zeros((len(results), cells + SINK), np.float32)
-    for game in range(len(results)):
-        result = answer(results, times, counters, game, again)
+    for game, result in enumerate(last_results(results, times, counters, again)):
         if result != UNKNOWN:
             vectors[game, counters[game, LAST_CELL]] = 1
             vectors[game, cells + result - MISS] = 1

@@ -143,6 +143,3 @@ class EpisodeReturns:
         """These games' returns, which then start again from 0."""
         rows, self.sums[games] = self.sums[games].tolist(), 0
         return [dict(zip(self._reward.names, row, strict=False)) for row in rows]
-
-
-Ledger = EpisodeReturns

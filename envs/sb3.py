@@ -81,19 +81,19 @@ class BattleshipVecEnv(BatchedVecEnv):
         return self.controls.view(self.observer.observe())
 
     def reset(self) -> Planes:
-        """Start every game: on the next map, or on a `map` given through `set_options`."""
+        """Start every game: on the next map, or with the `map` or `history` from `set_options`."""
         if self._seeds[0] is not None:
             self.engine.map_source.seed(self._seeds[0])
         self._restart(np.arange(self.num_envs))
         for game, options in enumerate(self._options):
-            if "map" in options:
-                self._restart(np.array([game]), options["map"])
+            if options:
+                self._restart(np.array([game]), options)
         self._reset_seeds()
         self._reset_options()
         return self.observe()
 
-    def _restart(self, games: NDArray[np.int64], chosen: MapsLike = None) -> None:
-        self.engine.reset(games, chosen)
+    def _restart(self, games: NDArray[np.int64], options: dict[str, Any] | None = None) -> None:
+        self.engine.reset_with(games, options)
         self._returns.close(games)
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -135,5 +135,5 @@ class BattleshipVecEnv(BatchedVecEnv):
         games = np.arange(self.num_envs)[indices]
         for game in games.tolist() if seed is not None else ():
             self.engine.map_source.seed(seed, game=game)
-        self._restart(games, (options or {}).get("map"))
+        self._restart(games, options)
         return [(planes, {}) for planes in self.observe()[games]]

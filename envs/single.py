@@ -19,7 +19,10 @@ from battleship.support.errors import BattleshipError, unknown
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 _FIRST = np.arange(1)
-_RESULTS = {0: MISS, STRUCK: HIT, STRUCK | SANK: SINK}
+
+
+def _result(event: int) -> int:
+    return SINK if event & SANK else HIT if event & STRUCK else MISS
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -43,6 +46,7 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
     `info["result"]` is the shot's `Result`, as a number.
     Under `sinks=hits`, `info["ship"]` is the ship that the shot named, or -1.
     `render()` hides the ships unless `reveal` is set.
+    A copy of the env holds the true map. To plan honestly, `reset` it to the history so far.
     """
 
     metadata = METADATA
@@ -63,6 +67,11 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
         self._observer = Observer(obs, self._engine.histories)
         self._reward = RewardFunction(reward, self._engine.histories)
         self._mask = np.ones(self.rules.cells, dtype=np.int8)
+        # Each event's result, which is quicker than `_info`; 0 where the event doesn't tell all.
+        self._results = [
+            0 if event & REPEATED or self.rules.sinks == "hits" else _result(event)
+            for event in range(IDLE)
+        ]
         self._seeded_by: np.random.Generator | None = None  # what the maps' seed came from
         self.observation_space = self._observer.space
         self.action_space = Discrete(self.rules.cells)
@@ -70,13 +79,17 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Planes, dict[str, Any]]:
-        """Start a game on the next map, or on the board in `options["map"]`."""
+        """Start a game on the next map, or on the board in `options["map"]`.
+
+        With `options["history"]`, a list of shots, the game starts after them. Unless a map is
+        given too, it is drawn from their posterior.
+        """
         super().reset(seed=seed)
         if self.np_random is not self._seeded_by:
             self._seeded_by = self.np_random
             self._engine.map_source.seed(self._seeded_by.integers(2**63))
-        self._engine.reset(_FIRST, (options or {}).get("map"))
-        self._mask[:] = 1
+        self._engine.reset_with(_FIRST, options)
+        self._mask[:] = self._engine.unfired()[0]
         return self._observer.observe()[0], self._info()
 
     def step(self, action: Any) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
@@ -90,10 +103,8 @@ class BattleshipEnv(gymnasium.Env[Planes, Any]):
             return self._after_the_end()
         self._mask[cell] = 0
         planes, reward = self._observer.observe()[0], self._reward.pay_alone(event)
-        if event & REPEATED or self.rules.sinks == "hits":
-            info = self._info()
-        else:  # the same, and quicker
-            info = {"action_mask": self._mask.copy(), "result": _RESULTS[event & (STRUCK | SANK)]}
+        result = self._results[event]
+        info = {"action_mask": self._mask.copy(), "result": result} if result else self._info()
         return planes, reward, event & WON != 0, event & CAPPED != 0, info
 
     def _after_the_end(self) -> tuple[Planes, float, bool, bool, dict[str, Any]]:

@@ -18,7 +18,6 @@ from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
 from battleship.envs.rewards import RewardFunction, RewardLike
 from battleship.envs.single import METADATA, checked_render_mode
-from battleship.game.histories import LAST_CELL
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
@@ -73,9 +72,11 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
 
         With a list of seeds, each game gets the maps of a single env with its seed.
         `options["map"]` holds a board for all the games that start, or one for each.
+        With `options["history"]`, a list of shots, they start after those, each on a map of its own
+        from the posterior. A game that restarts by itself starts from an empty board again.
         """
-        options = options or {}
-        marked = self._marked(options.get("reset_mask", np.ones(self.num_envs, dtype=np.bool_)))
+        options = dict(options or {})
+        marked = self._marked(options.pop("reset_mask", np.ones(self.num_envs, dtype=np.bool_)))
         seeds = list(seed) if isinstance(seed, Sequence | np.ndarray) else None
         if seeds is not None and len(seeds) != self.num_envs:
             raise BattleshipError(f"Expected {self.num_envs} seeds, not {len(seeds)}.")
@@ -88,7 +89,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
                 self._engine.map_source.seed(
                     seeding.np_random(int(own))[0].integers(2**63), game=game
                 )
-        self._engine.reset(np.flatnonzero(marked), options.get("map"))
+        self._engine.reset_with(np.flatnonzero(marked), options)
         return self._observer.observe(), self._info()
 
     def _marked(self, mask: Any) -> Flags:
@@ -127,7 +128,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         info |= {"result": self._engine.histories.last_result, "_result": present}
         if self.rules.sinks == "hits":
             histories = self._engine.histories
-            ships = histories.names[np.arange(self.num_envs), histories.counters[:, LAST_CELL]]
+            ships = histories.names[np.arange(self.num_envs), histories.last_cell]
             info |= {"ship": ships.astype(np.int64), "_ship": present}
         return info | {"_action_mask": present}
 

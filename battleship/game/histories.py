@@ -47,29 +47,20 @@ def _record_many(
 
 
 @kernel
-def answer(
+def last_results(
     results: NDArray[np.int8],
     times: NDArray[np.int16],
     counters: NDArray[np.int64],
-    game: int,
     repeated_hit: int,
-) -> int:
-    """What the latest shot answered, where a repeat on a ship answers `repeated_hit`."""
-    cell = counters[game, LAST_CELL]
-    if cell < 0:
-        return UNKNOWN
-    if results[game, cell] >= HIT and times[game, cell] != counters[game, TURNS]:
-        return repeated_hit
-    return int(results[game, cell])
-
-
-@kernel
-def _last_results(
-    results: NDArray[np.int8], times: NDArray[np.int16], counters: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    answers = np.empty(len(results), np.int64)
+    """What each game's latest shot answered, where a repeat on a ship answers `repeated_hit`."""
+    answers = np.zeros(len(results), np.int64)
     for game in range(len(results)):
-        answers[game] = answer(results, times, counters, game, HIT)
+        cell = counters[game, LAST_CELL]
+        if cell >= 0:
+            answers[game] = results[game, cell]
+            if answers[game] >= HIT and times[game, cell] != counters[game, TURNS]:
+                answers[game] = repeated_hit
     return answers
 
 
@@ -122,7 +113,7 @@ class Histories:
     @property
     def last_result(self) -> NDArray[np.int64]:
         """What each game's latest shot answered, as `Board.fire` does; 0 before the first."""
-        return _last_results(self.results, self.times, self.counters)
+        return last_results(self.results, self.times, self.counters, HIT)
 
     @property
     def last_repeated(self) -> NDArray[np.bool_]:
