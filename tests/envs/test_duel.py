@@ -1,3 +1,5 @@
+from collections import Counter
+
 import gymnasium
 import numpy as np
 import pytest
@@ -11,12 +13,14 @@ from battleship.envs.sb3 import BattleshipVecEnv
 TINY = Rules(4, 3, (3, 2))
 
 
+@pytest.mark.filterwarnings("ignore:Unknown reset option")  # its test passes one
 @pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")  # it warns of any Dict observation
 @pytest.mark.parametrize(
     "options",
     [
         {},
-        {"rules": "sea-battle", "extra_shot": True},
+        {"rules": "sea-battle", "extra_shot": True, "max_turns": 20, "merged": True},
+        {"rules": "small", "obs": "last", "merged": True},
         {"rules": "hasbro", "placer": "people", "obs": "named", "render_mode": "rgb_array"},
     ],
     ids=str,
@@ -73,6 +77,50 @@ def test_a_masked_action_loses_or_raises():
     assert (game.rewards["player_0"], all(game.terminations.values())) == (-1, True)
     with pytest.raises(BattleshipError, match="action_mask"):
         raw.step(3)
+
+
+def endings(game, actions=()):
+    """The first agent's reward at each leaf of the game's tree."""
+    game.reset()
+    for action in actions:
+        game.step(action)
+    if game.terminations["player_0"]:
+        yield game.rewards["player_0"]
+        return
+    for action in np.flatnonzero(game.observe(game.agent_selection)["action_mask"]):
+        yield from endings(game, (*actions, action))
+
+
+def test_two_shots_each_on_two_by_two_give_the_1072_endings_that_openspiel_publishes():
+    counts = Counter(endings(DuelEnv(Rules(2, 2, (1,)), max_turns=2)))
+    assert counts.total() == 1072
+    assert counts == {1: 16 * (1 + 9), -1: 16 * (3 + 18), 0: 16 * 36}
+
+
+def test_a_side_that_is_out_of_shots_waits_for_the_other():
+    game, _ = started((0, 4), extra_shot=True, max_turns=2)
+    shots, order = {"player_0": iter([0, 1]), "player_1": iter([11, 10])}, ""
+    for agent in game.agent_iter():
+        _, reward, over, _, _ = game.last()
+        assert reward == 0
+        order += "" if over else agent[-1]
+        game.step(None if over else next(shots[agent]))
+    assert order == "0011"
+
+
+@pytest.mark.parametrize("obs", ["raw", "last"])
+def test_merged_holds_every_field(obs):
+    (plain, views), (merged, joined) = (started((0, 4), obs=obs, merged=m) for m in (False, True))
+    for game, seen in ((plain, views), (merged, joined)):
+        game.step(11)
+        game.step(1)
+        seen.append(game.observe("player_0"))
+    for fields, seen in zip(views, joined, strict=True):
+        assert seen.keys() == {"observation", "action_mask"}
+        assert seen in merged.observation_space("player_0")
+        placing = np.repeat(fields["placing"], 12 if obs == "raw" else 1)
+        parts = fields["observation"], fields["ships"] / 2, fields["incoming"] / 3, placing / 3
+        assert seen["observation"].ravel() == pytest.approx(np.concatenate(parts, axis=None))
 
 
 def completions(rules, ships):
