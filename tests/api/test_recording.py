@@ -1,0 +1,121 @@
+"""`battleship.record`, its command and the example that learns from it."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import battleship
+from battleship import BattleshipError, Result, Rules
+from battleship.api import recording
+from battleship.arena.mapsets import MapSet
+from battleship.cli import main
+from battleship.envs import BattleshipEnv
+
+QUICK = {"env": "small", "obs": "raw", "workers": 1}
+WORDS = [f"{key}={value}" for key, value in QUICK.items()]
+
+
+def games_of(data):
+    ends = np.flatnonzero(data["terminations"] | data["truncations"])[:-1] + 1
+    columns = (np.split(column, ends) for column in data.values())
+    return [dict(zip(data, rows, strict=True)) for rows in zip(*columns, strict=True)]
+
+
+def test_the_rows_are_what_the_player_saw_and_did():
+    told = []
+
+    class Sweeper:
+        def next_move(self, result):
+            told.extend([[]] if result == Result.NONE else [])
+            told[-1].append(result)
+            return divmod(len(told[-1]) - 1, 6)
+
+    data = battleship.record(Sweeper, games=3, **QUICK)
+    assert (data["terminations"].sum(), data["truncations"].sum()) == (3, 0)
+    for game, results in zip(games_of(data), told[-3:], strict=True):
+        shots = [(*divmod(turn, 6), result) for turn, result in enumerate(results[1:])]
+        assert game["actions"][:-1].tolist() == [x + 6 * y for x, y, _ in shots]
+        assert game["rewards"].tolist() == [-(r == Result.MISS) for r in results[1:]] + [0]
+        for turn, seen in enumerate(game["observations"]):
+            np.testing.assert_equal(seen, battleship.envs.observe(shots[:turn], "small"))
+            np.testing.assert_equal(game["masks"][turn], seen[0].ravel() == 1)
+
+
+def test_the_maps_are_fresh_in_each_block_and_are_no_evaluations_or_trainings(monkeypatch):
+    def hit_cells(seed):
+        data = battleship.record("scan", games=12, obs="grid", workers=1, seed=seed)
+        return [frozenset(game["actions"][game["rewards"] == 0]) for game in games_of(data)]
+
+    monkeypatch.setattr(recording, "BLOCK", 5)
+    recorded, env = hit_cells(0), BattleshipEnv()
+    assert recorded == hit_cells(0)
+    boards = [*MapSet.generate(12, 0, Rules()).boards, *battleship.generate_maps(12)]
+    others = [frozenset(x + 10 * y for s in b.ships for x, y in s.cells) for b in boards]
+    env.reset(seed=0)
+    others.append(frozenset(np.flatnonzero(env._engine.ships >= 0)))
+    assert len({*recorded, *hit_cells(1), *others}) == 24 + len(others)
+
+
+def test_own_parts_and_a_player_that_breaks_down():
+    class Tires:
+        def __init__(self):
+            self.todo = [(0, 0), (1, 0)]
+
+        def next_move(self, result):
+            return self.todo.pop()
+
+    own = {"obs": lambda histories: histories.turns[:, None], "reward": lambda step: step.x}
+    with pytest.warns(UserWarning, match="did not finish 2 of 2 games"):
+        data = battleship.record(Tires, games=2, **QUICK | own)
+    assert data["observations"].tolist() == [[0], [1]] * 2
+    assert data["rewards"].tolist() == [1, 0] * 2
+    assert data["truncations"].tolist() == [False, True] * 2
+    with pytest.raises(BattleshipError, match="fired no shot"):
+        battleship.record(lambda: type("Mute", (), {"next_move": print})(), games=2, **QUICK)
+
+
+def test_minari_opens_the_commands_dataset(tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    assert main(["record", "player=parity", "games=23", f"out={tmp_path / 'a-v0'}", *WORDS]) == 0
+    assert list(minari.list_local_datasets()) == ["a-v0"]
+    dataset, data = minari.load_dataset("a-v0"), battleship.record("parity", games=23, **QUICK)
+    assert dataset.spec.total_steps == len(data["actions"])
+    for episode, game in zip(dataset, games_of(data), strict=True):
+        assert len(episode.observations) == len(episode.infos["action_mask"]) == len(episode) + 1
+        np.testing.assert_equal(episode.infos["action_mask"][:-1], game.pop("masks"))
+        for key, rows in game.items():
+            np.testing.assert_equal(getattr(episode, key)[: len(rows)], rows)
+    assert dataset.recover_environment().reset()[0].shape == (4, 6, 6)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["player=parity"], "Say where"),
+        (["out=new"], "Say whose"),
+        (["player=party", "out=new"], "Did you mean parity"),
+        (["player=parity", "out=."], "not empty"),
+        (["player=parity", "out=mine"], "not a folder"),
+    ],
+)
+def test_a_mistake_writes_nothing(words, message, tmp_path, monkeypatch, capsys):
+    pytest.importorskip("minari")
+    monkeypatch.chdir(tmp_path)
+    Path("mine").write_text("kept")
+    before = set(tmp_path.iterdir())
+    assert main(["record", *words]) == 2
+    assert message in capsys.readouterr().err
+    assert (set(tmp_path.iterdir()), Path("mine").read_text()) == (before, "kept")
+
+
+@pytest.mark.slow
+def test_the_examples_clone_learns_from_its_teacher():
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "clone.py"))
+    example["torch"].manual_seed(0)
+    data = battleship.record("density", games=60, workers=1)
+    players = {str(epochs): example["Clone"](example["fit"](data, epochs)) for epochs in (0, 3)}
+    untrained, trained = battleship.evaluate(players, games=10, workers=1).turns.mean()
+    assert trained < 60 < untrained
