@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from battleship.agents.config import SelfPlay
 from battleship.agents.training.env import AnyEnv, Fields, TrainingWrapper
-from battleship.game.hiding import Hider
+from battleship.game.hiding import PlacerLearner
 from battleship.game.placer_file import save_placer
 from battleship.game.spots import margins, spots
 
@@ -23,13 +23,13 @@ class LearningPlacer(TrainingWrapper):
     def __init__(self, venv: AnyEnv, config: SelfPlay) -> None:
         super().__init__(venv)
         rules = self.base.engine.rules
-        self._config, self._hider = config, Hider(rules, config.bias, config.decay)
+        self._config, self._learner = config, PlacerLearner(rules, config.bias, config.decay)
         self._ended = np.zeros((0, rules.cells + 1), np.int16)  # a map, then its turns
         self._turns = np.zeros(0)  # behind the last step
         self._deal_anew()
 
     def _deal_anew(self) -> None:
-        self._placer = self.base.engine.map_source.placer = self._hider.placer("self-play")
+        self._placer = self.base.engine.map_source.placer = self._learner.placer("self-play")
 
     def step_wait(self) -> VecEnvStepReturn:
         fields, rewards, dones, infos = super().step_wait()
@@ -43,7 +43,7 @@ class LearningPlacer(TrainingWrapper):
             grids, self._turns = self._ended[:, :-1], self._ended[:, -1].astype(np.float64)
             # It slows down as the agent does, so that the two settle together.
             rate = self._config.rate * max(1 - share_done, 0)
-            self._hider.learn(grids.astype(np.int8), self._turns, rate)
+            self._learner.learn(grids.astype(np.int8), self._turns, rate)
             self._ended = self._ended[:0]
             self._deal_anew()
         return False
@@ -65,10 +65,10 @@ class LearningPlacer(TrainingWrapper):
         save_placer(folder / PLACER_FILE, self._placer, "trained in self-play")
 
     def state(self) -> Fields:
-        own: Fields = {"logits": self._hider.logits, "ended": self._ended, "turns": self._turns}
+        own: Fields = {"logits": self._learner.logits, "ended": self._ended, "turns": self._turns}
         return {f"placer/{name}": array for name, array in own.items()}
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        self._hider.logits[:] = state["placer/logits"]
+        self._learner.logits[:] = state["placer/logits"]
         self._ended, self._turns = state["placer/ended"], state["placer/turns"]
         self._deal_anew()

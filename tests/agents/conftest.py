@@ -6,7 +6,7 @@ import pytest
 from battleship.agents.methods.optimiser import Optimiser
 from battleship.agents.training import build
 from battleship.agents.training.phases import plan_phases
-from battleship.api.run_spec import order_from_overrides
+from battleship.api.run_spec import spec_from_overrides
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
 
@@ -19,10 +19,10 @@ def tiny():
 
 @pytest.fixture(scope="session")
 def configure(tiny):
-    """The order for a tiny run."""
+    """The spec of a tiny run."""
 
     def configure(*overrides, **paths):
-        return order_from_overrides([*tiny, *overrides, *(f"{k}={v}" for k, v in paths.items())])
+        return spec_from_overrides([*tiny, *overrides, *(f"{k}={v}" for k, v in paths.items())])
 
     return configure
 
@@ -32,8 +32,8 @@ def assemble(configure):
     """The pieces of a tiny run, untrained."""
 
     def assemble(*overrides):
-        order = configure(*overrides)
-        config, parts, phase = order.config, order.parts, plan_phases(order.config)[0]
+        spec = configure(*overrides)
+        config, parts, phase = spec.config, spec.parts, plan_phases(spec.config)[0]
         network = build.make_network(config, parts)
         (env,) = build.make_envs(config, parts, phase, None, ExitStack())
         model = build.make_model(parts, phase, env, Optimiser(network, config.agent, config.steps))

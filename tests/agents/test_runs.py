@@ -20,8 +20,8 @@ from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.build import share_gpus
 from battleship.agents.training.run import Stopped
-from battleship.api.run_spec import order_from_overrides
-from battleship.api.training import carry_out as train
+from battleship.api.run_spec import spec_from_overrides
+from battleship.api.training import run_training as train
 from battleship.cli import main
 from battleship.envs.rewards import TERMS
 from battleship.game.dealing import to_grids
@@ -36,7 +36,7 @@ def weights(folder):
 
 
 def resume(folder, *overrides):
-    return train(order_from_overrides([f"resume={folder}", *overrides]))
+    return train(spec_from_overrides([f"resume={folder}", *overrides]))
 
 
 def steps_saved(folder):
