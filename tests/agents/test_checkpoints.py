@@ -18,7 +18,7 @@ from battleship import BattleshipError, Result, Rules, generate_maps, make_playe
 from battleship.agents.models import load_model
 from battleship.agents.storage.catalog import PRETRAINED, pretrained_names
 from battleship.agents.storage.checkpoint import load_checkpoint
-from battleship.api.training import carry_out
+from battleship.api.training import run_training
 from battleship.arena.referee import play_games
 from battleship.support.errors import BattleshipWarning
 
@@ -142,7 +142,7 @@ def test_a_checkpoint_plays_other_rules_with_a_warning():
 
 
 def test_no_changed_byte_gets_past_the_checksum(configure, tmp_path):
-    data = carry_out(configure("steps=32", out=tmp_path)).best.read_bytes()
+    data = run_training(configure("steps=32", out=tmp_path)).best.read_bytes()
     whole, dice = load_checkpoint("x", data), random.Random(0)
     header = 8 + int.from_bytes(data[:8], "little")
     near_checksum = range(data.index(b"checksum"), data.index(b"sha256:") + 12)
