@@ -12,6 +12,9 @@ from battleship.players import make_player
 from battleship.support.errors import BattleshipError
 
 if TYPE_CHECKING:
+    from battleship.api.duel_policy import win_rate
+    from battleship.api.duels import duel
+    from battleship.api.recording import record
     from battleship.api.scoring import evaluate
     from battleship.api.training import train
 
@@ -23,23 +26,33 @@ __all__ = [
     "Ship",
     "Shot",
     "Strategy",
+    "duel",
     "evaluate",
     "generate_maps",
     "load_maps",
     "make_player",
+    "record",
     "save_maps",
     "train",
+    "win_rate",
 ]
+
+_MODULES = {
+    "duel": "duels",
+    "evaluate": "scoring",
+    "record": "recording",
+    "train": "training",
+    "win_rate": "duel_policy",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Load Gymnasium, Hydra and the rest only when these are used."""
     if name == "envs":
         return import_module("battleship.envs")
-    if name not in ("evaluate", "train"):
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = import_module(f"battleship.api.{'training' if name == 'train' else 'scoring'}")
-    return getattr(module, name)
+    return getattr(import_module(f"battleship.api.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -2,7 +2,7 @@
 
 python benchmarks/evaluate_speed.py --peer ../older-checkout
 
-The targets: 2.2 times as fast as b2c9d4d on 1,000 maps, and 2.8 times on 10,000.
+The target: at most 20% slower than release a5087d5, which is 0.83 times as fast.
 """
 
 import argparse

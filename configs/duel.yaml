@@ -5,4 +5,3 @@ defaults:
 
 extra_shot: false
 plot: null  # a PNG file for the turns by game of a series
-overwrite: false

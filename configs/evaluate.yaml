@@ -3,8 +3,6 @@ defaults:
   - env: contest
   - _self_
 
-out: null
-overwrite: false
 reference: density
 draw: false
 explain: false

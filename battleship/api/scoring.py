@@ -1,30 +1,37 @@
 """`battleship.evaluate`, and the scores that it returns."""
 
 import os
+import re
 import secrets
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-from battleship.api.compose import GROUPS, Lookup, compose_data
-from battleship.api.overrides import Keywords
+from battleship.api.compose import Lookup, compose_data
+from battleship.api.overrides import Overrides
 from battleship.arena import evaluation, tables
+from battleship.arena.folder import reserve, save
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
+from battleship.arena.referee import Illegal
 from battleship.arena.results import Results
 from battleship.arena.schedule import Settings
 from battleship.game.board import Board
-from battleship.game.placers import PlacerLike, as_placer
+from battleship.game.placers import PlacerLike
 from battleship.game.rules import Rules
+from battleship.players.hosted import SCRIPTS
 from battleship.players.lineup import line_up, unused_name
 from battleship.players.names import PlayerLike
+from battleship.players.placing import find_placer
 from battleship.players.recipes import Recipe
 from battleship.support import console
 from battleship.support.code import Code, CodeLike
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.schema import parse
@@ -33,6 +40,10 @@ from battleship.support.workers import rare_collections, stop_workers
 if TYPE_CHECKING:
     import pandas as pd
 
+T = TypeVar("T")
+Players = PlayerLike | Sequence[PlayerLike] | Mapping[str, PlayerLike]
+
+TEXTS, LISTS = ("out", "reference"), ("ckpt", "players", "maps", "names", "code", "placer")
 DEFAULT_PLAYERS = ("random", "hunt_target", "density")
 DEFAULT_GAMES = 1000
 
@@ -60,15 +71,32 @@ class ArenaConfig:
     placer: tuple[PlacerLike, ...] | None
     games: GameCount | None
     series: GameCount | None
+    illegal: Illegal
+    game_timeout: Timeout | None
+    out: str | None
+    overwrite: bool
 
     def __post_init__(self) -> None:
         if self.maps and self.placer:
             raise BattleshipError("placer= deals fresh maps. Leave it out, or leave out maps=.")
+        if self.out == "":
+            raise BattleshipError("out= is empty. Name a folder, or leave it out.")
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the results go."""
+        return user_path(self.out) if self.out else None
 
     def settings(self) -> Settings:
         """How the games are played."""
         how = self.seed or 0, self.max_turns, self.workers, self.backend
-        return Settings(*how, series=self.series)
+        return Settings(
+            *how,
+            journal=self.folder,
+            series=self.series,
+            illegal=self.illegal,
+            game_timeout=self.game_timeout,
+        )
 
     @property
     def fresh_games(self) -> int:
@@ -79,25 +107,51 @@ class ArenaConfig:
     def entrants(self, default: Sequence[str] = ()) -> dict[str, Recipe]:
         """The checkpoints and then the players, by name."""
         players = default if self.players is None else self.players
-        how = (self.symmetry, self.timeout, Code.of(self.code), self.names)
-        return line_up(players, self.env, self.ckpt, *how)
+        timeout = min(self.timeout, self.game_timeout or self.timeout)
+        how = (self.symmetry, timeout, Code.of(self.code), self.names)
+        entrants = line_up(players, self.env, self.ckpt, *how)
+        for name, recipe in entrants.items():
+            if self.series and recipe.kind == "class" and recipe.words[0].endswith(SCRIPTS):
+                warn(
+                    f"{name} gets a new instance for each map, as in the contest. Only its "
+                    "static fields last through a series."
+                )
+        return entrants
 
 
 @dataclass(frozen=True)
 class EvaluateConfig(ArenaConfig):
-    out: str | None
-    overwrite: bool
     reference: PlayerLike
     draw: bool
     explain: bool
     adjust: bool
+    more_envs: tuple[Rules, ...] = ()  # after the first, in `env=[small,contest]`
 
 
-@dataclass(frozen=True)
-class Scores:
+class Printed(ABC):
+    """Results that display as the command's tables, at a prompt or in a notebook."""
+
+    @abstractmethod
+    def show(self) -> None:
+        """Print the tables."""
+
+    def __repr__(self) -> str:
+        with console.captured() as text:
+            self.show()
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        with console.captured(as_html=True) as text:
+            self.show()
+        return text.getvalue()
+
+
+@dataclass(frozen=True, repr=False)
+class Scores(Printed):
     """What an evaluation found. `results` is the content of results.json."""
 
     evaluation: evaluation.Evaluation
+    drawn: bool = False  # the contest's draw, which names a winner
 
     @property
     def results(self) -> Results:
@@ -117,15 +171,27 @@ class Scores:
 
         return pd.DataFrame({record.name: record.turns for record in self.evaluation.records})
 
-    def __repr__(self) -> str:
-        with console.captured() as text:
-            tables.print_results(self.results)
-        return text.getvalue().rstrip()
+    def show(self) -> None:
+        tables.print_results(self.results)
+        if self.drawn:
+            tables.print_verdict(self.results)
 
-    def _repr_html_(self) -> str:
-        with console.captured(as_html=True) as text:
-            tables.print_results(self.results)
-        return text.getvalue()
+
+class ScoresByRules(Printed, dict[str, Scores]):
+    """The `Scores` under each of several rules, by their names."""
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """Their tables one below another, indexed by `env` and `name`."""
+        import pandas as pd
+
+        return pd.concat({name: scores.table for name, scores in self.items()}, names=["env"])
+
+    def show(self) -> None:
+        for scores in self.values():
+            scores.show()
+            print()
+        tables.print_by_rules({name: scores.results for name, scores in self.items()})
 
 
 def _map_sets(config: EvaluateConfig) -> list[MapSet]:
@@ -133,7 +199,9 @@ def _map_sets(config: EvaluateConfig) -> list[MapSet]:
     if not config.maps:
         if config.draw:
             raise BattleshipError("draw=true needs files to pick from, such as maps=testRuns.")
-        placers = dict.fromkeys(as_placer(placer, config.env) for placer in config.placer or ())
+        placers = dict.fromkeys(
+            find_placer(p, config.env, config.timeout) for p in config.placer or ()
+        )
         sets = [
             MapSet.generate(config.fresh_games, seed, config.env, placer=placer)
             for placer in placers or [None]
@@ -169,80 +237,119 @@ def _reference(config: EvaluateConfig, players: dict[str, Recipe]) -> tuple[str,
     )
 
 
+@contextmanager
+def arena_session(folders: Iterable[Path | None], overwrite: bool) -> Iterator[None]:
+    """Hold the folders that results will go to, and leave no worker behind."""
+    with ExitStack() as stack:
+        stack.callback(stop_workers)
+        for folder in filter(None, folders):
+            stack.enter_context(reserve(folder, overwrite))
+        yield
+
+
+def optional_bar(shown: bool) -> AbstractContextManager[console.Progress | None]:
+    """A progress bar, or None."""
+    return console.progress_bar() if shown else nullcontext()
+
+
+def _by_rules(config: EvaluateConfig) -> dict[str, EvaluateConfig]:
+    """An evaluation for each of the rules. Several each get a folder inside `out`."""
+    configs = {}
+    for rules in (config.env, *config.more_envs):
+        name, out = tables.rules_name(rules), config.out
+        if config.folder and config.more_envs:
+            out = str(config.folder / "_".join(re.findall(r"[\w-]+", name.replace("env.", ""))))
+        configs[name] = replace(config, env=rules, more_envs=(), out=out)
+    return configs
+
+
 @rare_collections()
 @global_generators_kept()  # a class that plays in this process has them seeded for each game
 def score(
-    config: EvaluateConfig, show: Callable[[Results], None] = lambda _: None, progress: bool = True
-) -> Scores:
-    """Play the games, `show` the results, and write any files."""
+    config: EvaluateConfig, show: bool = False, progress: bool = True
+) -> Scores | ScoresByRules:
+    """Play the games, perhaps `show` the results, and write any files."""
     if config.players == () and not config.ckpt:
         raise BattleshipError("There is nobody to score. Give ckpt= or players=.")
-    if config.out == "":
-        raise BattleshipError("out= is empty. Name a folder, or leave it out.")
     if config.draw and config.seed is None:
         config = replace(config, seed=secrets.randbelow(10**9))
-    try:
-        return _score(config, show, progress)
-    finally:
-        stop_workers()
-
-
-def _score(config: EvaluateConfig, show: Callable[[Results], None], progress: bool) -> Scores:
-    map_sets, players = _map_sets(config), config.entrants(DEFAULT_PLAYERS)
-    reference = _reference(config, players)
-    out = user_path(config.out) if config.out else None
-    settings = replace(config.settings(), explain=config.explain, adjust=config.adjust, journal=out)
-    if out:
-        from battleship.arena import folder  # loads matplotlib
-
-    with folder.reserve(out, config.overwrite) if out else nullcontext():
-        with console.progress_bar() if progress else nullcontext() as bar:
-            played = evaluation.evaluate(players, map_sets, settings, reference, bar)
+    configs, scores = _by_rules(config), ScoresByRules()
+    # Every mistake shows before the first game.
+    ready = {name: (_map_sets(c), c.entrants(DEFAULT_PLAYERS)) for name, c in configs.items()}
+    with arena_session([each.folder for each in configs.values()], config.overwrite):
+        for name, (map_sets, players) in ready.items():
+            each = configs[name]
+            settings = replace(each.settings(), explain=each.explain, adjust=each.adjust)
+            with optional_bar(progress) as bar:
+                reference = _reference(each, players)
+                played = evaluation.evaluate(players, map_sets, settings, reference, bar)
+            scores[name] = Scores(played, config.draw)
+        result = scores if config.more_envs else scores[name]
         try:
-            show(played.results)
+            if show:
+                result.show()
         finally:  # a closed pipe must not cost the files
-            if out:
-                folder.save(played, out)
-    return Scores(played)
+            for name, each in configs.items():
+                if each.folder:
+                    save(scores[name].evaluation, each.folder)
+    return result
 
 
-def _listed(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, list | tuple) else (value,)
-
-
-def evaluate(
-    players: PlayerLike | Sequence[PlayerLike] | Mapping[str, PlayerLike] = None,
-    *,
-    overrides: Mapping[str, Any] | None = None,
-    config_dir: str | os.PathLike[str] | None = None,
-    progress: bool = True,
-    **keys: Any,
-) -> Scores:
-    """Score players on the same maps. The keywords are the keys of `battleship evaluate`.
-
-    A player is a name, a path, a run, a class or an instance; a dict gives each its name. `maps`
-    may also be a list of boards, and `placer` a function. If every run given was trained for the
-    same rules, those apply.
-    """
-    keys |= overrides or {}
+def python_config(
+    command: str,
+    schema: type[T],
+    texts: Sequence[str],
+    players: Players,
+    overrides: Overrides,
+    config_dir: str | os.PathLike[str] | None,
+    keys: dict[str, Any],
+) -> T:
+    """The config for a call of `evaluate` or `duel`. Runs for the same rules bring those rules."""
     if isinstance(players, Mapping):
         if "ckpt" in keys or "names" in keys:
             raise BattleshipError("A dict names the players. Put ckpt= in it, and drop names=.")
         keys["names"], players = list(players), list(players.values())
     keys["players"] = players
-    lists = [key for key in ("players", "ckpt", "maps", "code", "names", "placer") if key in keys]
-    objects: dict[str, Any] = {
-        key: _listed(value) for key in lists if (value := keys.pop(key)) is not None
-    }
-    if "reference" in keys:
-        objects["reference"] = keys.pop("reference")
-    entrants = (*objects.get("players", ()), *objects.get("ckpt", ()))
+    given = players, keys.get("ckpt")
+    entrants = [e for each in given for e in (each if isinstance(each, list | tuple) else [each])]
     runs = [each for each in entrants if isinstance(each, os.PathLike) and hasattr(each, "config")]
     trained_for = {run.config.env for run in runs}
-    keywords = Keywords(GROUPS)
     if len(trained_for) == 1 and not {"env", "rules"} & keys.keys():
-        keywords.add("env", *trained_for)
-    for key, value in keys.items():
-        keywords.add(key, value)
-    data = compose_data("evaluate", keywords.overrides, Lookup(config_dir))
-    return score(parse(EvaluateConfig, data | objects), progress=progress)
+        keys["env"] = trained_for.pop()
+    lookup = Lookup(config_dir)
+    data = compose_data(command, overrides, lookup, keywords=keys, texts=texts, lists=LISTS)
+    return parse(schema, data)
+
+
+def evaluate(
+    players: Players = None,
+    *,
+    overrides: Overrides = None,
+    config_dir: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **keys: Any,
+) -> Scores | ScoresByRules:
+    """Score players on the same maps.
+
+    Args:
+        players: A name, a path, a run, a class or an instance; a list of them; or a dict that
+            names them. If every run given was trained for the same rules, those apply.
+        overrides: Dotted keys as a dict, or words as they are typed, such as `["games=4"]`.
+        config_dir: A folder of your own configs.
+        progress: Whether to show a progress bar.
+        **keys: The keys of `battleship evaluate`. `maps` may also be a list of boards, and `placer`
+            a function.
+
+    Returns:
+        The scores. `table` is a DataFrame by name, `turns` has each player's turns on each map, and
+        `results` is the content of results.json. With a list for `env`, you get a dict of such
+        scores by the rules' names, whose own `table` holds them all.
+
+    Example:
+        ```python
+        scores = battleship.evaluate(["parity", "density"], games=200)
+        print(scores.table[["mean", "ci95"]])
+        ```
+    """
+    config = python_config("evaluate", EvaluateConfig, TEXTS, players, overrides, config_dir, keys)
+    return score(config, progress=progress)

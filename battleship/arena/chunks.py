@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from battleship.arena.explain import explain_games
 from battleship.arena.journal import Section
-from battleship.arena.referee import BATCH, NOT_PLAYED, Game, each_game, play_games
+from battleship.arena.referee import BATCH, NOT_PLAYED, Game, Illegal, each_game, play_games
 from battleship.game.board import Board
 from battleship.game.rules import Rules
 from battleship.game.strategy import Entrant, Hosted
@@ -36,6 +36,8 @@ class Settings:
     adjust: bool = False  # also score with the luck taken out
     journal: Path | None = None  # a folder where finished games outlast an interruption
     series: int | None = None  # one instance of a player plays so many games in a row
+    illegal: Illegal = "forfeit"  # or "waste": a move that is no cell costs only a turn
+    game_timeout: float | None = None  # the seconds that a player has for a whole game
 
     @property
     def chunk_size(self) -> int:
@@ -114,7 +116,7 @@ class Chunk:
 def keep(journal: Section, number: int, game: Game) -> None:
     """Write a game to the journal, unless the referee never let it begin."""
     if not (game.fault or "").startswith(NOT_PLAYED):
-        rest = game.fault, game.output, game.seconds
+        rest = game.fault, game.output, game.seconds, game.wasted
         journal.add(number, [game.turns, game.finished, list(game.cells), *rest])
 
 
@@ -132,7 +134,10 @@ _warm: set[tuple[str, Rules]] = set()
 
 def play_chunk(chunk: Chunk) -> tuple[int, Record]:
     """Play, in this process, those games of a chunk that the journal lacks. Its seat comes back."""
-    games = [Game(n, won, array("H", cells), *rest) for n, won, cells, *rest in chunk.journal.kept]
+    games = [
+        Game(turns, won, array("H", cells), fault, output, seconds, tuple(wasted))
+        for turns, won, cells, fault, output, seconds, wasted in chunk.journal.kept
+    ]
     boards, rules, settings = chunk.boards[len(games) :], chunk.boards[0].rules, chunk.settings
     if boards and (chunk.name, rules) not in _warm and not chunk.make.in_process:
         # One game off the clock, so that compiling is not counted as thinking.
@@ -141,7 +146,9 @@ def play_chunk(chunk: Chunk) -> tuple[int, Record]:
             play_games(player, boards[:1], max_turns=rules.cells)
     start = process_time()
     how = settings.seed, settings.max_turns, chunk.first + len(games), settings.series
-    with closing(each_game(chunk.make, boards, *how)) as played:
+    with closing(
+        each_game(chunk.make, boards, *how, settings.illegal, settings.game_timeout)
+    ) as played:
         for game in played:
             refuse_edits(chunk.name, chunk.make)
             keep(chunk.journal, len(games), game)

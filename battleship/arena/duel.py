@@ -6,77 +6,50 @@ the race is then decided from the two records.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.arena.evaluation import summarise
+from battleship.arena.evaluation import Evaluation, collect_results, summarise
 from battleship.arena.mapsets import MapSet
+from battleship.arena.ratings import ratings
 from battleship.arena.referee import Game
-from battleship.arena.results import PlayerResults
+from battleship.arena.results import DuelResults, Interval, Pairing, Standing
 from battleship.arena.schedule import Entry, Settings, play_entries
-from battleship.arena.stats import Estimate
-from battleship.game.placers import PlacerLike
+from battleship.arena.stats import Estimate, rate_interval
+from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
-from battleship.support.errors import BattleshipError
 
-Fleets = Callable[[int], MapSet]  # one side's maps, for the player in this seat to fire at
+
+@dataclass(frozen=True, eq=False)
+class Fleets:
+    """How one or more players hide their ships."""
+
+    source: str  # a placer's or a file's name
+    maps_for: Callable[[int], MapSet]  # the maps that the player in this seat fires at
+    faults: Mapping[int, str] = field(default_factory=dict)  # why game i, from 0, has no fleet
 
 
 def dealt_fleets(games: int, seed: int, rules: Rules, placer: PlacerLike = None) -> Fleets:
     """Fresh maps, and other ones for each seat."""
-    return lambda seat: MapSet.generate(games, seed, rules, f"duel-{seat + 1}", placer)
+    dealer = as_placer(placer, rules)
+    return Fleets(
+        dealer.name, lambda seat: MapSet.generate(games, seed, rules, f"duel-{seat + 1}", dealer)
+    )
 
 
 def given_fleets(maps: MapSet, games: int, seats: int = 1) -> Fleets:
     """A file's maps. Where `seats` share it, each starts at another place."""
 
-    def fleets(seat: int) -> MapSet:
+    def maps_for(seat: int) -> MapSet:
         start = seat % seats * len(maps.boards) // seats
-        return MapSet(maps.path, maps.sha256, [*maps.boards[start:], *maps.boards[:start]][:games])
+        return MapSet.of(maps.path, [*maps.boards[start:], *maps.boards[:start]][:games])
 
-    return fleets
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """The games of two players. `one` moves first in games 1, 3, 5 and so on."""
-
-    one: str
-    other: str
-    outcomes: NDArray[np.int64]  # 1 where `one` won, -1 where it lost, 0 where neither finished
-
-    def wins(self, name: str) -> NDArray[np.bool_]:
-        """Whether `name` won each game."""
-        return self.outcomes == (1 if name == self.one else -1)
-
-    @property
-    def first_mover_wins(self) -> int:
-        return int((self.outcomes[::2] == 1).sum() + (self.outcomes[1::2] == -1).sum())
-
-
-@dataclass(frozen=True)
-class Tournament:
-    """Every pairing, and how each player did on the maps that it fired at."""
-
-    pairings: list[Pairing]
-    players: list[PlayerResults]
-    series: int | None = None
-
-    def rate(self, wins: NDArray[np.generic]) -> Estimate:
-        """The mean of one value for each game, with its interval over series."""
-        return Estimate.of(wins, np.arange(len(wins)) // (self.series or 1))
-
-    def win_rate(self, name: str) -> Estimate:
-        """Over all opponents. Games with one number share a map, so they count as one sample."""
-        wins = [
-            pairing.wins(name) for pairing in self.pairings if name in (pairing.one, pairing.other)
-        ]
-        return self.rate(np.mean(wins, axis=0))
+    return Fleets(maps.path, maps_for)
 
 
 def rounds_to_win(game: Game, rules: Rules, extra_shot: bool) -> float:
@@ -87,10 +60,23 @@ def rounds_to_win(game: Game, rules: Rules, extra_shot: bool) -> float:
 
 
 def race(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.int64]:
-    """The outcomes, from each side's rounds to win. Whoever moved first wins a tie."""
+    """1 where `one` wins, -1 where it loses and 0 for a draw, from each side's rounds to win.
+
+    `one` moves first in the first game, the third and so on, and whoever moved first wins a tie.
+    """
     starter = np.where(np.arange(len(one)) % 2 == 0, 1, -1)
     tie = np.where(np.isinf(one), 0, starter)
     return np.where(one == other, tie, np.where(one < other, 1, -1))
+
+
+def _win_rate(wins: NDArray[np.float64], series: NDArray[np.int64]) -> tuple[float, Interval]:
+    """The mean of each game's share of wins. Games with one number count as one sample."""
+    rate, samples = Estimate.of(wins, series), int(series[-1]) + 1
+    coin_flips = samples == len(wins) and np.isin(wins, (0, 1)).all()
+    # With no spread, as after a clean sweep, the t interval would claim certainty.
+    if coin_flips or rate.interval is None or np.isclose(*rate.interval):
+        return rate.mean, rate_interval(round(rate.mean * samples), samples)
+    return rate.mean, (max(rate.interval[0], 0.0), min(rate.interval[1], 1.0))
 
 
 def round_robin(
@@ -101,29 +87,60 @@ def round_robin(
     extra_shot: bool = False,
     progress: Progress | None = None,
     fleets: Sequence[Fleets] = (),
-) -> Tournament:
+) -> Evaluation:
     """Let each pair play `games` games. `fleets` holds how each player hides its own ships.
 
     A player plays once against all the opponents that share one `Fleets`.
     """
-    if len(players) < 2:
-        raise BattleshipError("A duel needs two players or more, such as players=[parity,density].")
     fleets = fleets or [dealt_fleets(games, settings.seed, rules)] * len(players)
-    hides = dict(zip(players, fleets, strict=True))
-    faced = {name: list(dict.fromkeys(hides[o] for o in players if o != name)) for name in players}
+    hides, names = dict(zip(players, fleets, strict=True)), list(players)
+    faced = {name: list(dict.fromkeys(hides[o] for o in names if o != name)) for name in names}
+
+    def label(name: str, side: Fleets) -> str:
+        return f"against {', '.join(o for o in names if o != name and hides[o] is side)}"
+
     entries = [
-        Entry(name, make, [side(seat) for side in faced[name]])
+        Entry(name, make, [replace(f.maps_for(seat), path=label(name, f)) for f in faced[name]])
         for seat, (name, make) in enumerate(players.items())
     ]
-    records = dict(zip(players, play_entries(entries, settings, progress), strict=True))
+    records = dict(zip(names, play_entries(entries, settings, progress), strict=True))
 
     def rounds(name: str, opponent: str) -> NDArray[np.float64]:
         start = games * faced[name].index(hides[opponent])
         played = records[name].games[start : start + games]
-        return np.array([rounds_to_win(game, rules, extra_shot) for game in played])
+        needed = np.array([rounds_to_win(game, rules, extra_shot) for game in played], dtype=float)
+        needed[list(hides[opponent].faults)] = 0  # a side with no fleet loses before any shot
+        needed[list(hides[name].faults)] = math.inf
+        return needed
 
-    return Tournament(
-        [Pairing(a, b, race(rounds(a, b), rounds(b, a))) for a, b in combinations(players, 2)],
-        [summarise(records[e.name], e.map_sets, series=settings.series) for e in entries],
-        settings.series,
+    series = np.arange(games) // (settings.series or 1)
+    outcomes = {(a, b): race(rounds(a, b), rounds(b, a)) for a, b in combinations(names, 2)}
+    pairings = tuple(
+        Pairing(
+            a,
+            b,
+            *_win_rate((outcome == 1).astype(float), series),
+            maps=(label(a, hides[b]), label(b, hides[a])),
+            outcomes="".join(np.array(["D", "W", "L"])[outcome]),
+        )
+        for (a, b), outcome in outcomes.items()
     )
+    points = (np.array(list(outcomes.values())) + 1) / 2
+    rated = ratings(list(combinations(range(len(names)), 2)), points, series)
+    standings = []
+    for name, rating in zip(names, rated, strict=True):
+        wins = [won == (1, -1)[pair.index(name)] for pair, won in outcomes.items() if name in pair]
+        rate = _win_rate(np.mean(wins, axis=0), series)
+        faults = {game + 1: why for game, why in hides[name].faults.items()}
+        standings.append(
+            Standing(name, *rate, rating.mean, rating.interval, hides[name].source, faults)
+        )
+    map_sets = [maps for entry in entries for maps in entry.map_sets]
+    rows = [summarise(records[e.name], e.map_sets, series=settings.series) for e in entries]
+    results = DuelResults(
+        **vars(collect_results(map_sets, settings, rows)),
+        standings=tuple(sorted(standings, key=lambda standing: -standing.rating)),
+        pairings=pairings,
+        extra_shot=extra_shot,
+    )
+    return Evaluation(results, map_sets, list(records.values()))

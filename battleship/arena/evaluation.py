@@ -9,6 +9,7 @@ import numpy as np
 
 from battleship.arena.anomalies import find_anomalies
 from battleship.arena.mapsets import GameIndex, MapSet, map_labels
+from battleship.arena.referee import Game
 from battleship.arena.results import (
     FORMAT_VERSION,
     Adjustment,
@@ -22,6 +23,8 @@ from battleship.arena.results import (
 )
 from battleship.arena.schedule import Entry, Record, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference, spread
+from battleship.game.benchmark_returns import BENCHMARKS, benchmark_return
+from battleship.game.board import Board
 from battleship.game.dealing import to_grids
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
@@ -67,27 +70,37 @@ def evaluate(
         adjustment = Adjustment(
             f"Luck is measured under {rules.placement} placement, not under placer={placer}."
         )
+    rows = [
+        replace(summarise(r, map_sets, baseline, settings.series), too_lucky=r.name in lucky)
+        for r in records
+    ]
+    results = replace(
+        collect_results(map_sets, settings, rows),
+        reference=baseline.name if baseline else None,
+        verdict=_verdict(records, GameIndex.of(map_sets, settings.series)),
+        adjustment=adjustment,
+    )
+    return Evaluation(results, map_sets, records)
+
+
+def collect_results(
+    map_sets: Sequence[MapSet], settings: Settings, players: Sequence[PlayerResults]
+) -> Results:
+    """The players' rows, with a note of what was run."""
+    rules = map_sets[0].boards[0].rules
     versions = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
-    results = Results(
+    return Results(
         format_version=FORMAT_VERSION,
         maps=tuple(MapsInfo(maps.path, maps.sha256, len(maps.boards)) for maps in map_sets),
         rules=rules,
         seed=settings.seed,
         versions={"python": platform.python_version(), **versions},
-        players=tuple(
-            replace(
-                summarise(record, map_sets, baseline, settings.series),
-                too_lucky=record.name in lucky,
-            )
-            for record in records
-        ),
+        players=tuple(players),
         max_turns=settings.max_turns or rules.turn_cap,
-        reference=baseline.name if baseline else None,
-        verdict=_verdict(records, GameIndex.of(map_sets, settings.series)),
-        adjustment=adjustment,
         series=settings.series,
+        illegal=settings.illegal,
+        game_timeout=settings.game_timeout,
     )
-    return Evaluation(results, map_sets, records)
 
 
 def _adjustment(
@@ -122,7 +135,12 @@ def summarise(
         count = numbers.max() + 1
         return tuple(mean(turns, numbers == n) for n in range(count)) if count > 1 else ()
 
-    moves = sum(len(game.cells) for game in record.games)
+    illegal = sum(len(game.wasted) for game in record.games)
+    moves = illegal + sum(len(game.cells) for game in record.games)
+    boards = [board for maps in map_sets for board in maps.boards]
+    returns = (
+        list(map(_benchmark_return, boards, record.games)) if boards[0].rules in BENCHMARKS else []
+    )
     labelled = list(zip(map_labels(map_sets), record.games, strict=True))
     faults = [Fault(*label, game.fault) for label, game in labelled if game.fault]
     printed = (Fault(*label, game.output) for label, game in labelled if game.output)
@@ -153,7 +171,16 @@ def summarise(
         else None,
         by_maps=mean_by(index.sets),
         by_game=mean_by(index.places),
+        illegal_moves=illegal,
+        benchmark_return=mean(np.array(returns)) if returns else None,
     )
+
+
+def _benchmark_return(board: Board, game: Game) -> float | None:
+    cells = list(game.cells)
+    for turn in game.wasted:
+        cells.insert(turn, -1)  # it counts as a miss
+    return benchmark_return(board, cells)
 
 
 def _verdict(records: Sequence[Record], index: GameIndex) -> Verdict | None:

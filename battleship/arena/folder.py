@@ -1,4 +1,4 @@
-"""Writing an evaluation to a folder, without ever losing the one that was there."""
+"""Writing an evaluation or a duel to a folder, without ever losing the one that was there."""
 
 import csv
 import io
@@ -12,23 +12,22 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship.arena import plots
 from battleship.arena.evaluation import Evaluation
 from battleship.arena.journal import JOURNAL_FILE
 from battleship.arena.mapsets import map_labels
-from battleship.arena.results import REPLAYS_FILE, RESULTS_FILE
+from battleship.arena.results import DUEL_FILE, REPLAYS_FILE, RESULTS_FILE, DuelResults
 from battleship.support.errors import BattleshipError
 from battleship.support.files import locked
 from battleship.support.sheets import as_text
 
 PICTURES = ("histogram.png", "win_curve.png", "series.png")
-FILES = ("games.csv", "shots.csv", *PICTURES, REPLAYS_FILE, RESULTS_FILE)
+FILES = ("games.csv", "shots.csv", *PICTURES, REPLAYS_FILE, DUEL_FILE, RESULTS_FILE)
 
 
 @contextmanager
 def reserve(folder: Path, overwrite: bool = False) -> Iterator[None]:
-    """Hold `folder` for one evaluation, so that a clash shows before any game is played."""
-    with locked(folder, "evaluation"):
+    """Hold `folder` for one evaluation or duel, so that a clash shows before any game is played."""
+    with locked(folder, "evaluation or duel"):
         taken = [name for name in FILES if os.path.lexists(folder / name)]
         if taken and not overwrite:
             raise BattleshipError(
@@ -39,22 +38,18 @@ def reserve(folder: Path, overwrite: bool = False) -> Iterator[None]:
 
 def save(evaluation: Evaluation, folder: Path) -> None:
     """Write every file aside first, so that a full disk leaves the earlier results whole."""
-    turns = {record.name: record.turns for record in evaluation.records}
-    won = {r.name: r.turns[[game.finished for game in r.games]] for r in evaluation.records}
-    games = len(next(iter(turns.values())))
+    results = evaluation.results
+    duel = isinstance(results, DuelResults)
     try:
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as temporary:
             aside = Path(temporary)
-            _write_csv(aside / "games.csv", _game_rows(evaluation))
+            _write_csv(aside / "games.csv", (duel_rows if duel else _game_rows)(evaluation))
             if evaluation.records[0].shots:
                 _write_csv(aside / "shots.csv", _shot_rows(evaluation))
-            plots.histogram(won, games, aside / "histogram.png")
-            plots.win_curve(won, games, aside / "win_curve.png")
-            if evaluation.results.players[0].by_game:
-                plots.series_curve(evaluation.results.players, aside / "series.png")
+            _draw(evaluation, aside)
             _write_replays(aside / REPLAYS_FILE, evaluation)
-            document = json.dumps(asdict(evaluation.results), indent=2, allow_nan=False)
-            (aside / RESULTS_FILE).write_text(document + "\n")
+            document = json.dumps(asdict(results), indent=2, allow_nan=False)
+            (aside / (DUEL_FILE if duel else RESULTS_FILE)).write_text(document + "\n")
             for name in FILES:
                 if (aside / name).exists():
                     (aside / name).replace(folder / name)
@@ -66,27 +61,52 @@ def save(evaluation: Evaluation, folder: Path) -> None:
         (folder / JOURNAL_FILE).unlink()
 
 
+def _draw(evaluation: Evaluation, folder: Path) -> None:
+    from battleship.arena import plots  # loads matplotlib
+
+    players = evaluation.results.players
+    if players[0].by_game:
+        plots.series_curve(players, folder / "series.png")
+    if not isinstance(evaluation.results, DuelResults):
+        won = {r.name: r.turns[[game.finished for game in r.games]] for r in evaluation.records}
+        plots.histogram(won, players[0].games, folder / "histogram.png")
+        plots.win_curve(won, players[0].games, folder / "win_curve.png")
+
+
 def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:
     with io.TextIOWrapper(file.open("wb"), "utf-8", "replace", newline="") as stream:
-        csv.writer(stream).writerows(rows)
+        csv.writer(stream).writerows([as_text(c) if type(c) is str else c for c in r] for r in rows)
 
 
 def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
-    asked = evaluation.results.adjustment is not None
-    yield "player", "maps", "game", "turns", "finished", *["adjusted"] * asked
+    asked, waste = evaluation.results.adjustment is not None, evaluation.results.illegal == "waste"
+    yield "player", "maps", "game", "turns", "finished", *["adjusted"] * asked, *["illegal"] * waste
     labels = map_labels(evaluation.map_sets)
     for record in evaluation.records:
-        adjusted = [f"{turns:.4f}" for turns in record.adjusted] or [""] * len(labels)
-        for (maps, number), game, turns in zip(labels, record.games, adjusted, strict=True):
-            finished = str(game.finished).lower()
-            yield (
-                as_text(record.name),
-                as_text(maps),
-                number,
-                game.turns,
-                finished,
-                *[turns] * asked,
-            )
+        adjusted = [round(turns, 4) for turns in record.adjusted] or [""] * len(labels)
+        for label, game, turns in zip(labels, record.games, adjusted, strict=True):
+            more = *[turns] * asked, *[len(game.wasted)] * waste
+            yield record.name, *label, game.turns, str(game.finished).lower(), *more
+
+
+def duel_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
+    """A header, and a row for each game of each pair. Turns count to the end of a side's board."""
+    results = evaluation.results
+    assert isinstance(results, DuelResults)
+    yield "player", "opponent", "game", "first", "winner", "turns", "opponent_turns", "fault"
+    labels = iter(map_labels(evaluation.map_sets))
+    played = {(r.name, *next(labels)): game for r in evaluation.records for game in r.games}
+    for pairing in results.pairings:
+        sides = pairing.one, pairing.other
+        for number in range(1, len(pairing.outcomes) + 1):
+            games = {
+                s: played[s, maps, number] for s, maps in zip(sides, pairing.maps, strict=True)
+            }
+            faults = results.fleet_faults(pairing, number)
+            turns = [None if faults else game.turns for game in games.values()]
+            faults = faults or [f"{s}, {game.fault}" for s, game in games.items() if game.fault]
+            first, winner = sides[(number - 1) % 2], pairing.winner(number)
+            yield *sides, number, first, winner, *turns, "; ".join(faults) or None
 
 
 def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
@@ -94,7 +114,7 @@ def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
     labels, width = map_labels(evaluation.map_sets), evaluation.results.rules.width
     for record in evaluation.records:
         for (maps, number), game, shots in zip(labels, record.games, record.shots, strict=True):
-            where = as_text(record.name), as_text(maps), number
+            where = record.name, maps, number
             for turn, (finishing, chance, best) in enumerate(shots.tolist()):
                 y, x = divmod(game.cells[turn], width)
                 phase = "finishing" if finishing else "hunting"
@@ -104,12 +124,11 @@ def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
 def _write_replays(file: Path, evaluation: Evaluation) -> None:
     boards = [board for maps in evaluation.map_sets for board in maps.boards]
     ships = [[(s.x, s.y, s.length, s.horizontal) for s in board.ships] for board in boards]
-    played = [record.games for record in evaluation.records]
-    games = [[(game.turns, game.finished, len(game.cells)) for game in row] for row in played]
-    cells = [np.asarray(game.cells, dtype=np.uint16) for row in played for game in row]
+    played = [game for record in evaluation.records for game in record.games]
+    games = np.array([(game.turns, game.finished, len(game.cells)) for game in played], np.int32)
+    if not isinstance(evaluation.results, DuelResults):
+        games = games.reshape(-1, len(boards), 3)  # [player, map, ...]
+    cells = [np.asarray(game.cells, dtype=np.uint16) for game in played]
     np.savez_compressed(
-        file,
-        ships=np.array(ships, dtype=np.int8),
-        games=np.array(games, dtype=np.int32),
-        cells=np.concatenate(cells),
+        file, ships=np.array(ships, np.int8), games=games, cells=np.concatenate(cells)
     )

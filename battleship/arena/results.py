@@ -1,10 +1,11 @@
-"""What a results folder holds, and reading it back. docs/evaluation.md describes the files."""
+"""What the folder of an evaluation or a duel holds, and reading it back."""
 
 import json
 import os
 import zipfile
 import zlib
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,10 @@ from battleship.game.rules import Rules, is_whole
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 
-__all__ = ["Replay", "Results", "load_replays", "load_results"]
+__all__ = ["DuelResults", "Replay", "Results", "load_replays", "load_results"]
 
 FORMAT_VERSION = 1
-RESULTS_FILE, REPLAYS_FILE = "results.json", "replays.npz"
+RESULTS_FILE, DUEL_FILE, REPLAYS_FILE = "results.json", "duel.json", "replays.npz"
 
 Interval = tuple[float, float] | None  # a 95% interval; one game has none
 
@@ -85,6 +86,8 @@ class PlayerResults:
     by_maps: tuple[Difference, ...] = ()  # its mean on each of several `Results.maps`
     by_game: tuple[Difference, ...] = ()  # its mean in the first game of a series, the second...
     fingerprint: str | None = None  # a hash of the player, with its weights and its source
+    illegal_moves: int = 0  # that cost a turn each, under `illegal=waste`
+    benchmark_return: Difference | None = None  # under the rules of POPGym or pobax
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,58 @@ class Results:
     verdict: Verdict | None = None
     adjustment: Adjustment | None = None  # if it was asked for
     series: int | None = None  # the games that one instance played in a row
+    illegal: str = "forfeit"
+    game_timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A player's place in a duel, over all its opponents."""
+
+    name: str
+    win_rate: float
+    win_rate_ci95: Interval
+    rating: float
+    rating_ci95: Interval
+    fleets: str  # what hid its ships
+    fleet_faults: dict[int, str]  # why it had no fleet in these games, counted from 1
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The games of two players, from the side of `one`, who moves first in games 1, 3, 5..."""
+
+    one: str
+    other: str
+    win_rate: float
+    win_rate_ci95: Interval
+    maps: tuple[str, str]  # the `path` of the maps that each fired at
+    outcomes: str  # W, L or D for each game
+
+    @property
+    def first_mover_wins(self) -> int:
+        return self.outcomes[::2].count("W") + self.outcomes[1::2].count("L")
+
+    def winner(self, game: int) -> str | None:
+        """Who won game number `game`, counted from 1. A draw gives None."""
+        return {"W": self.one, "L": self.other}.get(self.outcomes[game - 1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class DuelResults(Results):
+    """The contents of duel.json. Each player has its own `maps`, one player after another."""
+
+    standings: tuple[Standing, ...]  # best first
+    pairings: tuple[Pairing, ...]
+    extra_shot: bool
+
+    def fleet_faults(self, pairing: Pairing, game: int) -> list[str]:
+        """Which sides had no fleet in this game, and why."""
+        return [
+            f"{side.name} placed no fleet: {side.fleet_faults[game]}"
+            for side in self.standings
+            if game in side.fleet_faults and side.name in (pairing.one, pairing.other)
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,9 +188,10 @@ class Replay:
     finished: bool
     _map: Board = field(repr=False, compare=False)
     _cells: np.ndarray = field(repr=False, compare=False)
+    note: str | None = None  # in a duel, how the game ended
 
     def board(self) -> Board:
-        """The map with the game's shots fired. An unfinished game may have fewer than `turns`."""
+        """The map with the game's shots fired. A forfeit or a wasted turn fires none."""
         board = self._map.fresh()
         for cell in self._cells:
             y, x = divmod(int(cell), board.rules.width)
@@ -145,11 +201,22 @@ class Replay:
 
 def _results_file(path: str | os.PathLike[str]) -> Path:
     file = user_path(path)
-    return file / RESULTS_FILE if os.path.isdir(file) else file  # noqa: PTH112 - never raises
+    if not os.path.isdir(file):  # noqa: PTH112 - never raises
+        return file
+    return file / (DUEL_FILE if os.path.lexists(file / DUEL_FILE) else RESULTS_FILE)
 
 
 def load_results(path: str | os.PathLike[str]) -> Results:
-    """Read a results.json, given the file or its folder."""
+    """Read a results.json, or a duel.json as `DuelResults`.
+
+    Args:
+        path: The file or its folder.
+
+    Example:
+        ```python
+        print(load_results("results").players[0].mean)
+        ```
+    """
     file = _results_file(path)
     try:
         data = json.loads(file.read_bytes())
@@ -168,7 +235,7 @@ def load_results(path: str | os.PathLike[str]) -> Results:
             f"{FORMAT_VERSION}. Upgrade battleship-rl."
         )
     try:
-        return TypeAdapter(Results).validate_python(data)
+        return TypeAdapter(DuelResults if "pairings" in data else Results).validate_python(data)
     except ValidationError as failure:
         first = failure.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -176,7 +243,16 @@ def load_results(path: str | os.PathLike[str]) -> Results:
 
 
 def load_replays(folder: str | os.PathLike[str]) -> list[Replay]:
-    """Every game of an evaluation, in the order of games.csv. The map files are not needed."""
+    """Every game of an evaluation or a duel, one player after another.
+
+    Args:
+        folder: Where they were saved. The map files are not needed.
+
+    Example:
+        ```python
+        print(max(load_replays("results"), key=lambda replay: replay.turns).board())
+        ```
+    """
     results = load_results(folder)
     file = _results_file(folder).with_name(REPLAYS_FILE)
     try:
@@ -184,17 +260,19 @@ def load_replays(folder: str | os.PathLike[str]) -> list[Replay]:
             return _replays(results, stored["ships"], stored["games"], stored["cells"])
     except OSError as error:
         raise BattleshipError(f"Cannot read {file}: {error.strerror or error}.") from None
-    except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.error, zlib.error):
+    except (ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.error, zlib.error):
         raise BattleshipError(f"{file} is damaged, or belongs to other results.") from None
 
 
 def _replays(
     results: Results, ships: np.ndarray, games: np.ndarray, cells: np.ndarray
 ) -> list[Replay]:
-    rules = results.rules
+    rules, counts = results.rules, [player.games for player in results.players]
+    duel = results if isinstance(results, DuelResults) else None
     if (
         sum(maps.games for maps in results.maps) != len(ships)
-        or games.shape != (len(results.players), len(ships), 3)
+        or games.shape != ((sum(counts), 3) if duel else (len(counts), len(ships), 3))
+        or games.size != 3 * sum(counts)
         or cells.shape != (games[..., 2].sum(),)
         or not ((cells >= 0) & (cells < rules.cells)).all()
     ):
@@ -204,10 +282,24 @@ def _replays(
         for fleet in ships.tolist()
     ]
     labels = [(maps.path, index + 1) for maps in results.maps for index in range(maps.games)]
+    names = (player.name for player in results.players for _ in range(player.games))
+    maps = cycle(zip(labels, boards, strict=True))  # an evaluation's players share them
     replays, start = [], 0
-    for player, rows in zip(results.players, games.tolist(), strict=True):
-        for label, board, (turns, finished, shots) in zip(labels, boards, rows, strict=True):
-            fired = cells[start : start + shots]
-            replays.append(Replay(player.name, *label, turns, bool(finished), board, fired))
-            start += shots
+    for name, (turns, finished, shots) in zip(names, games.reshape(-1, 3).tolist(), strict=True):
+        (label, board), fired = next(maps), cells[start : start + shots]
+        note = _ending(duel, name, *label) if duel else None
+        replays.append(Replay(name, *label, turns, bool(finished), board, fired, note))
+        start += shots
     return replays
+
+
+def _ending(duel: DuelResults, name: str, maps: str, game: int) -> str:
+    """How a player's shots fared against each opponent that they raced."""
+    sentences = []
+    for pairing in duel.pairings:
+        sides = pairing.one, pairing.other
+        if name in sides and pairing.maps[sides.index(name)] == maps:
+            verb = {name: "Won against", None: "Drew with"}.get(pairing.winner(game), "Lost to")
+            why = "".join(f" ({fault})" for fault in duel.fleet_faults(pairing, game))
+            sentences.append(f"{verb} {sides[1 - sides.index(name)]}{why}.")
+    return " ".join(sentences)

@@ -35,7 +35,7 @@ class Entry:
 def _chunks(seat: int, entry: Entry, settings: Settings, journal: Journal) -> Iterator[Chunk]:
     make, size = as_entrant(entry.make), settings.chunk_size
     player = entry.name, make.fingerprint, make.timeout
-    how = Settings(settings.seed, settings.max_turns)
+    how = settings.seed, settings.max_turns, settings.illegal, settings.game_timeout
     for number, maps in enumerate(entry.map_sets):
         where = number, maps.sha256, maps.boards[0].rules
         for at in range(0, len(maps.boards), size):

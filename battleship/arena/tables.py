@@ -1,15 +1,21 @@
 """Evaluations and duels as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from battleship.arena.duel import Tournament
 from battleship.arena.referee import NOT_PLAYED
-from battleship.arena.results import Adjustment, Interval, PlayerResults, Results
-from battleship.arena.stats import Estimate, rate_interval
+from battleship.arena.results import Adjustment, DuelResults, Interval, PlayerResults, Results
+from battleship.arena.stats import Estimate
+from battleship.game.benchmark_returns import BENCHMARKS
+from battleship.game.rules import PRESETS, Rules
 from battleship.support.console import print_table, say
 
 SHOWN_FAULTS = 3
 HELPS = 0.9  # adjusting helps if it leaves less than this share of the SD
+
+
+def rules_name(rules: Rules) -> str:
+    """The nearest preset and what differs from it, as it would be typed after `env=`."""
+    return " ".join(min(([name, *rules.overrides(p)] for name, p in PRESETS.items()), key=len))
 
 
 def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
@@ -28,11 +34,30 @@ def _trusts_adjusted(results: Results) -> bool:
     return results.adjustment == Adjustment()
 
 
+def _return(player: PlayerResults, rules: Rules) -> dict[str, str]:
+    if not (paid := player.benchmark_return):
+        return {}
+    spec = ".2f" if BENCHMARKS.get(rules) == "pobax" else ".3f"
+    return {"return": _with_margin(paid.mean, paid.ci95, spec)}
+
+
+def _mistakes(player: PlayerResults, results: Results) -> dict[str, str]:
+    row = {"illegal": f"{player.illegal_moves:,}"} if results.illegal == "waste" else {}
+    if any(other.unfinished for other in results.players):
+        row["unfinished"] = f"{player.unfinished:,}"
+    return row
+
+
+def _print_rows(rows: Sequence[dict[str, str]], names: int = 1) -> None:
+    print_table(list(rows[0]), [list(row.values()) for row in rows], names)
+
+
 def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     row = {
         "player": player.name,
         "mean": _with_margin(player.mean, player.ci95),
         **({"adjusted": _with_margin(fair.mean, fair.ci95)} if (fair := player.adjusted) else {}),
+        **_return(player, results.rules),
         "median": _number(player.median, "g"),
         "min": str(player.min),
         "max": str(player.max),
@@ -42,10 +67,7 @@ def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     if gap := player.adjusted_difference if _trusts_adjusted(results) else player.difference:
         itself = player.name == results.reference
         row[f"vs {results.reference}"] = "-" if itself else _with_margin(gap.mean, gap.ci95, "+.2f")
-    row["ms/move"] = f"{player.ms_per_move:.3f}"
-    if any(other.unfinished for other in results.players):
-        row["unfinished"] = f"{player.unfinished:,}"
-    return row
+    return row | {"ms/move": f"{player.ms_per_move:.3f}"} | _mistakes(player, results)
 
 
 def print_results(results: Results) -> None:
@@ -53,11 +75,11 @@ def print_results(results: Results) -> None:
     files = ", ".join(maps.path for maps in results.maps)
     files = files if len(results.maps) == 1 or len(files) < 40 else f"{len(results.maps)} sets"
     maps = _count(results.players[0].games, "map")
-    say(f"Turns to win on {maps} ({files}), seed {results.seed}; ± gives the 95% interval.")
-    _say_series(results.series)
+    what = f"{maps} ({files}), env={rules_name(results.rules)}, seed {results.seed}"
+    say(f"Turns to win on {what}; ± gives the 95% interval.")
+    _say_terms(results)
     ranked = sorted(results.players, key=lambda player: player.mean)
-    rows = [_row(player, results) for player in ranked]
-    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    _print_rows([_row(player, results) for player in ranked])
     _print_adjustment(results)
     _print_by_maps(ranked, [maps.path for maps in results.maps])
     _print_by_game(ranked)
@@ -65,11 +87,26 @@ def print_results(results: Results) -> None:
     _print_faults(results.players, f"counted at {results.max_turns:,} turns")
 
 
-def _say_series(series: int | None) -> None:
-    if series:
-        say(
-            f"One instance plays {_count(series, 'game')} in a row. Intervals are over such series."
-        )
+def _say_terms(results: Results) -> None:
+    if results.series:
+        say(f"Games come in series of {results.series:,}, and intervals are over such series.")
+    if results.illegal == "waste":
+        say("illegal: the moves that were no cell. Each cost a turn, and answered miss.")
+    if results.players[0].benchmark_return:
+        say("return: the benchmark's own score, under its own cap on turns. Higher is better.")
+
+
+def print_by_rules(results: Mapping[str, Results]) -> None:
+    """A row for each player, with its mean under each of several rules."""
+    rows: dict[str, dict[str, str]] = {}
+    for rules, found in results.items():
+        for player in found.players:
+            fair = player.adjusted if _trusts_adjusted(found) else None
+            mean = fair or player
+            row = rows.setdefault(player.name, {"player": player.name})
+            row[rules + " (adjusted)" * bool(fair)] = _with_margin(mean.mean, mean.ci95)
+    say("Mean turns to win under each of the rules:")
+    _print_rows(list(rows.values()))
 
 
 def _print_by_maps(players: Sequence[PlayerResults], names: Sequence[str]) -> None:
@@ -178,37 +215,45 @@ def print_verdict(results: Results) -> None:
         say(f"The lead is {noise}.")
 
 
-def _rate(rate: Estimate, samples: int) -> tuple[str, str]:
-    # With no spread, as after a clean sweep, the t interval would claim certainty.
-    usable = rate.interval if rate.margin else None
-    low, high = usable or rate_interval(round(rate.mean * samples), samples)
-    return f"{rate.mean:.1%}", f"{max(low, 0):.1%} to {min(high, 1):.1%}"
+def _rate(rate: float, interval: Interval) -> dict[str, str]:
+    low, high = interval or (0, 1)
+    return {"win rate": f"{rate:.1%}", "95% interval": f"{low:.1%} to {high:.1%}"}
 
 
-def print_tournament(tournament: Tournament) -> None:
-    """Each pairing's win rate, and the standings if there are several."""
-    games, series = len(tournament.pairings[0].outcomes), tournament.series or 1
-    samples, rows = -(-games // series), []
-    for pairing in tournament.pairings:
-        wins, losses = int(pairing.wins(pairing.one).sum()), int(pairing.wins(pairing.other).sum())
-        rate = tournament.rate(pairing.wins(pairing.one))
-        counts = [f"{count:,}" for count in (wins, losses, games - wins - losses)]
-        rates = _rate(rate if series > 1 else Estimate(rate.mean, None), samples)
-        first = f"{pairing.first_mover_wins / games:.1%}"
-        rows.append([pairing.one, pairing.other, *counts, *rates, first])
-    say(f"{_count(games, 'game')} for each pair; the first move alternates.")
-    _say_series(tournament.series)
-    headers = ["player", "opponent", "won", "lost", "drawn", "win rate", "95% interval"]
-    print_table([*headers, "first mover won"], rows, names=2)
-    if len(rows) > 1:
-        ranked = sorted(tournament.players, key=lambda p: -tournament.win_rate(p.name).mean)
-        print()
-        print_table(
-            ["player", "win rate against all", "95% interval", "mean turns"],
-            [
-                [p.name, *_rate(tournament.win_rate(p.name), samples), _with_margin(p.mean, p.ci95)]
-                for p in ranked
-            ],
+def print_duel(results: DuelResults) -> None:
+    """Each pairing's games, then the standings, and then whatever went wrong."""
+    games, rows = len(results.pairings[0].outcomes), []
+    terms = f"env={rules_name(results.rules)}{' extra_shot=true' * results.extra_shot}"
+    terms += f", seed {results.seed}"
+    say(f"{_count(games, 'game')} for each pair, {terms}; the first move alternates.")
+    _say_terms(results)
+    for pairing in results.pairings:
+        kinds = {"won": "W", "lost": "L", "drawn": "D"}
+        rows.append(
+            {"player": pairing.one, "opponent": pairing.other}
+            | {title: f"{pairing.outcomes.count(letter):,}" for title, letter in kinds.items()}
+            | _rate(pairing.win_rate, pairing.win_rate_ci95)
+            | {"first mover won": f"{pairing.first_mover_wins / games:.1%}"}
         )
-    _print_by_game(tournament.players)
-    _print_faults(tournament.players, "so never won")
+    _print_rows(rows, names=2)
+    players, rows = {player.name: player for player in results.players}, []
+    for standing in results.standings:
+        player = players[standing.name]
+        rows.append(
+            {"player": player.name, "fleets": standing.fleets}
+            | {"rating": _with_margin(standing.rating, standing.rating_ci95, ".0f")}
+            | _rate(standing.win_rate, standing.win_rate_ci95)
+            | {"mean turns": _with_margin(player.mean, player.ci95)}
+            | _return(player, results.rules)
+            | _mistakes(player, results)
+        )
+    print()
+    _print_rows(rows, names=2)
+    _print_by_game(results.players)
+    for standing in results.standings:
+        if faults := standing.fleet_faults:
+            print()
+            say(f"{standing.name}: no fleet in {len(faults):,} of {games:,} games, so never won.")
+            for game, fault in list(faults.items())[:SHOWN_FAULTS]:
+                say(f"  game {game}: {fault}")
+    _print_faults(results.players, "so never won")

@@ -65,6 +65,7 @@ class Hosted(Strategy, Protocol):
 
     seed: int  # for the next game
     earlier: int | None  # the games before that one in its series; None if there is no series
+    forgiving: bool  # whether an answer that is no move comes back as a cell off the board
     output: str | None  # the first thing that it printed in this game
     seconds: float  # spent on this game's moves
 

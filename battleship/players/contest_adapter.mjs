@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const RESULTS = { new: 0, again: 0, miss: 1, hit: 2, sink: 3 };
+const RESULTS = { new: 0, miss: 1, hit: 2, sink: 3 };
 const [file, name] = process.argv.slice(2);
 
 // Stdout carries the moves, so whatever the class logs goes to stderr.
@@ -19,15 +19,35 @@ function describe(error) {
 
 async function load() {
   const module = await import(pathToFileURL(file));
-  const exported = { ...module.default, ...module }; // CommonJS keeps its exports in `default`
-  const classes = Object.keys(exported).filter((key) => exported[key]?.prototype);
-  const players = classes.filter((key) => exported[key].prototype.nextMove);
-  const chosen = name || (new Set(players.map((key) => exported[key])).size === 1 && players[0]);
-  if (classes.includes(chosen)) return exported[chosen];
-  const cure = classes.length
-    ? `Add one of these after a colon: ${classes.join(", ")}`
+  // CommonJS keeps its exports in `default`, and tsc puts `export default` in another inside that.
+  const exported = { ...module, ...module.default };
+  const all = Object.entries(exported).filter(([, value]) => value?.prototype);
+  const classes = new Map([...all.map(([, value]) => [value.name, value]), ...all]);
+  const players = new Set([...classes.values()].filter((value) => value.prototype.nextMove));
+  const only = players.size === 1 ? [...players][0] : classes.get("default");
+  const chosen = name ? classes.get(name) : only;
+  if (chosen) return chosen;
+  const cure = classes.size
+    ? `Add one of these after a colon: ${[...classes.keys()].join(", ")}`
     : "If it speaks the line protocol, give it as 'cmd:node FILE'";
   throw `exports no ${name ? `class ${name}` : "single class"} with a nextMove method. ${cure}`;
+}
+
+const show = (value) => String(JSON.stringify(value)).slice(0, 60);
+
+async function fire(player, word) {
+  const move = await player.nextMove(RESULTS[word]);
+  const legal = Number.isInteger(move?.x) && Number.isInteger(move?.y);
+  return legal ? `${move.x} ${move.y}` : `error returned ${show(move)}, not {x, y} in whole numbers`;
+}
+
+async function place(player, [width, height, lengths, spacing, , seed]) {
+  const size = { width: Number(width), height: Number(height), seed: Number(seed) };
+  const rules = { ...size, fleet: lengths.split(",").map(Number), touching: spacing !== "apart" };
+  const fleet = await player.place(rules);
+  if (!Array.isArray(fleet)) return `error returned ${show(fleet)}, not an array of ships`;
+  const row = (ship) => [ship.x, ship.y, ship.length, ship.horizontal ?? true];
+  return `ships ${JSON.stringify(fleet.map((ship) => (Array.isArray(ship) ? ship : row(ship))))}`;
 }
 
 const answer = (text) => process.stdout.write(`${text}\n`);
@@ -35,18 +55,16 @@ const Strategy = await load().catch((error) => {
   answer(`error ${error instanceof Error ? `crashed with ${describe(error)}` : error}`);
   process.exit(1);
 });
-answer("ready");
+// A `place` that needs arguments is some helper of the class's own.
+answer(Strategy.prototype.place?.length === 0 ? "ready place" : "ready");
 
 let player;
 for await (const line of createInterface({ input: process.stdin })) {
-  const [word] = line.split(" ");
+  const [word, ...words] = line.split(" ");
   try {
-    if (word === "new") player = null;
-    player ??= new Strategy();
-    const move = await player.nextMove(RESULTS[word]);
-    const legal = Number.isInteger(move?.x) && Number.isInteger(move?.y);
-    const shown = String(JSON.stringify(move)).slice(0, 60);
-    answer(legal ? `${move.x} ${move.y}` : `error returned ${shown}, not {x, y} in whole numbers`);
+    // The contest makes an instance for each map, so its classes need not reset themselves.
+    if (word === "new") player = new Strategy();
+    answer(await (word === "place" ? place(new Strategy(), words) : fire(player, word)));
   } catch (error) {
     answer(`error crashed with ${describe(error)}`);
   }

@@ -6,14 +6,19 @@ import os
 import random
 import sys
 from collections.abc import Callable
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 
+from battleship.game.board import Board, Ship
+from battleship.game.placer import as_board
 from battleship.game.rules import Result, Rules, Shot, is_whole
 from battleship.game.strategy import StrategyError, ask, describe
-from battleship.support.parts import import_source, wanted
+from battleship.support.errors import BattleshipError
+from battleship.support.importing import import_source
+from battleship.support.parts import wanted
 
 
 def _load(source: str, name: str) -> Callable[..., Any]:
@@ -44,6 +49,31 @@ def new_player(strategy: Callable[..., Any], rules: Rules, seed: int) -> Any:
     parameters = inspect.signature(strategy).parameters.values()
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     return strategy(**offered if takes_any else wanted(strategy, **offered))
+
+
+def has_place(strategy: Any) -> bool:
+    """Whether a class or an instance hides its own fleet. Its helper `place(ship)` would not."""
+    if not callable(place := getattr(strategy, "place", None)):
+        return False
+    parameters = inspect.signature(place).parameters.values()
+    needed = {p.name for p in parameters if p.default is p.empty and "*" not in str(p)}
+    return needed <= {"self", "rules", "rng", "seed"}
+
+
+def call_place(player: Any, rules: Rules, seed: int) -> Board:
+    """A player's fleet. As for a placer function, `place` gets what it names."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    offered = {"rules": rules, "rng": np.random.default_rng(seed), "seed": seed}
+    fleet = player.place(**wanted(player.place, **offered))
+    try:
+        ships = as_board(fleet, rules).ships
+    except BattleshipError as error:
+        raise StrategyError(" ".join(str(error).split())) from None
+    # NumPy's numbers would not go into JSON.
+    return Board(
+        [Ship(int(s.x), int(s.y), int(s.length), bool(s.horizontal)) for s in ships], rules
+    )
 
 
 def _heatmap(player: Any, rules: Rules, shots: str) -> str:
@@ -78,27 +108,32 @@ def _claim_pipes() -> tuple[TextIO, TextIO]:
 
 
 def serve(source: str, name: str, rules_json: str) -> None:
-    """Answer requests until stdin closes, with a fresh instance for each `new` game."""
+    """Answer requests until stdin closes, with a fresh instance for each game or series."""
     requests, answers = _claim_pipes()
     try:
         strategy = _load(source, name)
     except BaseException as error:
         answers.write(f"error {describe(error)}\n")
         return
-    answers.write("ready heatmap\n" if hasattr(strategy, "heatmap") else "ready\n")
-    rules, thinker = Rules(**json.loads(rules_json)), None
+    methods = ["heatmap"] * hasattr(strategy, "heatmap") + ["place"] * has_place(strategy)
+    print("ready", *methods, file=answers)
+    rules, for_heatmaps = Rules(**json.loads(rules_json)), None
     player: Any = None
     for line in requests:
         word, *words = line.split()
         try:
             if word == "heatmap":
-                thinker = thinker or new_player(strategy, rules, 0)
-                answer = _heatmap(thinker, rules, words[0])
-            elif word in ("new", "again"):
-                if word == "new" or player is None:
+                for_heatmaps = for_heatmaps or new_player(strategy, rules, 0)
+                answer = _heatmap(for_heatmaps, rules, words[0])
+            elif word.startswith(("new", "place")):
+                if not word.endswith("-again") or player is None:
                     player = None  # if the constructor fails, the last series must not go on
                     player = new_player(strategy, rules, int(words[-1]))
-                answer = _format(player.next_move(Result.NONE))
+                if word.startswith("new"):
+                    answer = _format(player.next_move(Result.NONE))
+                else:
+                    ships = call_place(player, rules, int(words[-1])).ships
+                    answer = f"ships {json.dumps(list(map(astuple, ships)))}"
             else:
                 result, ship = Result[word.upper()], int(words[0]) if words else None
                 answer = _format(ask(player, Shot(0, 0, result, ship)))

@@ -13,8 +13,8 @@ from uuid import uuid4
 from battleship.baselines import BUILT_IN
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap, Strategy, StrategyError
-from battleship.players.host import new_player
-from battleship.players.hosted import HostedClass, host_command
+from battleship.players.host import has_place, new_player
+from battleship.players.hosted import HostedClass, host
 from battleship.players.program import SEEDS, TIMEOUT, Program
 from battleship.players.sources import SOURCES, module_files, named_files, object_hash, with_imports
 from battleship.support.code import NO_CODE, Code, source_of
@@ -83,8 +83,7 @@ class Recipe:
         if self.kind == "program":
             return Program(self.words, rules, seed, timeout, self.folder)
         if self.kind == "class":
-            command = host_command(first, self.words[1], rules)
-            return HostedClass(command, rules, seed, timeout, self.folder)
+            return host(first, self.words[1], rules, seed, timeout, self.folder)
         is_instance = hasattr(self.target, "next_move") and not isinstance(self.target, type)
         return self.target if is_instance else new_player(self.target, rules, seed % SEEDS)
 
@@ -114,6 +113,16 @@ class Recipe:
         if isinstance(player, Program):
             player.close()
         return isinstance(player, HasHeatmap)
+
+    def has_place(self, rules: Rules) -> bool:
+        """Whether the player is a user's class or instance that hides its own fleet."""
+        if self.kind not in ("class", "object"):
+            return False
+        if isinstance(player := self.check(rules), Program) and player is not self.target:
+            player.close()
+        if isinstance(player, HostedClass):
+            return "place" in player.methods
+        return not isinstance(player, Program) and has_place(player)
 
     def snapshot(self) -> "Recipe":
         """The player as it is now, with its fingerprint.

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from battleship import Result, Rules, generate_maps
+from battleship import Result, Rules, generate_maps, luck
 from battleship.arena import folder, tables
 from battleship.arena.anomalies import find_anomalies, map_anomaly
 from battleship.arena.chunks import Record
@@ -76,6 +76,14 @@ def test_crowded_rules_get_plain_scores_and_the_reason(capsys):
     (player,), text = scored(["random"], generate_maps(2, rules="sea-battle"), capsys)
     assert (player["adjusted"], player["too_lucky"]) == (None, False)
     assert "too crowded" in text
+
+
+@pytest.mark.parametrize("broken", [lambda *_: np.array([np.nan, 40]), lambda *_: 1 / 0])
+def test_a_failed_adjustment_leaves_the_plain_scores(broken, monkeypatch, capsys):
+    monkeypatch.setattr(luck, "adjusted_turns", broken)
+    (player,), text = scored(["scan"], generate_maps(2), capsys)
+    assert (player["adjusted"], player["games"]) == (None, 2)
+    assert "only plain ones. Taking the luck out failed" in text
 
 
 def test_fair_maps_raise_no_alarm_and_spaced_ships_do():

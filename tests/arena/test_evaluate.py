@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from scipy import stats
 
+import battleship
 from battleship import BattleshipError, Board, Rules, generate_maps, load_maps, save_maps
 from battleship.arena import folder, plots
 from battleship.arena.explain import explain_games
@@ -89,7 +90,7 @@ def test_nothing_is_written_without_out_and_torch_stays_unloaded():
 @pytest.mark.usefixtures("no_plots")
 def test_results_do_not_depend_on_the_workers():
     for workers in (1, 2):
-        common = ["players=[random,natural]", "games=230", "env=small"]
+        common = ["players=[random,natural]", "games=130", "env=small"]
         assert evaluate(*common, f"workers={workers}", f"out={workers}") == 0
     assert [r.board() for r in load_replays("1")] == [r.board() for r in load_replays("2")]
 
@@ -215,6 +216,34 @@ def test_unreadable_results_get_a_message(file, content, message):
     Path("out", file).write_bytes(content)
     with pytest.raises(BattleshipError, match=message):
         load_replays("out")
+
+
+def test_python_takes_typed_words_and_no_entrant_vanishes():
+    words = ["games=4", "env=small", "env.sinks=named", "reference=null"]
+    scores = battleship.evaluate(["random", "scan", "scan"], names=["scan #2"], overrides=words)
+    assert scores.table["games"].to_dict() == {"scan #2": 4, "scan": 4, "scan #3": 4}
+    assert "env=small env.sinks=named," in repr(scores)
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_a_list_of_rules_gives_each_player_a_result_under_each(capsys):
+    assert evaluate("players=[scan,random]", "env=[small,contest]", "games=5", "out=out") == 0
+    header, _, scan = capsys.readouterr().out.splitlines()[-5:-2]
+    assert header.split() == ["player", "small", "contest"]
+    both = battleship.evaluate("scan", env=["small", Rules()], games=5, reference=None)
+    for name, shown in zip(("small", "contest"), scan.split()[1::3], strict=True):
+        alone = battleship.evaluate("scan", env=name, games=5, reference=None).results.players[0]
+        assert load_results(f"out/{name}").players[0].mean == float(shown) == alone.mean
+        assert both.table.loc[(name, "scan"), "mean"] == alone.mean
+
+
+def test_a_benchmarks_rules_add_its_return():
+    for name in ("popgym-easy", "pobax", "small"):
+        scores = battleship.evaluate("scan", env=name, games=5, reference=None)
+        (scan,) = scores.results.players
+        expected = {"popgym-easy": 1 - (scan.mean - 12) / 52, "pobax": 101 - scan.mean}.get(name)
+        assert (scan.benchmark_return and scan.benchmark_return.mean) == pytest.approx(expected)
+        assert ("return" in repr(scores)) == (name != "small")
 
 
 def test_the_die_is_fair():

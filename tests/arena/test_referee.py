@@ -1,10 +1,14 @@
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import battleship
 from battleship import Board, Result, Rules, generate_maps
+from battleship.arena import referee
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate, rate_interval, spread
 from battleship.baselines.random_fire import RandomFire
@@ -87,6 +91,70 @@ def test_an_illegal_move_ends_the_game(move):
     (game,) = play_games(Fixed(move), generate_maps(1, 0, replace(RULES, sinks="anonymous")))
     assert (game.turns, game.finished, len(game.cells)) == (RULES.turn_cap, False, 0)
     assert game.fault.startswith("turn 1: ")
+
+
+class Sloppy(Scan):
+    """Scans, but every second move is junk, which must be answered with a miss."""
+
+    def next_move(self, result):
+        self.moves = getattr(self, "moves", 0) + 1
+        if self.moves % 2:
+            assert result == (Result.MISS if self.moves > 1 else Result.NONE)
+            return super().next_move(result)
+        return (None, "e5", (4, 0), (0.5, 1))[self.moves // 2 % 4]
+
+
+SLOPPY = {
+    "bot.py": """
+class Bot:
+    moves = -1
+    def next_move(self, result):
+        self.moves += 1
+        return "e5" if self.moves % 2 else (self.moves // 2 % 4, self.moves // 8)
+""",
+    "bot.sh": """
+while read word _; do
+  if [ $word = new ]; then n=0; else n=$((n + 1)); fi
+  if [ $((n % 2)) = 1 ]; then echo "Let me see."; else echo $((n / 2 % 4)) $((n / 8)); fi
+done
+""",
+}
+
+
+@pytest.mark.parametrize("player", [Sloppy, "bot.py", "cmd:sh bot.sh"])
+def test_a_wasted_move_costs_one_turn(player):
+    for file, text in SLOPPY.items():
+        Path(file).write_text(text)
+    games = play_games(player, MAPS[:3], illegal="waste")
+    for game, clean in zip(games, play_games(Scan, MAPS[:3]), strict=True):
+        assert (game.finished, game.cells, game.turns) == (True, clean.cells, 2 * clean.turns - 1)
+        assert game.wasted == tuple(range(1, game.turns, 2))
+
+
+def test_nothing_but_wasted_moves_ends_at_the_cap_in_a_batch_too():
+    for player in (Fixed(None), BatchedScan(astray=0)):
+        game = play_games(player, MAPS[:2], max_turns=20, illegal="waste")[0]
+        assert (game.turns, len(game.wasted)) == (20, 20)
+        assert game.fault == "turn 20: reached the turn cap"
+
+
+@pytest.mark.parametrize("player", [Scan, BatchedScan()])
+def test_a_game_has_a_budget_of_seconds(player, monkeypatch):
+    monkeypatch.setattr(referee, "perf_counter", iter(range(1000)).__next__)  # a second a move
+    (game,) = play_games(player, MAPS[:1], game_timeout=3.5)
+    assert (game.fault, len(game.cells)) == ("turn 4: used up the 3.5 s that it has for a game", 3)
+
+
+def test_the_text_player_shows_the_board_and_reads_the_last_cell_of_a_reply():
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/text_player.py"))
+    replies, prompts = ["a1", "I give up", "Not a1 again: B2!", "z9", "b2", "(c2)"], []
+    board = Board.from_text(".AA\n...")
+    player = example["TextPlayer"](lambda text: prompts.append(text) or replies.pop(0), board.rules)
+    keys = {"env": board.rules, "maps": [board], "reference": None}
+    scores = battleship.evaluate(player, illegal="waste", **keys)
+    assert scores.table[["mean", "illegal_moves"]].to_numpy().tolist() == [[6, 2]]
+    assert " 2 . x .\n 1 o . .\n   a b c" in prompts[-1]
+    assert repr(scores).split()[-1] == "2"
 
 
 def test_statistics_agree_with_scipy():

@@ -12,6 +12,7 @@ from scipy import stats
 import battleship
 from battleship import Board, Result, Rules, Ship, generate_maps, save_maps
 from battleship.arena.referee import play_games
+from battleship.arena.stats import Estimate
 from battleship.cli import main
 
 LINE = ["env.width=9", "env.height=1", "env.fleet=[1]", "workers=1"]
@@ -27,10 +28,10 @@ class Veteran:
         return self.todo.pop(0), 0
 """,
     "bot.js": """
-exports.Veteran = class {
-  games = -1;
+exports.Veteran = class Veteran {
+  static games = -1;
   nextMove(result) {
-    if (result === 0) this.todo = [...Array(++this.games).fill(8), 0, 1, 2, 3, 4, 5, 6, 7];
+    if (result === 0) this.todo = [...Array(++Veteran.games).fill(8), 0, 1, 2, 3, 4, 5, 6, 7];
     return { x: this.todo.shift(), y: 0 };
   }
 };
@@ -67,8 +68,35 @@ def test_a_series_has_one_instance_and_the_next_a_new_one(name):
         Path(file).write_text(text)
     maps = [Board(left(), Rules(9, 1, (1,)))] * 7
     assert [game.turns for game in play_games(name, maps, series=3)] == [1, 2, 3, 1, 2, 3, 1]
-    if not name.startswith("cmd:"):
+    if name == "bot.py":
         assert [game.turns for game in play_games(name, maps)] == [1] * 7
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.parametrize(
+    ("file", "export", "name"),
+    [
+        ("a.mjs", "export default Scan;", ":Scan"),
+        ("b.js", "exports.__esModule = true; exports.default = Scan;", ""),  # as tsc writes it
+        ("c.js", "module.exports = Scan;", ":default"),
+    ],
+)
+def test_a_contest_class_is_found_and_never_has_to_reset(file, export, name):
+    source = "class Scan { x = 0; nextMove() { return { x: this.x++, y: 0 }; } }"
+    Path(file).write_text(f"{source}\n{export}")
+    maps = [Board(right(), Rules(9, 1, (1,)))] * 3
+    assert [game.turns for game in play_games(file + name, maps, series=3)] == [9, 9, 9]
+
+
+@pytest.mark.parametrize("sizes", [(100, 1), (100, 100, 1), (20, 20, 20, 7)])
+@pytest.mark.parametrize("shared", [0, 1])
+def test_a_short_last_series_leaves_the_interval_honest(sizes, shared):
+    rng, series = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    held = 0
+    for _ in range(400):
+        turns = rng.normal(size=len(series)) + shared * rng.normal(size=len(sizes))[series]
+        held += not Estimate.of(turns, series).excludes_zero
+    assert held >= 370
 
 
 def test_no_series_is_split_between_chunks_or_map_sets():

@@ -1,5 +1,6 @@
 """Users' strategies, in real processes."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -134,6 +135,7 @@ def test_giving_up_does_not_depend_on_the_workers():
     assert two.results.players[0].not_played == 110
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_referee():
     name = program(SPAWN_AND_HANG.format(escape=False))
     options = [f"players={name}", "games=1", "timeout=60", "reference=null"]
@@ -142,6 +144,27 @@ def test_nothing_outlives_a_killed_referee():
         referee.kill()
     assert started
     assert eventually(all_ended)
+
+
+def test_the_manuals_bubblewrap_recipe_keeps_a_bot_from_the_maps():
+    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    if not shutil.which("bwrap") or subprocess.run(probe).returncode:
+        pytest.skip("needs bubblewrap, and the right to make namespaces")
+    page = (EXAMPLES.parent / "docs/contests.md").read_text()
+    Path("sandbox.sh").write_text(re.search(r"```text\n(#!/bin/sh\n.*?)```", page, re.S)[1])
+    maps = Path("maps.json").absolute()
+    maps.write_text("secret")
+    Path("ann").mkdir()
+    Path("ann/bot.sh").write_text(f"""
+        for file in '{maps}' ../maps.json; do grep -qs secret "$file" && did="$did read"; done
+        touch note 2>/dev/null && did="$did wrote"
+        [ "$(readlink /proc/self/ns/net)" = '{Path("/proc/self/ns/net").readlink()}' ] &&
+          did="$did networked"
+        while read line; do echo "error played$did"; done
+    """)
+    free, confined = "cmd:sh -c 'cd ann; sh bot.sh'", "cmd:sh sandbox.sh ann sh bot.sh"
+    faults = [play_games(find_player(n, timeout=60), MAPS[:1])[0].fault for n in (free, confined)]
+    assert faults == ["turn 1: played read read wrote networked", "turn 1: played"]
 
 
 def test_a_class_is_made_afresh_and_loses_only_the_games_that_it_breaks():
