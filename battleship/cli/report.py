@@ -1,24 +1,31 @@
 """`battleship report`: score a sweep's runs, and compare its groups."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
 
+from joblib import cpu_count
 from pydantic import Field
 
 from battleship import luck
+from battleship.arena.tables import rules_name
 from battleship.cli.config import load_config
 from battleship.game.rules import Rules
 from battleship.players.lineup import line_up
 from battleship.players.names import find_checkpoint_player
-from battleship.study.report import HEADERS, Report
-from battleship.study.runs import Run, choose_reference, find_runs, group_runs
-from battleship.study.scores import Exam, GameRows
+from battleship.players.recipes import Recipe
+from battleship.study.report import Report
+from battleship.study.runs import Group, Run, choose_reference, find_runs, group_runs, new_labels
+from battleship.study.scores import Exam, GameRows, sit
+from battleship.study.table import Table, find_column
 from battleship.support import console
 from battleship.support.code import Code
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path, write_atomically
+from battleship.support.workers import run_locally
 
 HELP = """
 usage: battleship report FOLDER [key=value ...]
@@ -33,12 +40,17 @@ and write report.md, table.tex, CSV files and the curves as PNG, PDF and SVG.
   code=[FILES]     the files of the runs' own networks and observations
   seed=0           chooses the maps
   reference=LABEL  the group that the others are compared with; default: the first
+  env=[A,B]        score every run under these rules, a table for each; default: its own
+  labels=[OLD:NEW] rename rows, such as 'labels=[sparse:Sparse reward]'
+  columns=[...]    some of runs, mean, worst, iqm, seeds, seed_sd, maps, difference, better,
+                   return and unfinished; default: all
   out=DIR          default: FOLDER/report
   workers=N        processes; default: all cores
 
 examples:
   battleship train -m seed=0,1,2 reward=shaped,sparse out=sweeps/reward
   battleship report sweeps/reward reference=reward=sparse games=5000
+  battleship report sweeps/reward 'env=[small,contest]' 'columns=[mean,difference]'
 """
 
 
@@ -54,6 +66,10 @@ class ReportConfig:
     code: tuple[str, ...]
     adjust: bool
     baselines: tuple[str, ...]
+    labels: tuple[str, ...]
+    columns: tuple[str, ...]
+    env: Rules | None = None
+    more_envs: tuple[Rules, ...] = ()
 
 
 def _is_folder(argument: str) -> bool:
@@ -64,45 +80,87 @@ def _is_folder(argument: str) -> bool:
     )
 
 
-def _adjustable(runs: Sequence[Run], progress: console.Progress) -> frozenset[Rules]:
-    """The rules that have a value. Any that is missing is learned here, and not in each worker."""
-    served = set()
-    for rules in dict.fromkeys(run.rules for run in runs):
-        try:
-            luck.value_for(rules, progress)
-            served.add(rules)
-        except luck.Unavailable as reason:
-            warn(f"Some scores are plain. {reason}")
-    return frozenset(served)
+def _exams(
+    config: ReportConfig, runs: Sequence[Run], progress: console.Progress
+) -> dict[Exam, list[Run]]:
+    """An exam for each set of rules, with the runs that sit it."""
+    asked = [config.env, *config.more_envs] if config.env else []
+    exams = {}
+    for rules in dict.fromkeys(asked or [rules for run in runs for rules in run.rules]):
+        if adjusted := config.adjust:
+            try:  # a value that is missing is learned here, and not in each worker
+                luck.value_for(rules, progress)
+            except luck.Unavailable as reason:
+                warn(f"Some scores are plain. {reason}")
+                adjusted = False
+        sitting = [run for run in runs if asked or rules in run.rules]
+        caps = {run.max_turns if rules in run.rules else None for run in sitting}
+        cap = caps.pop() if len(caps) == 1 else None  # one table has one cap
+        exams[Exam(rules, config.games, config.seed, adjusted, cap)] = sitting
+    return exams
 
 
-def _score(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> Report | None:
-    code, folder = Code.of(config.code), runs[0].folder.parent
-    # A typo shouldn't wait for the games.
-    rules = choose_reference(group_runs(runs), config.reference).runs[0].rules
-    baselines = line_up(config.baselines, rules, code=code)
-    files = [run.folder / f"{config.checkpoint}.safetensors" for run in runs]
-    entrants = [
-        (find_checkpoint_player(f, code=code), r.rules) for f, r in zip(files, runs, strict=True)
-    ]
-    entrants += [(recipe, rules) for recipe in baselines.values()]
-    played = []
+def _play(
+    config: ReportConfig,
+    runs: Sequence[Run],
+    baselines: Mapping[str, Recipe],
+    left_out: dict[str, str],
+) -> dict[Exam, dict[Path | str, GameRows]]:
+    """Each exam's games, by a run's folder or a baseline's name. Who cannot play is `left_out`."""
+    players: dict[Path | str, Recipe] = dict(baselines.items())
+    for run in runs:
+        file = run.folder / f"{config.checkpoint}.safetensors"
+        players[run.folder] = find_checkpoint_player(file, code=Code.of(config.code))
     with console.progress_bar() as progress:
-        adjusted = _adjustable(runs if config.adjust else [], progress)
-        exam = Exam(config.games, config.seed, adjusted, folder / ".scores")
-        for games in exam.sit_all(entrants, config.workers):
-            played.append(games)
-            progress("players scored", len(played), len(entrants))
-    named = dict(zip([*(run.folder for run in runs), *baselines], played, strict=True))
-    rows: dict[Any, GameRows] = {key: g for key, g in named.items() if not isinstance(g, str)}
-    left_out |= {
-        getattr(k, "name", str(k)): why for k, why in named.items() if isinstance(why, str)
-    }
-    if not (groups := group_runs([run for run in runs if run.folder in rows])):
+        exams = _exams(config, runs, progress)
+        entries = [(e, who) for e in exams for who in (*(r.folder for r in exams[e]), *baselines)]
+        tasks = [(exam, players[who]) for exam, who in entries]
+        workers = min(config.workers or cpu_count(), len(tasks))
+        scored = run_locally(partial(sit, runs[0].folder.parent / ".scores"), tasks, workers)
+        played: dict[Exam, dict[Path | str, GameRows]] = {exam: {} for exam in exams}
+        for done, ((exam, who), games) in enumerate(zip(entries, scored, strict=True), 1):
+            if isinstance(games, str):
+                where = f" under env={rules_name(exam.rules)}" if len(exams) > 1 else ""
+                left_out[getattr(who, "name", str(who)) + where] = games
+            else:
+                played[exam][who] = games
+            progress("players scored", done, len(tasks))
+    return played
+
+
+def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> Report | None:
+    # A typo shouldn't wait for the games.
+    columns, groups = list(map(find_column, config.columns)), group_runs(runs)
+    baselines = line_up(config.baselines, config.env or runs[0].rules[0], code=Code.of(config.code))
+    names = new_labels([*(g.label for g in groups), *baselines], config.labels, len(groups))
+    asked = {new: old for old, new in names.items()}.get(config.reference or "", config.reference)
+    reference = names[choose_reference(groups, asked).label]
+    for old, new in names.items():
+        if new != old:
+            console.say(f"{new} stands for {old}.")
+
+    played = _play(config, runs, baselines, left_out)
+    scored = {who for games in played.values() for who in games}
+    groups = [Group(names[g.label], [r for r in g.runs if r.folder in scored]) for g in groups]
+    if not (groups := [group for group in groups if group.runs]):
         return None
-    reference = choose_reference(groups, config.reference)
-    lines = {name: rows[name] for name in baselines if name in rows}
-    return Report(groups, reference, rows, left_out, config.checkpoint, adjusted, lines)
+    if config.reference and reference not in [group.label for group in groups]:
+        warn(f"No run of the reference, {reference}, could be scored.")
+    first = next((group for group in groups if group.label == reference), groups[0])
+    tables = []
+    for exam, games in played.items():
+        rows = {
+            group.label: of_group
+            for group in groups
+            if (
+                of_group := {
+                    r.folder.name: games[r.folder] for r in group.runs if r.folder in games
+                }
+            )
+        }
+        lines = {names[name]: games[name] for name in baselines if name in games}
+        tables += [Table(exam, rows, lines, first.label, columns)] if rows else []
+    return Report(groups, first, tables, left_out, config.checkpoint)
 
 
 def run(overrides: list[str]) -> None:
@@ -112,13 +170,13 @@ def run(overrides: list[str]) -> None:
     if len(bare) > 1:
         raise BattleshipError("Give one folder, and quote its name if it has spaces.")
     keyed = [f"folder={item}" if item in bare else item for item in overrides]
-    texts, lists = ["folder", "reference", "out"], ["code", "baselines"]
+    texts, lists = ["folder", "reference", "out"], ["code", "baselines", "labels", "columns"]
     config = load_config("report", ReportConfig, keyed, texts, lists)
     if not config.folder:
         raise BattleshipError("Say which folder, such as: battleship report sweeps/reward")
     folder = user_path(config.folder)
     runs, left_out = find_runs(folder.absolute())
-    report = _score(config, runs, left_out) if runs else None
+    report = _report(config, runs, left_out) if runs else None
     for name, why in left_out.items():
         console.say(f"Left out {name}: {why}.")
     if report is None:
@@ -126,7 +184,9 @@ def run(overrides: list[str]) -> None:
     out = user_path(config.out) if config.out else folder / "report"
     for name, content in report.files().items():
         write_atomically(out / name, content)
-    reference = report.reference.label
-    console.say(f"{report.measure} on {config.games:,} maps. The reference is {reference}.")
-    console.print_table(HEADERS, report.table())
+    for table in report.tables:
+        compared = f" The reference is {table.reference}." * (table.reference in table.groups)
+        console.say(f"{table.title}.{compared}")
+        headers, *lines = table.cells()
+        console.print_table(headers, lines)
     console.say(f"Wrote report.md, table.tex, the CSV files and the curves to {out}")

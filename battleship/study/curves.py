@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from battleship.arena.plots import COLOURS, DASHES
+from battleship.arena.tables import rules_name
 from battleship.study.runs import Group
 
 ONE_PANEL = 4  # more groups than this get a panel each
@@ -39,8 +40,8 @@ def _draw_baselines(axes: Axes, baselines: Mapping[str, float]) -> None:
     for name, turns in baselines.items():
         if turns <= top:
             axes.axhline(turns, color="black", linewidth=0.8, linestyle=":")
-            where = axes.get_yaxis_transform()
-            axes.text(0.01, turns, name, transform=where, va="bottom", size=8, parse_math=False)
+            beside = axes.get_yaxis_transform()
+            axes.text(1.01, turns, name, transform=beside, va="center", size=8, parse_math=False)
 
 
 def _caption(label: str, width: int) -> str:
@@ -52,9 +53,15 @@ def _together(groups: Sequence[Group], baselines: Mapping[str, float]) -> Figure
     axes = figure.subplots()
     for group, colour, dash in zip(groups, COLOURS, DASHES, strict=False):
         _draw(axes, group, colour, dash)
-    legend = axes.legend(list(axes.lines), ["label"] * len(groups), frameon=False, loc="best")
+    legend = figure.legend(
+        list(axes.lines),
+        ["label"] * len(groups),
+        frameon=False,
+        loc="outside upper center",
+        ncols=2,
+    )
     for text, group in zip(legend.get_texts(), groups, strict=True):
-        text.set(text=_caption(group.label, 50), parse_math=False)
+        text.set(text=_caption(group.label, 36), parse_math=False)
     _draw_baselines(axes, baselines)
     return figure
 
@@ -82,7 +89,8 @@ def draw_curves(
     few = len(groups) <= ONE_PANEL
     figure = _together(groups, baselines) if few else _apart(groups, reference, baselines)
     figure.supxlabel("Training steps (line: mean over seeds; band: lowest to highest)", size=11)
-    figure.supylabel("Validation turns", size=11)
+    envs = dict.fromkeys(rules_name(rules) for group in groups for rules in group.runs[0].rules)
+    figure.supylabel(_caption(f"Validation turns, env={' or '.join(envs)}", 45), size=11)
     pictures = {form: io.BytesIO() for form in FORMATS}
     # Journals refuse the Type 3 fonts that are matplotlib's default.
     with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):

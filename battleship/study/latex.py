@@ -1,5 +1,6 @@
 """A table for a paper. It needs the booktabs package."""
 
+import re
 from collections.abc import Sequence
 
 _ESCAPES = str.maketrans(
@@ -10,13 +11,18 @@ _ESCAPES = str.maketrans(
 )
 
 
-def _line(cells: Sequence[str]) -> str:
-    return " & ".join(" ".join(cell.split()).translate(_ESCAPES) for cell in cells) + r" \\"
+def escaped(text: str) -> str:
+    """Text as LaTeX that prints it."""
+    return re.sub(r"^-(?=\d)", "$-$", " ".join(text.split()).translate(_ESCAPES))
 
 
-def tabular(headers: Sequence[str], *blocks: Sequence[Sequence[str]]) -> str:
-    """Blocks of rows, with a rule above each. Every cell stays text."""
-    lines = [rf"\begin{{tabular}}{{l{'r' * (len(headers) - 1)}}}", r"\toprule", _line(headers)]
+def tabular(title: str, notes: Sequence[str], *blocks: Sequence[Sequence[str]]) -> str:
+    """Blocks of rows between a title and some notes, with a rule above each. All is LaTeX."""
+    width = len(blocks[0][0])
+    lines = [rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}", r"\toprule"]
+    lines += [rf"\multicolumn{{{width}}}{{l}}{{{title}}} \\"]
     for rows in filter(None, blocks):
-        lines += [r"\midrule", *map(_line, rows)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+        lines += [r"\midrule", *(" & ".join(cells) + r" \\" for cells in rows)]
+    lines += [r"\bottomrule"]
+    lines += [rf"\multicolumn{{{width}}}{{l}}{{\footnotesize {note}}} \\" for note in notes]
+    return "\n".join([*lines, r"\end{tabular}", ""])

@@ -4,7 +4,7 @@ import csv
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,8 @@ class Run:
     folder: Path
     seed: int
     steps: int  # as planned
-    rules: Rules
+    rules: tuple[Rules, ...]  # several, if it trained on a mix
+    max_turns: int | None
     settings: Mapping[str, str]  # the config without the seed, by dotted key
     curve: Sequence[tuple[int, float, float]]  # steps, seconds, validation turns
     adjusted: Sequence[float]  # the same turns with the luck taken out, if validation did that
@@ -103,7 +104,8 @@ def read_run(folder: Path) -> Run:
             folder=folder,
             seed=int(config["seed"]),
             steps=int(config["steps"]),
-            rules=parse(Rules, config["env"]),
+            rules=parse(tuple[Rules, ...], [config["env"], *config.get("more_envs", ())]),
+            max_turns=parse(int | None, config.get("max_turns")),  # type: ignore[arg-type]
             settings=_settings(config),
             curve=curve,
             adjusted=[
@@ -146,9 +148,8 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
     for run in sorted(runs, key=lambda run: run.planned):
         by_settings.setdefault(frozenset(run.settings.items()), []).append(run)
     firsts = [members[0] for members in by_settings.values()]
-    labels = _typed_labels(firsts)
-    if len(set(labels)) < len(firsts):
-        labels = _setting_labels(firsts)
+    tries = _typed_labels(firsts), _setting_labels(firsts, brief=True), _setting_labels(firsts)
+    labels = next((labels for labels in tries if len(set(labels)) == len(firsts)), tries[-1])
     return [
         Group(label, sorted(members, key=lambda run: run.seed))
         for label, members in zip(labels, by_settings.values(), strict=True)
@@ -165,15 +166,48 @@ def _typed_labels(runs: Sequence[Run]) -> list[str]:
     ]
 
 
-def _setting_labels(runs: Sequence[Run]) -> list[str]:
+def _setting_labels(runs: Sequence[Run], brief: bool = False) -> list[str]:
     """Name each config by where it departs from the commonest value of a setting."""
     keys = dict.fromkeys(key for run in runs for key in run.settings)
     usual = {k: Counter(run.settings.get(k) for run in runs).most_common(1)[0][0] for k in keys}
+
+    def word(settings: Mapping[str, str], key: str) -> str:
+        """If `brief`, another part, or a block that only one side has, is a single setting."""
+        if brief and (block := key.rpartition(".")[0]):
+            if (name := settings.get(f"{block}.name")) != usual.get(f"{block}.name") and name:
+                return f"{block}={name}"
+            inside = [k for k in keys if k.startswith(f"{block}.")]
+            if (has := any(map(settings.get, inside))) != any(map(usual.get, inside)):
+                return f"{block}={'on' if has else 'null'}"
+        return f"{key}={settings.get(key, 'null')}"
+
     return [
-        " ".join(f"{k}={run.settings.get(k)}" for k in keys if run.settings.get(k) != usual[k])
-        or DEFAULT
-        for run in runs
+        " ".join(dict.fromkeys(word(own, k) for k in keys if own.get(k) != usual[k])) or DEFAULT
+        for own in (run.settings for run in runs)
     ]
+
+
+def _named(name: str, labels: Iterable[str]) -> list[str]:
+    """The labels that are this name, or have it as their value."""
+    return [label for label in labels if name in (label, label.partition("=")[2])]
+
+
+def new_labels(labels: Sequence[str], items: Sequence[str], groups: int) -> dict[str, str]:
+    """What to call each of `labels`. The items are OLD:NEW, or a name for each of the `groups`."""
+    renamed = {label: label for label in labels}
+    for place, item in enumerate(items):
+        # Either side may have colons of its own.
+        splits = [(item[:at], item[at + 1 :]) for at, letter in enumerate(item) if letter == ":"]
+        pairs = [(label, new) for old, new in splits for label in _named(old, labels)]
+        if len(pairs) != 1 and (len(items) != groups or any(":" in each for each in items)):
+            raise BattleshipError(
+                f"Cannot tell which row '{item}' names. Give labels=[OLD:NEW,...], or a name for "
+                f"each group in this order: {', '.join(labels[:groups])}."
+            )
+        renamed.update(pairs or [(labels[place], item)])
+    if len(set(renamed.values()) - {""}) < len(labels):
+        raise BattleshipError("labels= must leave each row a name of its own.")
+    return renamed
 
 
 def choose_reference(groups: Sequence[Group], name: str | None) -> Group:
@@ -181,7 +215,6 @@ def choose_reference(groups: Sequence[Group], name: str | None) -> Group:
     by_label = {group.label: group for group in groups}
     if name is None:
         return by_label.get(DEFAULT, groups[0])
-    matches = [label for label in by_label if name in (label, label.partition("=")[2])]
-    if len(matches) != 1:
+    if len(matches := _named(name, by_label)) != 1:
         raise unknown("reference", name, by_label)
     return by_label[matches[0]]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,12 +13,20 @@ import pytest
 from PIL import Image
 from scipy import stats as scipy_stats
 
+from battleship import BattleshipError, Rules
 from battleship.agents.storage.run_folder import read_config
 from battleship.cli import main
 from battleship.study import stats
 from battleship.study.report import Report
-from battleship.study.runs import choose_reference, find_runs, group_runs, note_overrides
-from battleship.study.scores import GAME
+from battleship.study.runs import (
+    choose_reference,
+    find_runs,
+    group_runs,
+    new_labels,
+    note_overrides,
+)
+from battleship.study.scores import GAME, Exam
+from battleship.study.table import Table
 
 
 def make_run(folder, overrides=None, reached=100, **settings):
@@ -46,7 +55,9 @@ def test_runs_from_no_sweep_are_labelled_by_their_settings(tmp_path):
     make_run(tmp_path / "a", agent={"gamma": 0.9})
     make_run(tmp_path / "b")
     make_run(tmp_path / "c", env={"width": 8})
-    assert labels(tmp_path) == {"agent.gamma=0.9": 1, "default": 1, "env.width=8": 1}
+    make_run(tmp_path / "d", agent={"gamma": 0.5, "critic_phase": {"start": 1, "epochs": 2}})
+    expected = ["agent.gamma=0.9", "default", "env.width=8", "agent.critic_phase=on"]
+    assert labels(tmp_path) == dict.fromkeys(expected, 1)
 
 
 def test_unfinished_and_damaged_runs_are_left_out_by_name(tmp_path):
@@ -67,6 +78,7 @@ def test_unfinished_and_damaged_runs_are_left_out_by_name(tmp_path):
         (["nowhere"], "holds no runs"),
         (["a=b", "reference=defualt"], "Did you mean default"),
         (["a=b", "gmaes=5"], "Did you mean games"),
+        (["a=b", "columns=[maen]"], "Did you mean mean"),
         (["a=b"], "no finished run"),  # it has no checkpoint
     ],
 )
@@ -77,36 +89,99 @@ def test_mistakes(tmp_path, monkeypatch, capsys, arguments, cause):
     assert cause in capsys.readouterr().err
 
 
+def report_of(folder, turns_of, **table):
+    """A report in which each run took `turns_of(run)`, and lost its last game."""
+    groups = group_runs(find_runs(folder)[0])
+
+    def games(turns):
+        return np.array([(0, at < len(turns), t, 0) for at, t in enumerate(turns, 1)], dtype=GAME)
+
+    played = {g.label: {r.folder.name: games(turns_of(r)) for r in g.runs} for g in groups}
+    table = Table(Exam(Rules(), 2), played, {"den_sity": games([46, 50])}, groups[1].label, **table)
+    return Report(groups, groups[1], [table], {})
+
+
 def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
-    games = {}
     for number in range(6):
         for seed in range(2):
             folder = tmp_path / f"{number}-{seed}"
-            env = {"width": 8} if number == 5 else {}
-            make_run(folder, [f"+init=$\\a|{number}$"], seed=seed, init=str(number), env=env)
-            games[folder] = np.array([(0, True, 40 + number + seed), (0, seed, 50)], dtype=GAME)
-    groups = group_runs(find_runs(tmp_path)[0])
-    lines = {"den_sity": games[folder]}
-    files = Report(groups, groups[1], games, {}, baselines=lines).files()
+            make_run(folder, [f"+init=$\\a|{number}$"], seed=seed, init=str(number))
+    files = report_of(tmp_path, lambda run: [40 + int(run.settings["init"]) + run.seed, 50]).files()
     rows = list(csv.DictReader(files["groups.csv"].decode().splitlines()))
     assert [float(row["mean"]) for row in rows] == [45.25 + number / 2 for number in range(6)]
     assert [row["difference"] for row in rows[:3]] == ["-0.5", "", "0.5"]
     assert [row["probability_of_improvement"] for row in rows[:4]] == ["0.875", "", "0.125", "0.0"]
-    assert (rows[0]["group"], rows[0]["unfinished"]) == ("'+init=$\\a|0$", "1")
-    assert rows[5]["difference"] == ""  # other rules
+    first = rows[0]
+    assert (first["group"], first["unfinished"], first["env"]) == ("'+init=$\\a|0$", "2", "contest")
+    assert (first["worst"], first["seeds_low"], first["difference_margin"]) == ("45.5", "", "")
     assert "| `+init=$\\a\\|0$` | 2 | 45.25 |" in files["report.md"].decode()
     assert len(files["curves.csv"].splitlines()) == 1 + 6 * 2 * 2
-    assert (rows[0]["worst"], rows[0]["seeds_low"], rows[0]["difference_margin"]) == (
-        "45.5",
-        "",
-        "",
-    )
     latex = files["table.tex"].decode()
-    assert r"+init=\$\textbackslash{}a\textbar{}0\$ & 2 & 45.25 &" in latex
+    assert r"+init=\$\textbackslash{}a\textbar{}1\$ & 2 & 45.75 &" in latex
     assert "\\midrule\nden\\_sity & - & 48.00" in latex
     assert files["curves.pdf"].startswith(b"%PDF")
     assert b"den_sity" in files["curves.svg"]
     assert Image.open(io.BytesIO(files["curves.png"])).width > 1000
+
+
+def test_latex_marks_the_best_row_and_the_significant_differences(tmp_path):
+    means = {"near": 49.9, "base": 50, "far": 60}
+    for name in means:
+        for seed in range(3):
+            make_run(tmp_path / f"{name}{seed}", [f"x={name}"], seed=seed, init=name)
+    report = report_of(
+        tmp_path,
+        lambda run: [means[run.settings["init"]] + run.seed] * 2,
+        chosen=["mean", "difference"],
+    )
+    lines = report.files()["table.tex"].decode().splitlines()
+    assert "env=contest" in lines[3]
+    assert lines[5] == r"group & mean & vs reference \\"
+    assert lines[7:10] == [  # Student's t with 4 degrees of freedom: 2.776 * sqrt(2 / 3)
+        r"\textbf{x=near} & \textbf{50.90} & \textbf{$-$0.10 $\pm$ 2.27} \\",
+        r"x=base & 51.00 & - \\",
+        r"x=far & 61.00 & +10.00 $\pm$ 2.27$^{*}$ \\",
+    ]
+
+
+def test_labels_are_given_in_pairs_or_in_order():
+    old = ["reward=shaped", "reward=a.py:f", "density"]
+    assert [*new_labels(old, ["a.py:f:Mine: new", "density:D"], 2).values()] == [
+        old[0],
+        "Mine: new",
+        "D",
+    ]
+    assert [*new_labels(old, ["A", "B"], 2).values()] == ["A", "B", "density"]
+    for items in (["A"], ["shapd:A", "a.py:f:B"], ["shaped:density"]):
+        with pytest.raises(BattleshipError, match="labels="):
+            new_labels(old, items, 2)
+
+
+def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    Path("report_obs.py").write_text("def seen(planes):\n    return planes\n")
+    words = ["env=small", "obs=report_obs:seen", "steps=1024", "validation.adjust=false"]
+    assert main(["train", *words, "validation.games=2", "validation.times=1", "out=s/run"]) == 0
+
+    def report(*more):
+        words = ["code=report_obs", "games=4", "adjust=false", "workers=1", "baselines=[scan]"]
+        assert main(["report", "s", *words, *more]) == 0
+        return list(csv.DictReader(Path("s/report/groups.csv").read_text().splitlines()))
+
+    small, pobax = report("env=[small,pobax]", "labels=[Mine]", "columns=[return]")
+    assert [(row["group"], row["env"]) for row in (small, pobax)] == [
+        ("Mine", "small"),
+        ("Mine", "pobax"),
+    ]
+    assert float(pobax["benchmark_return"]) == 101 - float(pobax["mean"])
+    assert small["benchmark_return"] == ""
+    assert "maps, env=pobax." in capsys.readouterr().out
+
+    assert report()[0]["mean"] == small["mean"]
+    Path("report_obs.py").write_text("def seen(planes):\n    return planes[:, :, ::-1, ::-1]\n")
+    del sys.modules["report_obs"]  # as in a new process
+    assert report()[0]["mean"] != small["mean"]
 
 
 def test_the_interquartile_mean_drops_whole_runs_as_rliable_does():
