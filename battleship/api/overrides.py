@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
 
 from battleship.api.hydra_session import CONFIG_FOLDER
 from battleship.envs.rewards import Reward
-from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 from battleship.support.schema import flatten
@@ -96,14 +95,3 @@ def read_overrides(
         else:
             words.append(word)
     return words, values
-
-
-@dataclass
-class Keywords:
-    """Until api/scoring.py passes `keywords=` to `compose_data`."""
-
-    groups: Collection[str]
-    overrides: dict[str, Any] = field(default_factory=dict)
-
-    def add(self, key: str, value: Rules | Any) -> None:
-        self.overrides[key] = value

@@ -214,6 +214,3 @@ def spec_from_overrides(
     if "out" not in values:
         data["out"] = composed.get("hydra.run.dir") or data["out"]
     return spec_from_data(data | {"code": code + Code.of(data["code"])}, objects)
-
-
-order_from_overrides = spec_from_overrides

@@ -84,9 +84,6 @@ def run_training(
     return TrainedRun(folder, progress.steps, progress.best_turns, spec.config, spec.code)
 
 
-carry_out = run_training
-
-
 def train(
     *,
     overrides: Overrides = (),

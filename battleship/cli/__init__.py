@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": "score checkpoints and players on map files",
     "play": "play, watch and replay games in the browser or the terminal",
     "duel": "let players race each other",
+    "record": "write a player's games as a Minari dataset",
     "maps": "generate a map file",
     "fit": "fit a placer to map files",
     "exploit": "train a placer against a player",
