@@ -31,7 +31,7 @@ from battleship.study.table import Table
 
 def make_run(folder, overrides=None, reached=100, **settings):
     folder.mkdir(parents=True)
-    config = {"seed": 0, "steps": 100, "env": {}, "out": str(folder), "agent": {"gamma": 0.5}}
+    config = {"seed": 0, "steps": 100, "env": {"width": 10}, "agent": {"gamma": 0.5}}
     (folder / "config.json").write_text(json.dumps(config | settings))
     curve = f"steps,seconds,validation_turns\n10,1,60\n{reached},2,50\n"
     (folder / "progress.csv").write_text(curve)
