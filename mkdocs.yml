@@ -24,6 +24,7 @@ nav:
       - Training: training.md
       - The environment: environment.md
       - Your own parts: extending.md
+      - Planning and offline data: planning.md
       - From Python: python.md
       - Config files: configs.md
       - Sweeps and tuning: sweeps.md
@@ -31,12 +32,15 @@ nav:
       - Evaluation: evaluation.md
       - Taking out the luck: luck.md
       - Your own strategy: strategies.md
+      - Duels and contests: contests.md
       - Opponents: opponents.md
   - Findings:
       - Results: results.md
       - What matters in training: study.md
   - Internals:
       - Architecture: architecture.md
+      - The arena: internals/arena.md
+      - Inference: internals/inference.md
   - Reference:  # docs/reference.py adds a page for each public module
       - Overview: reference.md
 

@@ -24,6 +24,7 @@ SETUP = ("pip install ", "python -m venv ", ". ", "export ", "jupyter ")
 TRAINING = {"steps": 256, "agent.envs": 32, "validation.games": 4, "validation.times": 1}
 TRAINING |= {"validation.adjust": False}
 TRAIN = [f"{key}={value}".lower() for key, value in TRAINING.items()]
+FEW_GAMES = {"games": 4, "workers": 1}
 BUDGET = {
     "train": TRAIN,
     "tune": [*TRAIN, "trials=1"],
@@ -48,6 +49,10 @@ def commands(script):
     return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
+def within(budget, function):
+    return lambda *arguments, **keys: function(*arguments, **keys | budget)
+
+
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -57,10 +62,8 @@ def clone(tmp_path, monkeypatch):
         few = json.loads(file.read_text())[:4]
         (tmp_path / "testRuns" / file.name).write_text(json.dumps(few))
     monkeypatch.syspath_prepend(tmp_path / "examples")
-    train, evaluate = battleship.train, battleship.evaluate
-    small = {"workers": 1, "games": 4}
-    monkeypatch.setattr(battleship, "evaluate", lambda *a, **keys: evaluate(*a, **keys | small))
-    monkeypatch.setattr(battleship, "train", lambda **keys: train(**keys | TRAINING))
+    for name, budget in {"train": TRAINING, "evaluate": FEW_GAMES, "duel": FEW_GAMES}.items():
+        monkeypatch.setattr(battleship, name, within(budget, getattr(battleship, name)))
     # A game in the terminal meets the end of its input, and the server stops once it has started.
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr(uvicorn.Server, "main_loop", lambda _: asyncio.sleep(0))

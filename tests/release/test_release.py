@@ -16,15 +16,13 @@ from safetensors.numpy import load
 
 import battleship
 from battleship import make_player
-from battleship.arena.results import load_results
+from battleship.arena.results import load_replays, load_results
 from battleship.players import BASELINES
 
 probes = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("probes.py"))))
 
-FOLDERS = {
-    folder.name.removeprefix("release-"): folder
-    for folder in sorted((Path(__file__).parents[1] / "fixtures").glob("release-*"))
-}
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FOLDERS = {path.name.removeprefix("release-"): path for path in sorted(FIXTURES.glob("release-*"))}
 PROMISED = {name: json.loads((FOLDERS[name] / "promises.json").read_text()) for name in FOLDERS}
 
 # The first record lacks the words of its sweep.
@@ -235,3 +233,16 @@ def test_a_study_keeps_its_trials_and_goes_on(release):
     *kept, new = rows("tuning/trials.csv")
     assert_holds(kept, before)
     assert float(new["validation_turns"]) >= 5
+
+
+def test_a_duel_of_format_1_opens_whole():
+    folder = FIXTURES / "duel-format-1"
+    results = load_results(folder)
+    today = json.loads(json.dumps(asdict(results)))
+    assert_holds(today, json.loads((folder / "duel.json").read_text()))
+    fault = "random placed no fleet: exited with status 1"
+    assert [results.fleet_faults(pair, 1) for pair in results.pairings] == [[], [fault], [fault]]
+    turns = {(r.player, r.maps, r.game): r.board().turns for r in load_replays(folder)}
+    for row in rows(folder / "games.csv")[:4]:
+        assert turns["scan", "against parity", int(row["game"])] == int(row["turns"])
+        assert turns["parity", "against scan", int(row["game"])] == int(row["opponent_turns"])
