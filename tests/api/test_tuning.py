@@ -20,6 +20,7 @@ def trials(folder):
     return list(csv.DictReader(Path(folder, "trials.csv").read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_a_study_prunes_and_goes_on_after_a_stop(tiny, monkeypatch, capsys):
     Path("s.yaml").write_text("agent:\n  learning_rate: {low: 1e-5, high: 0.05, log: true}\n")
     command = ["tune", "space=s.yaml", *tiny, "steps=1024", "validation.times=2", "out=t"]
