@@ -23,6 +23,7 @@ __all__ = ["load_model"]
 def load_model(name: str | os.PathLike[str], code: CodeLike = None) -> MaskablePPO | StockDQN:
     """A checkpoint as an SB3 model, for `predict` on the observations that it was trained on.
 
+    With a memory, `predict` takes and returns a state, as sb3-contrib's RecurrentPPO does.
     `code` holds the files or objects of its own network and observation.
     """
     checkpoint = load_checkpoint(name)

@@ -15,6 +15,10 @@ NETWORKS = {
     "local": "battleship.agents.networks.span:LocalBody",
     "cnn": "battleship.agents.networks.conv:ConvBody",
     "mlp": "battleship.agents.networks.mlp:FlatBody",
+    "gru": "battleship.agents.networks.memory:GRUMemory",
+    "lstm": "battleship.agents.networks.memory:LSTMMemory",
+    "transformer": "battleship.agents.networks.memory:TransformerMemory",
+    "sum": "battleship.agents.networks.memory:SumMemory",
 }
 AGENTS = {
     "ppo": "battleship.agents.methods.ppo:PPO",

@@ -29,7 +29,8 @@ Q_SHARPNESS = 20.0  # turns Q values into logits
 TIE = 1e-3  # logits this close count as equal; rounding moves them a hundred times less
 
 
-Scorer = Callable[[Tensor], Tensor]  # from [game, plane, y, x] to [game, action] scores
+# From each game's observation and state to its [game, action] scores and its next state.
+Scorer = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def symmetric_scores(scorer: Scorer, planes: Tensor) -> Tensor:
+def symmetric_scores(scorer: Callable[[Tensor], Tensor], planes: Tensor) -> Tensor:
     """The mean score over the board's 8 symmetries, or 4 if it is not square."""
     total = torch.zeros_like(planes[:, 0])
     turns = (False, True) if planes.shape[2] == planes.shape[3] else (False,)
@@ -76,6 +77,7 @@ class PlaySettings:
     actions: str = "cell"
     mask: bool = True
     values: bool = False  # the scores are Q values, and not logits
+    start: Callable[[int], Tensor] | None = None  # a memory's state for so many new games
 
 
 class GameView:
@@ -85,13 +87,25 @@ class GameView:
         self.scorer, self.settings, self.histories = scorer, settings, histories
         self.observer = Observer(settings.obs, histories)
         self.controls = CONTROLS[settings.actions](histories)
+        with torch.inference_mode():
+            games = len(histories)
+            self.state = settings.start(games) if settings.start else torch.empty(games, 0)
 
     def scores(self, games: Integers) -> NDArray[np.float32]:
-        """[game, action] logits, masked if the agent was trained with a mask."""
+        """[game, action] logits, masked if the agent was trained with a mask.
+
+        Ask once a turn, as it moves these games' memories on.
+        """
         planes = torch.from_numpy(self.controls.view(self.observer.observe())[games])
         # One thread, so that rounding, and so play, is the same on any number of cores.
         with torch.inference_mode(), torch_threads(1):
-            scores = torch.cat([self.scorer(part) for part in planes.split(BATCH)]).cpu().numpy()
+            parts = []
+            for seen, rows in zip(
+                planes.split(BATCH), torch.tensor(games).split(BATCH), strict=True
+            ):
+                part, self.state[rows] = self.scorer(seen, self.state[rows])
+                parts.append(part)
+            scores = torch.cat(parts).cpu().numpy()
         if not np.isfinite(scores).all():
             raise StrategyError("gave scores that are not numbers")
         scores *= Q_SHARPNESS if self.settings.values else 1.0
@@ -107,8 +121,8 @@ class GameView:
 class TorchPlayer:
     """Plays the action that `scorer` scores best.
 
-    An agent trained without a mask samples from its policy instead, as it did in training: a
-    repeat changes nothing that it sees, so its best action would be repeated for ever.
+    An agent with neither a mask nor a memory samples from its policy instead, as it did in
+    training: a repeat changes nothing that it sees, so its best action would be repeated for ever.
     """
 
     def __init__(self, scorer: Scorer, settings: PlaySettings, rules: Rules, seed: int = 0) -> None:
@@ -121,7 +135,8 @@ class TorchPlayer:
         self._games = GameView(self._scorer, self._settings, Histories(self.rules, len(seeds)))
         self._cells = np.full(len(seeds), -1, dtype=np.int64)
         self._seeds = np.array([seed % 2**64 for seed in map(int, seeds)], dtype=np.uint64)
-        self._dice = [np.random.default_rng(seed) for seed in seeds if not self._settings.mask]
+        samples = not (self._settings.mask or self._settings.start)
+        self._dice = [np.random.default_rng(seed) for seed in seeds if samples]
 
     def next_moves(
         self, games: Integers, results: Integers, sunk: Integers, ship: Integers | None = None
@@ -157,8 +172,14 @@ class TorchPlayer:
 
     def heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         """The policy's chance of firing at each [x, y]. For DQN, a softmax of its Q values."""
-        known = GameView(self._scorer, self._settings, Histories.of(history, self.rules))
-        parts = known.parts(known.scores(np.array([0])))
+        histories, game = Histories.of(history, self.rules), np.array([0])
+        known = GameView(self._scorer, self._settings, histories)
+        if self._settings.start:  # a memory lives through the game again, repeats included
+            histories.clear(game)
+            for x, y, result, sunk in (Shot(*shot) for shot in history):
+                known.scores(game)
+                histories.add(0, self.rules.cell(x, y), result, sunk)
+        parts = known.parts(known.scores(game))
         chances = torch.cat([torch.from_numpy(part).softmax(1) for part in parts], dim=1).numpy()
         board = known.controls.spread(chances).reshape(self.rules.height, self.rules.width)
         return board.T.astype(np.float64)
@@ -172,15 +193,20 @@ class NetworkPlayer(TorchPlayer):
     ) -> None:
         spec, self.network = network.spec, network
         self.symmetry = spec.symmetry if symmetry is None else symmetry
-        values = spec.head != "policy"
-        settings = PlaySettings(network.obs, spec.actions, spec.mask, values)
+        if self.symmetry:
+            network.require_board("symmetry")
+        values, start = spec.head != "policy", network.start if network.has_memory else None
+        settings = PlaySettings(network.obs, spec.actions, spec.mask, values, start)
         super().__init__(self._scores, settings, rules, seed)
 
-    def _scores(self, planes: Tensor) -> Tensor:
+    def _scores(self, planes: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         network, planes = self.network, planes.to(self.network.device)
+        if network.has_memory:
+            outputs, state = network.step(planes, state)
+            return outputs.scores, state
         if self.symmetry and len(network.choices) == 1:
-            return symmetric_scores(lambda seen: network(seen).scores, planes)
-        return network(planes).scores
+            return symmetric_scores(lambda seen: network(seen).scores, planes), state
+        return network(planes).scores, state
 
 
 def load_player(

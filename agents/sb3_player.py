@@ -6,16 +6,20 @@ import zipfile
 from math import prod
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from torch import Tensor
 
 from battleship.agents.player import PlaySettings, TorchPlayer
+from battleship.envs.observations import Observer
 from battleship.envs.planes import OBSERVATIONS
+from battleship.game.benchmark_returns import BENCHMARKS
+from battleship.game.histories import Histories
 from battleship.game.rules import Rules
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, warn
 from battleship.support.generators import global_generators_kept
 from battleship.support.parts import summary
 
@@ -24,48 +28,102 @@ UNUSED = {"learning_rate": 0.0, "lr_schedule": lambda _: 0.0, "clip_range": 0.0,
 UNUSED |= {"clip_range_vf": None, "exploration_schedule": None, "buffer_size": 1}
 
 
-def _load(data: bytes) -> Any:
+def _load(data: bytes) -> tuple[Any, bool]:
+    """The model, and whether it was trained under VecNormalize."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         settings = json.loads(archive.read("data"))
     if "exploration_final_eps" in settings:
         method: Any = DQN
+    elif "_last_lstm_states" in settings:
+        method = RecurrentPPO
     else:  # only the unmasked PPO keeps a plain rollout buffer
         described = json.dumps([settings["policy_class"], settings.get("rollout_buffer_class")])
         method = MaskablePPO if "maskable" in described.lower() else PPO
     with global_generators_kept(), torch.random.fork_rng(devices=[]):
-        return method.load(io.BytesIO(data), device="cpu", custom_objects=UNUSED)
+        model = method.load(io.BytesIO(data), device="cpu", custom_objects=UNUSED)
+    return model, settings.get("_last_original_obs") is not None
 
 
-def _observation(space: Any, rules: Rules) -> str | None:
-    """Each built-in observation has its own number of planes, so the shape names it."""
-    for name, drawer in OBSERVATIONS.items():
-        shape = (drawer.planes, rules.height, rules.width)
-        if isinstance(space, Box) and space.shape in (shape, (prod(shape),)):
-            return name
-    return None
+def _guess_observation(path: str, space: Any, rules: Rules) -> str | None:
+    """Each built-in observation has its own shape, but a stack of frames may have it too."""
+    shapes = {
+        name: (kind.planes, rules.height, rules.width)
+        if kind.planes
+        else Observer(name, Histories(rules, 1)).shape
+        for name, kind in OBSERVATIONS.items()
+    }
+    guess = next((n for n, shape in shapes.items() if space.shape in (shape, (prod(shape),))), None)
+    if guess is None:
+        return None
+    size, bounds = prod(space.shape), (np.min(space.low), np.max(space.high))
+    alike = [  # what has these bounds, and fills this size with a whole number of frames
+        name
+        for name, kind in OBSERVATIONS.items()
+        if (kind.low, kind.high) == bounds and size % prod(shapes[name]) == 0
+    ]
+    if alike and guess not in alike:
+        frames = size // prod(shapes[alike[0]])
+        raise BattleshipError(
+            f"{path} has the shape of obs={guess}, but the bounds of {frames} stacked frames "
+            f"of obs={alike[0]}. A zip holds no frame stack. Write an observation "
+            f"that draws what it saw, and name it as sb3:{path}@FILE.py:NAME"
+        )
+    warn(
+        f"{path} is assumed to see obs={guess}, by its shape, with no stacked frames or other "
+        f"wrappers. If it saw something else, its score is wrong. Name it as sb3:{path}@OBS"
+    )
+    return guess
 
 
-def load_stock_player(path: str, data: bytes, rules: Rules, seed: int) -> TorchPlayer:
-    """It fires at its best unfired cell, whether or not it was trained with a mask."""
+def load_stock_player(
+    path: str, data: bytes, rules: Rules, seed: int, obs: str | None = None
+) -> TorchPlayer:
+    """It fires at its best unfired cell, whether or not it was trained with a mask.
+
+    Under POPGym's rules a RecurrentPPO gets no mask, as remembering its shots is the task there.
+    """
     try:
-        model = _load(data)
+        model, normalised = _load(data)
     except Exception as error:  # unpickling can raise anything
         raise BattleshipError(
-            f"Cannot load {path} as a MaskablePPO, PPO or DQN model ({summary(error)})."
+            f"Cannot load {path} as a MaskablePPO, RecurrentPPO, PPO or DQN model "
+            f"({summary(error)})."
         ) from None
     policy, space = model.policy.eval(), model.observation_space
-    obs = _observation(space, rules)
-    if obs is None or model.action_space != Discrete(rules.cells):
+    fits = isinstance(space, Box) and model.action_space == Discrete(rules.cells)
+    if not fits or (obs := obs or _guess_observation(path, space, rules)) is None:
         raise BattleshipError(
             f"{path} takes observations of {space.shape} and actions of {model.action_space}, "
             f"which no built-in env on a {rules.width}x{rules.height} board has. Pass its "
-            "rules with env=, or wrap it in a class that uses battleship.envs.observe."
+            f"rules with env=, or name its observation as sb3:{path}@FILE.py:NAME"
         )
+    if space.shape not in (shape := Observer(obs, Histories(rules, 1)).shape, (prod(shape),)):
+        raise BattleshipError(
+            f"{path} takes observations of {space.shape}, and {obs} gives {shape}."
+        )
+    if normalised:
+        warn(
+            f"{path} was trained under VecNormalize, whose statistics a zip does not hold. If "
+            "they scaled its observations, its score is wrong, unless an observation of your own "
+            f"applies them: sb3:{path}@FILE.py:NAME"
+        )
+    recurrent = isinstance(model, RecurrentPPO)
+    mask = not (recurrent and BENCHMARKS.get(rules, "").startswith("popgym"))
+    if recurrent and mask:
+        warn(f"{path} is kept from repeating a shot, so its score does not test that it remembers.")
 
-    def scores(planes: Tensor) -> Tensor:
+    def start(games: int) -> Tensor:
+        return torch.zeros(games, 2, policy.lstm_actor.num_layers, policy.lstm_actor.hidden_size)
+
+    def scores(planes: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         given = planes.reshape(-1, *space.shape)
         if isinstance(model, DQN):
-            return policy.q_net(given)
-        return policy.get_distribution(given).distribution.logits
+            return policy.q_net(given), state
+        if not recurrent:
+            return policy.get_distribution(given).distribution.logits, state
+        pair = state.permute(1, 2, 0, 3).contiguous().unbind()  # each [layer, game, unit]
+        chances, pair = policy.get_distribution(given, pair, torch.zeros(len(given)))
+        return chances.distribution.logits, torch.stack(pair).permute(2, 0, 1, 3)
 
-    return TorchPlayer(scores, PlaySettings(obs, values=isinstance(model, DQN)), rules, seed)
+    settings = PlaySettings(obs, "cell", mask, isinstance(model, DQN), start if recurrent else None)
+    return TorchPlayer(scores, settings, rules, seed)

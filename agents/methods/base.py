@@ -26,9 +26,12 @@ class Setup:
 
 
 class Batch(NamedTuple):
-    """A minibatch of steps, each as it was before its shot."""
+    """A minibatch of steps, each as it was before its shot.
 
-    planes: Tensor  # [step, plane, y, x]
+    For a memory they are in order: one env's `agent.rollout` steps, then the next env's.
+    """
+
+    planes: Tensor  # [step, plane, y, x], or [step, input]
     mask: Tensor  # [step, action], True where it was allowed
     actions: Tensor  # [step], or [step, 2] under actions=xy
     labels: Mapping[str, Tensor]  # [step, cell] of what only training knows: `ships`, `teacher`
@@ -51,7 +54,7 @@ def planes_and_mask(network: Network, obs: Any, masks: Any = None) -> tuple[Tens
 
 
 def occupancy_loss(outputs: Outputs, ships: Tensor) -> Tensor:
-    """Cross-entropy against the hidden ships, on the unfired cells."""
+    """Cross-entropy against the hidden ships, on the cells whose label is not -1."""
     known = (ships >= 0).float()
     total = functional.binary_cross_entropy_with_logits(
         outputs.occupancy, ships * known, weight=known, reduction="sum"
@@ -92,7 +95,12 @@ class Method:
     def _gradient_step(self, done: int, losses: Losses, outputs: Outputs, batch: Batch) -> None:
         """Take one gradient step on the method's own losses, and on those that all share."""
         if self.config.occupancy_weight and "ships" in batch.labels:
-            error = occupancy_loss(outputs, batch.labels["ships"])
+            ships, network = batch.labels["ships"], self.optimiser.network
+            if network.has_memory and not network.spec.mask:
+                ships = ships.clamp(
+                    min=0
+                )  # a fired cell hides nothing, which teaches not to repeat
+            error = occupancy_loss(outputs, ships)
             losses["occupancy"] = (self.config.occupancy_weight, error)
         extras = self.extra_losses(outputs, batch)
         if not isinstance(extras, Mapping):

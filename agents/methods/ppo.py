@@ -1,7 +1,8 @@
 """sb3-contrib's MaskablePPO on our network, with room for more losses."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, count, islice
 from typing import Any
 
@@ -9,11 +10,18 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
+from torch import Tensor
 from torch.nn import functional
 
 from battleship.agents.methods.base import Batch, Method, Setup
 from battleship.agents.methods.optimiser import Losses
 from battleship.agents.methods.policy import Choices, Policy
+from battleship.agents.methods.sequences import (
+    CarriedState,
+    MemoryPolicy,
+    sequence_minibatches,
+    unroll,
+)
 from battleship.agents.networks.network import Outputs
 
 
@@ -25,15 +33,37 @@ class PPO(Method, MaskablePPO):
 
     def __init__(self, setup: Setup) -> None:
         shared, config = self._model_keywords(setup), setup.config
-        super().__init__(Policy, n_steps=config.rollout, gae_lambda=config.gae_lambda, **shared)
+        network, self.carried = self.optimiser.network, None
+        if network.has_memory:
+            self.carried = shared["env"] = CarriedState(setup.env, network)
+        policy = MemoryPolicy if self.carried else Policy
+        super().__init__(policy, n_steps=config.rollout, gae_lambda=config.gae_lambda, **shared)
+        if self.carried:
+            self.policy.carried = self.carried
 
-    def _minibatches(self) -> Iterator[Any]:
+    def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
+        if self.carried:
+            self._first_state = self.carried.state.clone()
+        return super().collect_rollouts(*args, **kwargs)
+
+    def _one_pass(self) -> Iterator[tuple[Any, Callable[[Tensor], Outputs]]]:
+        """Each minibatch's samples, with what turns their planes into outputs."""
+        network, buffer, size = self.policy.network, self.rollout_buffer, self.config.minibatch
+        if not self.carried:
+            yield from ((samples, network) for samples in buffer.get(size))
+            return
+        for samples, envs in sequence_minibatches(buffer, size):
+            state, starts = self._first_state[envs], buffer.episode_starts.T[envs] > 0
+            yield samples, partial(unroll, network, state=state, starts=starts)
+
+    def _minibatches(self) -> Iterator[tuple[Any, Callable[[Tensor], Outputs]]]:
         """`epochs` passes over the rollout in random order. A pass may be a partial one."""
         config = self.config
-        passes = (self.rollout_buffer.get(config.minibatch) for _ in count())
-        wanted = math.ceil(config.epochs * config.envs * config.rollout / config.minibatch)
+        passes = (self._one_pass() for _ in count())
+        size = max(config.minibatch, config.rollout if self.carried else 0)
+        wanted = math.ceil(config.epochs * config.envs * config.rollout / size)
         # One sample has no spread to normalise its advantage by.
-        usable = (batch for batch in chain.from_iterable(passes) if len(batch.actions) > 1)
+        usable = (pair for pair in chain.from_iterable(passes) if len(pair[0].actions) > 1)
         return islice(usable, wanted)
 
     def train(self) -> None:
@@ -41,9 +71,9 @@ class PPO(Method, MaskablePPO):
         own_critic = getattr(self.config, "critic", "network") == "network"
         if not own_critic:
             self._sum_errors()
-        for samples in self._minibatches():
+        for samples, forward in self._minibatches():
             batch = self._batch(samples)
-            outputs = network(batch.planes)
+            outputs = forward(batch.planes)
             losses = self.policy_losses(outputs, batch, samples)
             if own_critic:
                 error = functional.mse_loss(outputs.value, samples.returns)

@@ -1,6 +1,7 @@
 """One network for every method: a body with an action head, a value head and an occupancy head."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import Any, Literal, NamedTuple
 
@@ -62,15 +63,23 @@ class Outputs(NamedTuple):
     features: Tensor  # what the body returned
 
 
+def has_memory(kind: object) -> bool:
+    """Whether this class has a method `start`. A layer of that name is no memory."""
+    return callable(getattr(kind, "start", None))
+
+
 def make_body(spec: AgentSpec, parts: Parts) -> tuple[nn.Module, tuple[int, ...]]:
     """A new body with random weights, and the shape of what it is shown of one game."""
     histories, part = Histories(spec.rules, 2), parts["network"]
-    view_shape = CONTROLS[spec.actions](histories).view_shape
-    planes = Observer(parts["obs"], histories).planes + spec.reveal
-    body = part.make(planes, rules=spec.rules, view_shape=view_shape)
+    seen = CONTROLS[spec.actions](histories).view(Observer(parts["obs"], histories).observe())
+    shape = (seen.shape[1] + spec.reveal, *seen.shape[2:])
+    make = partial(part.make, rules=spec.rules, view_shape=shape[1:])
+    body = None if has_memory(part.target) else make(shape[0])
+    if has_memory(part.target) or has_memory(type(body)):  # a function shows it only by its result
+        body = make(prod(shape))
     if not isinstance(body, nn.Module):
         raise part.fault(f"gave a {type(body).__name__}, not a torch.nn.Module.")
-    return body, (planes, *view_shape)
+    return body, shape
 
 
 def count_weights(spec: AgentSpec, parts: Parts) -> int:
@@ -86,19 +95,34 @@ class Network(nn.Module):
 
     A body returns [game, channel, y, x], and each cell's outputs come from its own features. One
     with `flat = True` returns [game, channel] for the whole board, and so fits one size only.
+    So does one that is shown a vector, and one with a memory, which is played with `step`.
     """
 
     def __init__(self, spec: AgentSpec, parts: Parts) -> None:
         super().__init__()
         self.spec, self.part, self.obs = spec, parts["network"], parts["obs"]
-        self.choices = CONTROLS[spec.actions](Histories(spec.rules, 1)).choices
+        controls = CONTROLS[spec.actions](Histories(spec.rules, 1))
+        self.choices, self.view_shape = controls.choices, controls.view_shape
         self.body, self.input_shape = make_body(spec, parts)
-        self.flat = bool(getattr(self.body, "flat", False))
+        self.has_memory, vector = has_memory(type(self.body)), len(self.input_shape) == 1
+        self.flat = bool(getattr(self.body, "flat", False)) or self.has_memory or vector
+        for key in ("symmetry", "reveal"):
+            if getattr(spec, key):
+                self.require_board(key)
         if len(self.choices) > 1 and not self.flat:
             raise BattleshipError("actions=xy needs a flat network, such as network=mlp.")
-        with torch.no_grad():
-            features = self.eval().features(torch.zeros(2, *self.input_shape))
-        channels, cells = features.shape[1], prod(self.input_shape[1:])
+        try:
+            with torch.no_grad():
+                channels = self.eval().features(torch.zeros(2, *self.input_shape)).shape[1]
+        except BattleshipError as error:
+            if not vector or self.has_memory:
+                raise
+            raise BattleshipError(
+                f"obs={self.obs.name} is a vector, which network={self.part.name} cannot read. "
+                "Use a memory such as network=gru, or network=mlp."
+                + (f" {error}" if is_own_choice(spec.network) else "")
+            ) from error.__cause__
+        cells = prod(self.view_shape)
         self.action = Pointwise(channels, sum(self.choices) if self.flat else 1)
         self.occupancy = Pointwise(channels, cells if self.flat else 1)
         self.value = nn.Sequential(nn.Linear(channels, 32), nn.ReLU(), nn.Linear(32, 1))
@@ -111,16 +135,68 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         """Where the weights are."""
-        return self.action.weight.device
+        return next(self.parameters(), torch.empty(0)).device
+
+    def require_board(self, key: str) -> None:
+        """Refuse a setting that turns or adds to the picture of the board, if there is none."""
+        if self.has_memory or len(self.input_shape) == 1:
+            raise BattleshipError(
+                f"{key}=true needs an observation with planes and a network with no memory, not "
+                f"obs={self.obs.name} network={self.part.name}. Drop it."
+            )
+
+    def _require_floats(self, features: object, dtype: torch.dtype) -> None:
+        if not isinstance(features, Tensor) or features.dtype != dtype:
+            found = getattr(features, "dtype", type(features).__name__)
+            raise self.part.fault(f"returned {found}, not a tensor of float32.")
+
+    def start(self, games: int) -> Tensor:
+        """A memory's state before the first step of so many games."""
+        with self.part.blamed():
+            state = self.body.start(games)  # type: ignore[operator]
+        if not isinstance(state, Tensor) or state.shape[:1] != (games,):
+            raise self.part.fault(
+                f"gave {_described(state)} from start({games}). It must give one tensor "
+                "[game, ...]: stack the parts of a state, with the games first."
+            )
+        return state.to(self.device, copy=True, memory_format=torch.contiguous_format)
+
+    def remember(self, planes: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """A memory's features for [step, game, ...] observations and its next state, checked."""
+        with self.part.blamed():
+            answer = self.body(planes.flatten(2), state)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise self.part.fault("has a method start, so it must return (features, state).")
+        features, after = answer
+        self._require_floats(features, planes.dtype)
+        if features.shape[:-1] != planes.shape[:2]:
+            raise self.part.fault(
+                f"returned {_described(features)} for inputs of {tuple(planes.flatten(2).shape)}. "
+                "It must return [step, game, channel]."
+            )
+        if not isinstance(after, Tensor) or (after.shape, after.dtype) != (
+            state.shape,
+            state.dtype,
+        ):
+            raise self.part.fault(
+                f"returned {_described(after)} as its state, after {_described(state)}. "
+                "A state keeps the shape and the type that start gave it."
+            )
+        return features, after
+
+    def step(self, planes: Tensor, state: Tensor) -> tuple[Outputs, Tensor]:
+        """One step of each game, for a network with a memory: its outputs and its next state."""
+        features, state = self.remember(planes[None], state)
+        return self.heads(features[0]), state
 
     def features(self, planes: Tensor) -> Tensor:
-        """The body's answer, checked."""
+        """The body's answer, checked. A memory takes each observation for a game's first."""
         part = self.part
+        if self.has_memory:
+            return self.remember(planes[None], self.start(len(planes)))[0][0]
         with part.blamed():
             features = self.body(planes)
-        if not isinstance(features, Tensor) or features.dtype != planes.dtype:
-            found = getattr(features, "dtype", type(features).__name__)
-            raise part.fault(f"returned {found}, not a tensor of float32.")
+        self._require_floats(features, planes.dtype)
         wanted = (planes.shape[0], *(() if self.flat else planes.shape[2:]))
         if features.ndim < 2 or (features.shape[0], *features.shape[2:]) != wanted:
             form = "[game, channel]" if self.flat else "[game, channel, y, x]"
@@ -131,7 +207,15 @@ class Network(nn.Module):
         return features
 
     def forward(self, planes: Tensor) -> Outputs:
-        features = self.features(planes)
+        if self.has_memory:
+            raise BattleshipError(
+                f"network={self.part.name} has a memory, so it needs a state with each "
+                "observation. Use predict(observation, state), or a player's heatmap(history)."
+            )
+        return self.heads(self.features(planes))
+
+    def heads(self, features: Tensor) -> Outputs:
+        """The outputs for the body's features."""
         # [channel, game, cell] makes each head one matrix product.
         cells = (features[:, :, None] if self.flat else features.flatten(2)).transpose(0, 1)
         cells = cells.contiguous()
@@ -167,6 +251,12 @@ class Network(nn.Module):
         if unfired is None:
             raise BattleshipError(f"Pass action_masks: obs={self.obs.name} does not give them.")
         return planes[:, 0].flatten(1) == unfired
+
+
+def _described(value: object) -> str:
+    if isinstance(value, Tensor):
+        return f"{str(value.dtype).removeprefix('torch.')} of the shape {tuple(value.shape)}"
+    return f"a {type(value).__name__}"
 
 
 def _nothing_revealed(network: Any, inputs: tuple[Tensor]) -> Tensor:

@@ -63,7 +63,7 @@ class Checkpoint:
             adapted = self._network(rules, parts)
         except BattleshipError:
             raise misfit from None
-        if network.flat and adapted.input_shape[1:] != network.input_shape[1:]:
+        if network.flat and adapted.view_shape != network.view_shape:
             raise misfit
         if json.loads(json.dumps(asdict(rules))) in self.metadata.get("config", {}).get(
             "more_envs", ()

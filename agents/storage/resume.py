@@ -10,6 +10,7 @@ from torch import Tensor
 
 from battleship.agents.config import TrainConfig
 from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.methods.sequences import CarriedState
 from battleship.agents.networks.network import Network
 from battleship.agents.storage.catalog import BEST, LAST, RESUME
 from battleship.agents.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -72,6 +73,7 @@ def save_state(
     progress: Progress,
     optimiser: Optimiser,
     envs: Sequence[AnyEnv],
+    memories: Sequence[CarriedState],
 ) -> None:
     """Write one file that is a checkpoint and a resume state, so the two cannot disagree."""
     state = {
@@ -85,6 +87,7 @@ def save_state(
         for wrapper in env.wrappers:
             for name, array in wrapper.state().items():
                 state[f"wrappers{number or ''}/{name}"] = torch.from_numpy(array.copy())
+    state |= {f"memory/{number}": held.state.clone() for number, held in enumerate(memories)}
     state["random/torch"] = torch.get_rng_state()
     device = optimiser.network.device
     if device.type != "cpu":
@@ -124,8 +127,13 @@ def _restore_env(saved: Checkpoint, env: AnyEnv, number: int) -> None:
         wrapper.restore(wrappers)
 
 
-def restore_state(saved: Checkpoint, optimiser: Optimiser, envs: Sequence[AnyEnv]) -> None:
-    """Put back the optimiser's moments, the games in progress and the random generators."""
+def restore_state(
+    saved: Checkpoint,
+    optimiser: Optimiser,
+    envs: Sequence[AnyEnv],
+    memories: Sequence[CarriedState],
+) -> None:
+    """Put back the optimiser's moments, the games and their memories, and the random generators."""
     stored, device = optimiser.method.state_dict(), optimiser.network.device
     try:
         for key, tensor in _under(saved, "optimiser/").items():
@@ -134,6 +142,8 @@ def restore_state(saved: Checkpoint, optimiser: Optimiser, envs: Sequence[AnyEnv
         optimiser.method.load_state_dict(stored)
         for number, env in enumerate(envs):
             _restore_env(saved, env, number)
+        for number, held in enumerate(memories):
+            held.state = saved.state[f"memory/{number}"].to(device).reshape(held.state.shape)
         torch.set_rng_state(saved.state["random/torch"])
         *words, position = saved.state["random/numpy"].tolist()
         np.random.set_state(("MT19937", np.array(words, np.uint32), position, 0, 0.0))  # noqa: NPY002

@@ -69,6 +69,11 @@ def make_network(config: TrainConfig, parts: Parts) -> Network:
     """A new network on its device."""
     _refuse_huge(config, parts)
     network = Network(AgentSpec.of(config), parts)
+    if network.has_memory and config.agent.name != "ppo":
+        raise BattleshipError(
+            f"network={network.part.name} has a memory, which agent={config.agent.name} cannot "
+            "train. Use agent=ppo."
+        )
     sizes = {(rules.width, rules.height) for rules in (*config.envs, *config.curriculum_rules())}
     if network.flat and len(sizes) > 1:
         raise BattleshipError(

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from stable_baselines3.common.utils import set_random_seed
+from torch import Tensor
 
 from battleship.agents.config import DQNConfig, TrainConfig
 from battleship.agents.methods.optimiser import Diverged, Optimiser
@@ -17,6 +19,7 @@ from battleship.game.strategy import Maker
 from battleship.support.parts import Part, is_own
 
 GAMES = 7  # no usual board has this side, so a mixed-up axis shows
+STEPS = 10  # of a sequence; over many more, rounding errors may grow large
 
 
 def part_to_blame(parts: Parts) -> Part | None:
@@ -33,18 +36,62 @@ def _small(phase: Phase) -> Phase:
     return replace(phase, agent=agent)
 
 
-def _play_through(env: AnyEnv, network: Network) -> None:
-    fields, dice = env.observe(), np.random.default_rng(0)
+@torch.no_grad()
+def _play_through(env: AnyEnv, network: Network) -> Tensor:
+    """Show the network random games, and return what it saw, as [step, game, ...]."""
+    fields, dice, seen = env.observe(), np.random.default_rng(0), []
     for turn in range(env.base.engine.rules.cells):
         planes = torch.as_tensor(fields["planes"], device=network.device)
-        with torch.no_grad():  # a player may be asked about one game alone
-            features = network.features(planes if turn % 2 else planes[:1])
+        seen.append(planes.clone())
+        features = network.features(
+            planes if turn % 2 else planes[:1]
+        )  # a player may have one game
         if not features.isfinite().all():
             raise network.part.fault("returned NaN or infinity.")
         draws = dice.random(fields["mask"].shape) + fields["mask"]
         choices = np.split(draws, np.cumsum(env.base.controls.choices)[:-1], axis=1)
         actions = np.stack([choice.argmax(axis=1) for choice in choices], axis=1)
         fields = env.step(actions if len(choices) > 1 else actions[:, 0])[0]  # type: ignore[assignment]
+    return torch.stack(seen)
+
+
+def _agree(first: Tensor, second: Tensor, tolerance: float) -> bool:
+    return bool((first - second).abs().max() <= tolerance * first.abs().max())
+
+
+@torch.no_grad()
+def _refuse_hidden_state(network: Network, seen: Tensor) -> None:
+    """The same input must give the same answer, whatever came before. Noise is held fixed."""
+    answers = []
+    for planes in (seen[0], seen[len(seen) // 2], seen[len(seen) // 2]):
+        set_random_seed(0)
+        answers.append(network.features(planes.clone()).clone())
+    if not _agree(answers[1], answers[2], 1e-5):
+        raise network.part.fault(
+            "answers the same input differently from call to call, so it keeps a state that "
+            "nothing resets between games. Give it a method start, and pass all of its state "
+            "through forward(x, state). See docs/extending.md."
+        )
+
+
+@torch.no_grad()
+def _check_memory(network: Network, seen: Tensor) -> None:
+    """Play gives a memory single steps, and an update sequences. The two must agree."""
+    whole, again = (network.remember(seen.clone(), network.start(GAMES))[0] for _ in range(2))
+    if not whole.isfinite().all():
+        raise network.part.fault("returned NaN or infinity.")
+    if not _agree(whole, again, 1e-5):  # its noise would hide the difference
+        return
+    state, steps = network.start(1), []
+    for planes in seen[:, -1:].split(1):
+        features, state = network.remember(planes, state)
+        steps.append(features)
+    if not _agree(whole[:, -1:], torch.cat(steps), 1e-2):
+        raise network.part.fault(
+            "answers differently for one game, step by step, than for a batch of whole games. "
+            "x is [step, game, input]. A step may use only its own game's earlier steps, and "
+            "the state must carry all that it needs of them."
+        )
 
 
 def dry_run(
@@ -57,7 +104,10 @@ def dry_run(
     with ExitStack() as teachers:
         for phase in map(_small, phases):
             for env in make_envs(config, parts, phase, make_teacher, teachers):
-                _play_through(env, network)
+                seen = _play_through(env, network)
+                _refuse_hidden_state(network, seen)
+                if network.has_memory:
+                    _check_memory(network, seen[:STEPS])
                 if part is None:
                     continue
                 with part.blamed():

@@ -19,6 +19,7 @@ from battleship.agents.methods.dqn import DQN
 from battleship.agents.methods.optimiser import Diverged, Optimiser, require_finite
 from battleship.agents.methods.ppo import PPO
 from battleship.agents.methods.sb3_internals import continue_games
+from battleship.agents.methods.sequences import CarriedState
 from battleship.agents.networks.network import Network
 from battleship.agents.parts import Parts
 from battleship.agents.player import torch_threads
@@ -123,6 +124,7 @@ class Run:
     signals: list[int]
     watch: Watcher | None
     _envs: list[AnyEnv] = field(init=False)  # of the present phase
+    _memories: list[CarriedState] = field(init=False)  # one for each env, if the network has one
     _optimiser: Optimiser = field(init=False)
 
     def learn(
@@ -179,8 +181,9 @@ class Run:
         earlier = {type(wrapper): wrapper for wrapper in self._envs[0].wrappers} if entering else {}
         self.progress.stage, self._envs = phase.number, envs[phase.number]
         models = [build.make_model(self.parts, phase, env, self._optimiser) for env in self._envs]
+        self._memories = [m.carried for m in models if isinstance(m, PPO) and m.carried]
         if saved:
-            restore_state(saved, self._optimiser, self._envs)
+            restore_state(saved, self._optimiser, self._envs, self._memories)
         for model, env in zip(models, self._envs, strict=True):
             for wrapper in env.wrappers:
                 wrapper.continue_from(earlier.get(type(wrapper), wrapper))
@@ -219,7 +222,8 @@ class Run:
     def _require_finite(self) -> None:
         planes = torch.as_tensor(self._envs[0].observe()["planes"], device=self.network.device)
         with torch.no_grad():
-            require_finite(*self.network(planes), *self.network.parameters())
+            outputs = self.network.heads(self.network.features(planes))
+        require_finite(*outputs, *self.network.parameters())
 
     def _validate(self) -> None:
         self._require_finite()
@@ -240,7 +244,9 @@ class Run:
         self._require_finite()
         self._saved_at, folder, progress = perf_counter(), self.folder, self.progress
         self.log.flush()
-        save_state(folder / RESUME, self.config, progress, self._optimiser, self._envs)
+        save_state(
+            folder / RESUME, self.config, progress, self._optimiser, self._envs, self._memories
+        )
         save_checkpoint(folder / LAST, self.network, self.config, progress.steps)
         for wrapper in self._envs[0].wrappers:
             wrapper.write_files(folder)

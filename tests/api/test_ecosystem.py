@@ -8,8 +8,9 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
 from battleship.agents import FeaturesExtractor, export_policy
@@ -17,6 +18,8 @@ from battleship.agents.models import load_model
 from battleship.arena.referee import play_games
 from battleship.cli import main
 from battleship.envs import BattleshipEnv, observe
+from battleship.envs.sb3 import BattleshipVecEnv
+from battleship.support.errors import BattleshipWarning
 
 RULES = Rules(5, 4, (3, 2))
 HISTORY = [(4, 4, Result.HIT), (4, 5, Result.MISS), (0, 1, Result.MISS)]
@@ -36,7 +39,8 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
     model = method("MlpPolicy", env, policy_kwargs=ours if extractor else {}, seed=0, **sizes)
     model.learn(64).save("model.zip")
 
-    (game,) = play_games("sb3:model.zip", [board])
+    with pytest.warns(BattleshipWarning, match=f"assumed to see obs={obs},"):
+        (game,) = play_games("sb3:model.zip", [board])
     assert game.turns == len(set(game.cells))
     seen, compared = env.reset()[0], 0
     for cell in game.cells:
@@ -46,6 +50,39 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
         compared += cell == wanted
         seen = env.step(cell)[0]
     assert compared
+
+
+@pytest.mark.filterwarnings("ignore:.*kept from repeating")
+@pytest.mark.parametrize("rules", ["popgym-easy", RULES])
+def test_a_recurrent_model_plays_each_game_from_a_new_state(rules):
+    maps = generate_maps(3, 0, rules)
+    sizes = {"lstm_hidden_size": 16, "n_lstm_layers": 2, "net_arch": []}
+    model = RecurrentPPO("MlpLstmPolicy", BattleshipEnv(rules, "last"), policy_kwargs=sizes, seed=0)
+    for weight in model.policy.parameters():
+        torch.nn.init.normal_(weight)
+    model.save("model.zip")
+    for board, game in zip(maps, play_games("sb3:model.zip@last", maps, max_turns=20), strict=True):
+        env = BattleshipEnv(rules, "last", maps=[board])
+        seen, state = env.reset()[0], None
+        assert game.cells
+        for cell in game.cells:
+            wanted, state = model.predict(seen, state, deterministic=True)
+            masked = rules == RULES and not env.action_masks()[wanted]
+            assert (cell != wanted) == masked
+            seen = env.step(cell)[0]
+
+
+def test_what_a_zip_does_not_hold_is_never_lost_in_silence():
+    stacked = gymnasium.wrappers.FrameStackObservation(BattleshipEnv(RULES, "grid"), 4)
+    PPO("MlpPolicy", gymnasium.wrappers.FlattenObservation(stacked)).save("stacked.zip")
+    with pytest.raises(BattleshipError, match="4 stacked frames of obs=grid"):
+        make_player("sb3:stacked.zip", 0, RULES)
+    with pytest.raises(BattleshipError, match=r"\(80,\), and ships gives \(6, 4, 5\)"):
+        make_player("sb3:stacked.zip@ships", 0, RULES)
+    scaled = VecNormalize(BattleshipVecEnv(2, RULES))
+    PPO("MlpPolicy", scaled, n_steps=32, n_epochs=1).learn(64).save("scaled.zip")
+    with pytest.warns(BattleshipWarning, match="VecNormalize"):
+        make_player("sb3:scaled.zip@raw", 0, RULES)
 
 
 def test_a_zip_is_unpickled_only_when_asked_and_must_fit(capsys):

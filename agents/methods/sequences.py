@@ -1,0 +1,134 @@
+"""What PPO needs for a network with a memory: a state for each game, and minibatches in order.
+
+Gradients flow back through one rollout, which goes on from the states that play had reached.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from torch import Tensor
+
+from battleship.agents.methods.base import planes_and_mask
+from battleship.agents.methods.policy import Choices, Policy
+from battleship.agents.networks.network import Network, Outputs
+
+CHUNK = 8  # steps in one call of the network; between calls, the games that have ended drop out
+
+
+def restarted(network: Network, state: Tensor, starts: NDArray[np.bool_]) -> Tensor:
+    """A copy of `state`, in which the games marked by `starts` begin anew."""
+    state = state.clone()
+    if len(games := np.flatnonzero(starts)):
+        state[games] = network.start(len(games))
+    return state
+
+
+class CarriedState(VecEnvWrapper):
+    """Holds each game's state, as it was before the observation that the game shows now."""
+
+    def __init__(self, venv: VecEnv, network: Network) -> None:
+        super().__init__(venv)
+        self.network, self.state = network, network.start(venv.num_envs).detach()
+
+    def reset(self) -> Any:
+        self.state = self.network.start(self.num_envs).detach()
+        return self.venv.reset()
+
+    @torch.no_grad()
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        if dones.any():
+            self.state = restarted(self.network, self.state, dones)
+        # A memory can count the turns, so the cap is a true end, with no value after it.
+        for game in np.flatnonzero(dones):
+            infos[game].pop("TimeLimit.truncated", None)
+        return observations, rewards, dones, infos
+
+
+class MemoryPolicy(Policy):
+    """In training the states are those of `carried`. `predict` is given them by its caller."""
+
+    carried: CarriedState
+
+    def _step(self, obs: Any, masks: Any, state: Tensor) -> tuple[Choices, Tensor, Tensor]:
+        planes, mask = planes_and_mask(self.network, obs, masks)
+        outputs, state = self.network.step(planes, state)
+        return Choices(outputs.scores, mask, self.network.choices), outputs.value[:, None], state
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        choices, values, self.carried.state = self._step(obs, action_masks, self.carried.state)
+        actions = choices.get_actions(deterministic)
+        return actions, values, choices.log_prob(actions)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        planes = obs["planes"] if isinstance(obs, dict) else obs
+        return self.network.step(planes, self.carried.state.clone())[0].value[:, None]
+
+    @torch.no_grad()
+    def predict(
+        self,
+        observation: Any,
+        state: tuple[NDArray[Any], ...] | None = None,
+        episode_start: NDArray[Any] | None = None,
+        deterministic: bool = False,
+        action_masks: NDArray[Any] | None = None,
+    ) -> tuple[NDArray[Any], tuple[NDArray[Any], ...]]:
+        """As RecurrentPPO's: pass back the state that it returned, or None for new games."""
+        self.set_training_mode(False)
+        obs, batched = self.obs_to_tensor(observation)
+        if state is None:
+            held = self.network.start(len(obs["planes"] if isinstance(obs, dict) else obs))
+        else:
+            held = torch.tensor(state[0], device=self.device)
+        if episode_start is not None:
+            held = restarted(self.network, held, episode_start)
+        choices, _, held = self._step(obs, action_masks, held)
+        actions = choices.get_actions(deterministic).cpu().numpy()
+        return actions if batched else actions.squeeze(0), (held.cpu().numpy(),)
+
+
+def unroll(network: Network, planes: Tensor, state: Tensor, starts: NDArray[np.bool_]) -> Outputs:
+    """The outputs for some envs' steps: all of the first env's in order, then the next env's.
+
+    `starts` [env, step] marks each game's first step, and `state` is each env's before them all.
+    The steps are cut into pieces of one game each, which run side by side, the longest first.
+    """
+    steps = starts.shape[1]
+    firsts = np.flatnonzero(starts | (np.arange(steps) == 0))
+    lengths = np.diff(firsts, append=starts.size)
+    order = np.argsort(-lengths, kind="stable")
+    firsts, lengths = firsts[order], lengths[order]
+    state = restarted(network, state[firsts // steps], starts.ravel()[firsts])
+    features, places = [], []
+    for ages in np.split(np.arange(lengths[0])[:, None], range(CHUNK, lengths[0], CHUNK)):
+        live = np.count_nonzero(lengths > ages[0])
+        rows = firsts[:live] + np.minimum(ages, lengths[:live] - 1)  # padded with its last step
+        chunk, state = network.remember(planes[torch.from_numpy(rows)], state[:live])
+        features.append(chunk.flatten(0, 1))
+        places.append(np.where(ages < lengths[:live], rows, starts.size).ravel())
+    kept = torch.as_tensor(np.concatenate(places).argsort()[: starts.size], device=planes.device)
+    return network.heads(torch.cat(features).index_select(0, kept))
+
+
+def sequence_minibatches(buffer: Any, size: int) -> Iterator[tuple[Any, NDArray[np.int64]]]:
+    """One pass over an SB3 buffer: about `size` steps at a time, and the envs that made them."""
+    shuffled = np.random.permutation(buffer.n_envs)  # noqa: NPY002 - SB3 uses the global one
+    parts = min(-(-buffer.n_envs * buffer.buffer_size // size), buffer.n_envs)
+    for envs in np.array_split(shuffled, parts):
+
+        def rows(array: Any, envs: NDArray[np.int64] = envs) -> Any:
+            if isinstance(array, Mapping):
+                return {name: rows(field) for name, field in array.items()}
+            return buffer.to_torch(array.swapaxes(0, 1)[envs], copy=False).flatten(0, 1)
+
+        arrays = buffer.observations, buffer.actions, buffer.values, buffer.log_probs
+        arrays += buffer.advantages, buffer.returns, buffer.action_masks
+        yield MaskableRolloutBufferSamples(*map(rows, arrays)), envs

@@ -1,0 +1,137 @@
+"""The networks with a memory: `gru`, `lstm`, `transformer` and `sum`.
+
+They differ in `start` and `recall` alone, so that comparing them compares the memories.
+"""
+
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from battleship.agents.networks.layers import Channels, Layers
+from battleship.game.rules import Rules
+
+GateBias = Annotated[float, Field(ge=0, le=20)]
+HEAD_WIDTH = 32  # of the transformer's attention
+
+
+class Memory(nn.Module):
+    """Embeds each observation, passes it through the memory, and reads that with dense layers."""
+
+    def __init__(self, inputs: int, width: Channels = 128, layers: Layers = 2) -> None:
+        super().__init__()
+        self.width = width
+        # The embedding is a product of two factors, which can tell "a hit at this cell" from a hit
+        # and this cell. At first an input feeds one factor alone, so only such pairs show.
+        self.embed = nn.ModuleList(nn.Linear(inputs, width, bias=False) for _ in range(2))
+        signs, first = torch.randn(width, inputs).sign(), torch.rand(width, inputs) < 0.5
+        for factor, fed in zip(self.embed, (first, ~first), strict=True):
+            factor.weight = nn.Parameter(signs * fed)
+        self.dense = nn.Sequential()
+        for _ in range(layers):
+            self.dense.extend([nn.Linear(width, width), nn.ReLU()])
+
+    def recall(self, seen: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """What the memory holds after each of `seen` [step, game, width], and the last state."""
+        raise NotImplementedError
+
+    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        seen = functional.layer_norm(self.embed[0](x) * self.embed[1](x), [self.width])
+        held, state = self.recall(seen, state)
+        held = functional.layer_norm(held, [self.width])
+        # The heads also read the memory itself: not to repeat a shot is a linear rule.
+        return held + self.dense(held), state
+
+
+class SumMemory(Memory):
+    """`sum`: the running sum of the embeddings. It forgets nothing but their order."""
+
+    def start(self, games: int) -> Tensor:
+        return torch.zeros(games, self.width)
+
+    def recall(self, seen: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        sums = state + seen.cumsum(0)
+        return sums, sums[-1]
+
+
+class GRUMemory(Memory):
+    """`gru`. The update gates' biases begin spread from 0 to `gate_bias`.
+
+    A unit with the bias b keeps what it holds for about exp(b) steps.
+    """
+
+    def __init__(
+        self, inputs: int, width: Channels = 128, layers: Layers = 2, gate_bias: GateBias = 5.0
+    ) -> None:
+        super().__init__(inputs, width, layers)
+        self.gru = nn.GRU(width, width)
+        _, update, _ = self.gru.get_parameter("bias_hh_l0").detach().chunk(3)
+        update += torch.linspace(0, gate_bias, width)
+
+    def start(self, games: int) -> Tensor:
+        return torch.zeros(games, self.width)
+
+    def recall(self, seen: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        held, last = self.gru(seen, state[None])
+        return held, last[0]
+
+
+class LSTMMemory(Memory):
+    """`lstm`. The forget gates' biases begin as the GRU's, and the input gates' opposite them."""
+
+    def __init__(
+        self, inputs: int, width: Channels = 128, layers: Layers = 2, gate_bias: GateBias = 5.0
+    ) -> None:
+        super().__init__(inputs, width, layers)
+        self.lstm = nn.LSTM(width, width)
+        write, forget, _, _ = self.lstm.get_parameter("bias_hh_l0").detach().chunk(4)
+        forget += torch.linspace(0, gate_bias, width)
+        write -= torch.linspace(0, gate_bias, width)
+
+    def start(self, games: int) -> Tensor:
+        return torch.zeros(games, 2, self.width)
+
+    def recall(self, seen: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        held, last = self.lstm(seen, state.transpose(0, 1).contiguous().split(1))
+        return held, torch.cat(last).transpose(0, 1)
+
+
+class TransformerMemory(Memory):
+    """`transformer`: causal attention over the last `context` steps; 0 is a step for each cell.
+
+    The state holds those steps' keys and values. Before the game's first step they are zeros,
+    which take their share of the attention, and so let a head count.
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        rules: Rules,
+        width: Annotated[int, Field(ge=1, le=4096, multiple_of=HEAD_WIDTH)] = 128,
+        layers: Layers = 2,
+        context: Annotated[int, Field(ge=0, le=4096)] = 0,
+    ) -> None:
+        super().__init__(inputs, width, layers)
+        self.heads, self.context = width // HEAD_WIDTH, context or rules.cells
+        self.project = nn.Linear(width, 3 * width)
+        # Each head's preference for recent steps: the log of a logit's fall with each step of age.
+        self.recency = nn.Parameter(torch.linspace(-3, -7, self.heads))
+
+    def start(self, games: int) -> Tensor:
+        return torch.zeros(games, 2 * self.heads, self.context, HEAD_WIDTH)
+
+    def recall(self, seen: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        steps, heads = len(seen), self.heads
+        new = self.project(seen).unflatten(2, (-1, HEAD_WIDTH)).permute(1, 2, 0, 3)
+        known = torch.cat([state, new[:, heads:]], 2)  # [game, key or value head, step, channel]
+        times = torch.arange(-self.context, steps, device=seen.device)
+        age = times[-steps:, None] - times
+        bias = -self.recency.exp()[:, None, None] * age
+        bias = bias.masked_fill((age < 0) | (age > self.context), -torch.inf)
+        read = functional.scaled_dot_product_attention(
+            new[:, :heads], known[:, :heads], known[:, heads:], bias[None]
+        )
+        # A mean over the context is small beside one step, hence the factor.
+        return seen + self.context**0.5 * read.permute(2, 0, 1, 3).flatten(2), known[:, :, steps:]

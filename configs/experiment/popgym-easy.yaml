@@ -1,0 +1,26 @@
+# @package _global_
+# POPGym's BattleshipEasy: the last shot alone in view, no mask, and a turn for each cell.
+# It learns from the reward alone, as the benchmark offers nothing else.
+defaults:
+  - override /env: popgym-easy
+  - override /obs: last
+  - override /network: gru
+
+steps: 10_000_000
+mask: false
+max_turns: 64
+agent:
+  envs: 256
+  rollout: 16
+  epochs: 1
+  minibatch: 1024
+  optimiser: soapw
+  weight_decay: 0.03
+  learning_rate: 0.015
+  gamma: 0.25
+  gae_lambda: 0.5
+  entropy: 0.01
+  occupancy_weight: 0
+  critic_phase: null
+validation:
+  adjust: false

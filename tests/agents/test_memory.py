@@ -1,0 +1,256 @@
+"""Networks with a memory: training over sequences, refusals, and playing."""
+
+import signal
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import battleship
+from battleship import BattleshipError, Result, Rules, generate_maps
+from battleship.agents import PPO, export_policy
+from battleship.agents.methods.sequences import unroll
+from battleship.agents.models import load_model
+from battleship.agents.player import NetworkPlayer, load_player
+from battleship.agents.storage.checkpoint import load_checkpoint
+from battleship.agents.training.run import Stopped, train
+from battleship.arena.referee import play_games
+from battleship.envs import BattleshipEnv
+
+EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"
+MEMORIES = ["gru", "lstm", "transformer", "sum", EXAMPLE]
+SMALL = "obs=last", "network.width=32"
+UNMASKED = "mask=false", "max_turns=20"
+SHIPPED = "pretrained/popgym-easy"
+
+
+def with_random_heads(network):
+    torch.manual_seed(0)
+    nn.init.normal_(network.action.weight)
+    return network
+
+
+@pytest.fixture
+def train_with(tiny, tmp_path):
+    def train_with(*words, **parts):
+        words = [*tiny, "steps=256", *words]
+        return battleship.train(overrides=words, out=tmp_path / "run", progress=False, **parts)
+
+    return train_with
+
+
+@pytest.mark.parametrize("name", MEMORIES, ids=lambda name: name[-11:])
+def test_an_update_sees_what_single_steps_of_single_games_give(assemble, name):
+    network = with_random_heads(assemble(f"network={name}", *SMALL).network)
+    starts = np.random.default_rng(0).random((4, 30)) < 0.1
+    starts[0], starts[1, 0] = False, True  # one game outlasts the transformer's context
+    planes, before = torch.randn(4, 30, 28), torch.randn_like(network.start(4))
+    expected = []
+    for env in range(4):
+        state = before[env : env + 1]
+        for step in range(30):
+            state = network.start(1) if starts[env, step] else state
+            outputs, state = network.step(planes[env, step][None], state)
+            expected.append(outputs.scores)
+    scores = unroll(network, planes.flatten(0, 1), before, starts).scores
+    torch.testing.assert_close(scores, torch.cat(expected), atol=1e-3, rtol=1e-3)
+
+
+def test_before_the_weights_move_an_update_finds_the_chances_of_play(assemble):
+    """So the states, the restarts and the order of the samples all agree with the rollout's."""
+    words = "network=lstm", *SMALL, *UNMASKED, "agent.rollout=12", "agent.learning_rate=1e-30"
+    run = assemble(*words, "agent.epochs=1.5")
+    with_random_heads(run.network)
+    run.model.learn(4 * 12 * 32)
+    assert run.model.optimiser.take_notes()["train/approx_kl"] < 1e-6
+    assert run.model.rollout_buffer.episode_starts[1:].any()
+
+
+def test_with_no_mask_the_head_learns_that_a_fired_cell_hides_nothing(assemble):
+    pulls = {}
+    for mask in ("true", "false"):
+        run = assemble("network=sum", *SMALL, f"mask={mask}")
+
+        def spy(outputs, batch, mask=mask):
+            fired = batch.labels["ships"] < 0
+            outputs.occupancy.register_hook(lambda grad: pulls.update({mask: grad[fired]}))
+            return {}
+
+        run.model.extra_losses = spy
+        run.model.learn(1)
+    assert (pulls["true"] == 0).all()
+    assert pulls["false"].min() > 0
+
+
+def test_it_learns_not_to_repeat_from_the_reward_alone(train_with):
+    board = "env.width=3 env.height=3 env.fleet=[2] max_turns=9 network.width=32 steps=24000"
+    recipe = "agent.envs=128 agent.rollout=8 agent.minibatch=256 agent.learning_rate=0.01"
+    words = "experiment=popgym-easy", *board.split(), *recipe.split(), "validation.games=200"
+    assert train_with(*words).best_turns < 6  # random shots that never repeat need 6.7
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("network=lstm", *UNMASKED), ("network=transformer", "agent.critic_phase.start=256")],
+    ids=["unmasked", "critic"],
+)
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, words):
+    def stop(_, progress, __):
+        if progress.steps == 512:
+            signal.raise_signal(signal.SIGINT)
+
+    spec = configure(*words, *SMALL, out=tmp_path / "whole")
+    broken = replace(spec.config, out=str(tmp_path / "broken"))
+    train(spec.config, spec.parts)
+    with pytest.raises(Stopped):
+        train(broken, spec.parts, watch=stop)
+    train(broken, spec.parts, resume=True)
+    ends = [load_checkpoint(tmp_path / n / "last.safetensors").weights for n in ("whole", "broken")]
+    torch.testing.assert_close(*ends, rtol=0, atol=0)
+
+
+class Counter(nn.Module):
+    """Its one feature is the number of steps that the game has had."""
+
+    def __init__(self, inputs):
+        super().__init__()
+
+    def start(self, games):
+        return torch.zeros(games, dtype=torch.int64)
+
+    def forward(self, x, state):
+        counts = state + torch.arange(len(x))[:, None]
+        return counts[..., None].float(), counts[-1] + 1
+
+
+def test_own_parts_work_with_a_memory_and_get_each_games_steps_in_order(train_with):
+    counted = []
+
+    class Spy(PPO):
+        def extra_losses(self, outputs, batch):
+            counted.append((outputs.features[:, 0], (~batch.mask).sum(1).float()))
+            return {"small": outputs.value.square().mean()}
+
+    words = "obs=raw", "steps=1024", "agent.occupancy_weight=0"
+    train_with(*words, network=Counter, agent=Spy, reward=lambda s: s.hit - 1.0)
+    assert max(fired.max() for _, fired in counted) > 8
+    for steps, fired in counted:
+        assert torch.equal(steps, fired)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("network=gru agent=dqn", "has a memory, which agent=dqn cannot train"),
+        ("network=sum agent=distill", "has a memory, which agent=distill cannot train"),
+        ("obs=last", "obs=last is a vector, which network=span cannot read"),
+        ("obs=last network=cnn", "obs=last is a vector, which network=cnn cannot read"),
+        ("network=gru symmetry=true", "symmetry=true needs"),
+        ("obs=last network=mlp reveal=true", "reveal=true needs"),
+        ("network=gru experiment=curriculum", "fits one board size"),
+    ],
+)
+def test_what_makes_no_sense_is_refused(tmp_path, words, message):
+    with pytest.raises(BattleshipError, match=message):
+        battleship.train(overrides=[*words.split(), "steps=9"], out=tmp_path / "r", progress=False)
+    assert not (tmp_path / "r").exists()
+
+
+class Keeps(nn.Conv2d):
+    def __init__(self, planes):
+        super().__init__(planes, 4, 1)
+        self.kept = torch.zeros(0)
+
+    def forward(self, x):
+        out = super().forward(x)
+        self.kept = out + self.kept.detach() if len(self.kept) == len(x) else out
+        return self.kept
+
+
+def changed(forward):
+    return type("Changed", (Counter,), {"forward": lambda self, x, state: forward(x, state)})
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [
+        (Keeps, "keeps a state that nothing resets"),
+        (changed(lambda x, s: (x.cumsum(0), s)), "step by step"),  # its state carries nothing
+        (changed(lambda x, s: (x.cumsum(1), s)), "step by step"),  # it takes games for steps
+        (changed(lambda x, s: x), r"must return \(features, state\)"),
+        (changed(lambda x, s: (x[-1], s)), r"must return \[step, game, channel\]"),
+        (changed(lambda x, s: (x, s[None])), "keeps the shape"),
+        (type("Pair", (Counter,), {"start": lambda *_: (1, 2)}), "must give one tensor"),
+    ],
+)
+def test_a_faulty_memory_is_refused_before_the_run(train_with, tmp_path, network, message):
+    with pytest.raises(BattleshipError, match=message):
+        train_with("obs=raw", network=network)
+    assert not (tmp_path / "run").exists()
+
+
+class Harmless(nn.Module):
+    def __init__(self, planes):
+        super().__init__()
+        self.start = nn.Sequential(nn.Conv2d(planes, 4, 1), nn.BatchNorm2d(4), nn.Dropout())
+        self.ramps, self.calls = {}, 0
+
+    def forward(self, x):
+        self.calls += 1
+        ramp = self.ramps.setdefault(x.shape[3], torch.arange(x.shape[3]))
+        return self.start(x) + ramp + torch.randn(1)
+
+
+def test_dropout_batch_norm_noise_and_caches_are_no_state(train_with):
+    assert train_with(network=Harmless).steps == 256
+
+
+@pytest.mark.parametrize("words", ["network=mlp", "network=mlp agent=dqn agent.warmup=64"])
+def test_a_dense_network_takes_a_vector(train_with, words):
+    assert train_with("obs=last", *words.split()).player().heatmap([]).shape == (5, 5)
+
+
+@pytest.mark.parametrize("name", ["gru", "transformer"])
+def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypatch, name):
+    monkeypatch.setattr("battleship.agents.player.BATCH", 4)
+    run = assemble(f"network={name}", *SMALL)
+    player = partial(NetworkPlayer, with_random_heads(run.network))
+    maps, alone = generate_maps(6, 0, run.rules), player(run.rules)
+    games = play_games(player, maps)
+    assert len({game.turns for game in games}) > 1
+    for board, game in zip(maps, games, strict=True):
+        board, result = board.fresh(), Result.NONE
+        for cell in game.cells:
+            if board.turns % 6 == 0:  # asking for a heatmap leaves the game in progress alone
+                assert alone.heatmap(board.history).T.argmax() == cell
+            assert alone.next_move(result) == (cell % 5, cell // 5)
+            result = board.fire(cell % 5, cell // 5)
+
+
+def test_a_heatmap_remembers_a_repeat_and_symmetry_is_refused():
+    player, miss = load_player(SHIPPED, "popgym-easy"), (3, 3, Result.MISS)
+    assert np.abs(player.heatmap([miss]) - player.heatmap([miss, miss])).max() > 1e-4
+    with pytest.raises(BattleshipError, match="symmetry=true needs"):
+        load_player(SHIPPED, "popgym-easy", symmetry=True)
+    with pytest.raises(BattleshipError, match="cannot play"):
+        load_player(SHIPPED, Rules(16, 4, (4, 3, 3, 2), sinks="silent"))
+
+
+def test_the_model_and_the_export_play_the_players_games():
+    maps = generate_maps(2, 0, "popgym-easy")
+    model, program = load_model(SHIPPED), export_policy(SHIPPED)
+    exported, state = program.module(), None
+    for board, game in zip(maps, play_games(SHIPPED, maps, max_turns=64), strict=True):
+        env = BattleshipEnv(board.rules, "last", maps=[board])
+        seen, held = env.reset()[0], program.example_inputs[0][1][:1]
+        for turn, cell in enumerate(game.cells):
+            action, state = model.predict(seen, state, np.array([turn == 0]), deterministic=True)
+            logits, held = exported(torch.from_numpy(seen)[None], held)
+            assert action == logits.argmax().item() == cell
+            seen = env.step(cell)[0]
+    with pytest.raises(BattleshipError, match="needs a state"):
+        model.policy.get_distribution(torch.from_numpy(seen)[None])
