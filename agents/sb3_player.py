@@ -13,6 +13,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from torch import Tensor
 
+from battleship.agents.methods.sb3_internals import last_observations
 from battleship.agents.player import PlaySettings, TorchPlayer
 from battleship.envs.observations import Observer
 from battleship.envs.planes import OBSERVATIONS
@@ -32,20 +33,42 @@ def _load(data: bytes) -> tuple[Any, bool]:
     """The model, and whether it was trained under VecNormalize."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         settings = json.loads(archive.read("data"))
+        weights = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
     if "exploration_final_eps" in settings:
         method: Any = DQN
-    elif "_last_lstm_states" in settings:
+    elif any(name.startswith("lstm_actor.") for name in weights):
         method = RecurrentPPO
     else:  # only the unmasked PPO keeps a plain rollout buffer
         described = json.dumps([settings["policy_class"], settings.get("rollout_buffer_class")])
         method = MaskablePPO if "maskable" in described.lower() else PPO
     with global_generators_kept(), torch.random.fork_rng(devices=[]):
-        model = method.load(io.BytesIO(data), device="cpu", custom_objects=UNUSED)
+        model = method.load(
+            io.BytesIO(data), device="cpu", custom_objects=UNUSED, force_reset=False
+        )
+    if method is DQN:  # it keeps an original either way, but scaled inputs leave their bounds
+        space, seen = model.observation_space, last_observations(model)
+        return model, isinstance(seen, np.ndarray) and not all(map(space.contains, seen))
     return model, settings.get("_last_original_obs") is not None
 
 
-def _guess_observation(path: str, space: Any, rules: Rules) -> str | None:
+def _stacked(model: Any, rules: Rules) -> str | None:
+    """The observation of which the model saw several frames, if its bounds or last inputs tell."""
+    space, seen = model.observation_space, last_observations(model)
+    if (np.min(space.low), np.max(space.high)) == (-1, 1):
+        return "grid"
+    for name in ("raw", "ships"):
+        size = OBSERVATIONS[name].planes * rules.cells
+        if seen is not None and prod(space.shape) > size and prod(space.shape) % size == 0:
+            newest = seen.reshape(len(seen), -1)[:, -size:].reshape(len(seen), -1, rules.cells)
+            # It begins as a board does: each cell is unknown, a miss or a hit, and not all alike.
+            if (newest[:, :3].sum(1) == 1).all() and np.ptp(newest[:, 0], axis=1).any():
+                return name
+    return None
+
+
+def _guess_observation(path: str, model: Any, rules: Rules) -> str | None:
     """Each built-in observation has its own shape, but a stack of frames may have it too."""
+    space = model.observation_space
     shapes = {
         name: (kind.planes, rules.height, rules.width)
         if kind.planes
@@ -55,18 +78,11 @@ def _guess_observation(path: str, space: Any, rules: Rules) -> str | None:
     guess = next((n for n, shape in shapes.items() if space.shape in (shape, (prod(shape),))), None)
     if guess is None:
         return None
-    size, bounds = prod(space.shape), (np.min(space.low), np.max(space.high))
-    alike = [  # what has these bounds, and fills this size with a whole number of frames
-        name
-        for name, kind in OBSERVATIONS.items()
-        if (kind.low, kind.high) == bounds and size % prod(shapes[name]) == 0
-    ]
-    if alike and guess not in alike:
-        frames = size // prod(shapes[alike[0]])
+    if guess != "grid" and (stacked := _stacked(model, rules)):
         raise BattleshipError(
-            f"{path} has the shape of obs={guess}, but the bounds of {frames} stacked frames "
-            f"of obs={alike[0]}. A zip holds no frame stack. Write an observation "
-            f"that draws what it saw, and name it as sb3:{path}@FILE.py:NAME"
+            f"{path} has the shape of obs={guess}, but it saw stacked frames of obs={stacked}. "
+            "A zip holds no frame stack. Write an observation that draws what it saw, and "
+            f"name it as sb3:{path}@FILE.py:NAME"
         )
     warn(
         f"{path} is assumed to see obs={guess}, by its shape, with no stacked frames or other "
@@ -91,7 +107,7 @@ def load_stock_player(
         ) from None
     policy, space = model.policy.eval(), model.observation_space
     fits = isinstance(space, Box) and model.action_space == Discrete(rules.cells)
-    if not fits or (obs := obs or _guess_observation(path, space, rules)) is None:
+    if not fits or (obs := obs or _guess_observation(path, model, rules)) is None:
         raise BattleshipError(
             f"{path} takes observations of {space.shape} and actions of {model.action_space}, "
             f"which no built-in env on a {rules.width}x{rules.height} board has. Pass its "

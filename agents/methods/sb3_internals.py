@@ -1,4 +1,4 @@
-"""All that training needs of Stable-Baselines3's private attributes and methods."""
+"""All that the kit needs of Stable-Baselines3's private attributes and methods."""
 
 from typing import Any
 
@@ -11,6 +11,11 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 def continue_games(model: BaseAlgorithm, observations: Any, starts: NDArray[np.bool_]) -> None:
     """Let `learn` go on with the games in progress. By itself it would reset the env."""
     model._last_obs, model._last_episode_starts = observations, starts
+
+
+def last_observations(model: BaseAlgorithm) -> Any:
+    """What each env showed when training stopped, or None before any training."""
+    return model._last_obs
 
 
 class ExploringDQN(DQN):

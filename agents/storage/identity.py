@@ -18,9 +18,10 @@ def _significant(data: Mapping[str, Any], schema: Any, prefix: str = "") -> dict
     kept = {key: value for key, value in data.items() if prefix + key not in INCIDENTAL}
     for field in fields(schema):
         default = field.default if field.default_factory is MISSING else field.default_factory()
+        stored = [] if default == () else default  # JSON has no tuples
         if prefix + field.name in ALWAYS:
             kept.setdefault(field.name, default)
-        elif field.name in kept and kept[field.name] == default:
+        elif field.name in kept and kept[field.name] in (default, stored):
             del kept[field.name]
     return kept
 

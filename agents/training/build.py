@@ -150,7 +150,3 @@ def make_model(parts: Parts, phase: Phase, env: AnyEnv, optimiser: Optimiser) ->
         raise part.fault("must call super().__init__(setup).")
     model.set_logger(Logger(None, []))  # the run does its own logging
     return model
-
-
-def Assembly(*given: Any) -> Any:
-    return given

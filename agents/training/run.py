@@ -69,8 +69,6 @@ def train(
     on_metrics: OnMetrics | None = None,
 ) -> tuple[Path, Progress]:
     """Train into the folder `config.out`, or with `resume` go on with the run that is there."""
-    if isinstance(config, tuple):
-        return train(*config, resume=make_teacher, watch=parts)  # type: ignore
     with ExitStack() as stack:
         stack.enter_context(torch_threads(config.threads or 1))
         # An idle unit's weights and moments decay into denormal numbers, which are very slow.

@@ -6,7 +6,7 @@ defaults:
   - override /obs: last
   - override /network: gru
 
-steps: 10_000_000
+steps: 8_000_000
 mask: false
 max_turns: 64
 agent:
@@ -16,10 +16,10 @@ agent:
   minibatch: 1024
   optimiser: soapw
   weight_decay: 0.03
-  learning_rate: 0.015
+  learning_rate: 0.008
   gamma: 0.25
   gae_lambda: 0.5
-  entropy: 0.01
+  entropy: 0.03
   occupancy_weight: 0
   critic_phase: null
 validation:

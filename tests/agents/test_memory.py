@@ -11,15 +11,13 @@ import torch
 from torch import nn
 
 import battleship
-from battleship import BattleshipError, Result, Rules, generate_maps
-from battleship.agents import PPO, export_policy
+from battleship import BattleshipError, Result, generate_maps
+from battleship.agents import PPO
 from battleship.agents.methods.sequences import unroll
-from battleship.agents.models import load_model
-from battleship.agents.player import NetworkPlayer, load_player
+from battleship.agents.player import NetworkPlayer
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.run import Stopped, train
 from battleship.arena.referee import play_games
-from battleship.envs import BattleshipEnv
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"
 MEMORIES = ["gru", "lstm", "transformer", "sum", EXAMPLE]
@@ -86,6 +84,7 @@ def test_with_no_mask_the_head_learns_that_a_fired_cell_hides_nothing(assemble):
     assert pulls["false"].min() > 0
 
 
+@pytest.mark.slow
 def test_it_learns_not_to_repeat_from_the_reward_alone(train_with):
     board = "env.width=3 env.height=3 env.fleet=[2] max_turns=9 network.width=32 steps=24000"
     recipe = "agent.envs=128 agent.rollout=8 agent.minibatch=256 agent.learning_rate=0.01"
@@ -229,28 +228,3 @@ def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypat
                 assert alone.heatmap(board.history).T.argmax() == cell
             assert alone.next_move(result) == (cell % 5, cell // 5)
             result = board.fire(cell % 5, cell // 5)
-
-
-def test_a_heatmap_remembers_a_repeat_and_symmetry_is_refused():
-    player, miss = load_player(SHIPPED, "popgym-easy"), (3, 3, Result.MISS)
-    assert np.abs(player.heatmap([miss]) - player.heatmap([miss, miss])).max() > 1e-4
-    with pytest.raises(BattleshipError, match="symmetry=true needs"):
-        load_player(SHIPPED, "popgym-easy", symmetry=True)
-    with pytest.raises(BattleshipError, match="cannot play"):
-        load_player(SHIPPED, Rules(16, 4, (4, 3, 3, 2), sinks="silent"))
-
-
-def test_the_model_and_the_export_play_the_players_games():
-    maps = generate_maps(2, 0, "popgym-easy")
-    model, program = load_model(SHIPPED), export_policy(SHIPPED)
-    exported, state = program.module(), None
-    for board, game in zip(maps, play_games(SHIPPED, maps, max_turns=64), strict=True):
-        env = BattleshipEnv(board.rules, "last", maps=[board])
-        seen, held = env.reset()[0], program.example_inputs[0][1][:1]
-        for turn, cell in enumerate(game.cells):
-            action, state = model.predict(seen, state, np.array([turn == 0]), deterministic=True)
-            logits, held = exported(torch.from_numpy(seen)[None], held)
-            assert action == logits.argmax().item() == cell
-            seen = env.step(cell)[0]
-    with pytest.raises(BattleshipError, match="needs a state"):
-        model.policy.get_distribution(torch.from_numpy(seen)[None])

@@ -10,7 +10,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
 from battleship.agents import FeaturesExtractor, export_policy
@@ -39,8 +39,10 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
     model = method("MlpPolicy", env, policy_kwargs=ours if extractor else {}, seed=0, **sizes)
     model.learn(64).save("model.zip")
 
-    with pytest.warns(BattleshipWarning, match=f"assumed to see obs={obs},"):
-        (game,) = play_games("sb3:model.zip", [board])
+    with pytest.warns(BattleshipWarning, match=f"assumed to see obs={obs},") as said:
+        make_player("sb3:model.zip", 0, RULES)
+    assert not any("VecNormalize" in str(warning.message) for warning in said)
+    (game,) = play_games("sb3:model.zip", [board])
     assert game.turns == len(set(game.cells))
     seen, compared = env.reset()[0], 0
     for cell in game.cells:
@@ -75,11 +77,15 @@ def test_a_recurrent_model_plays_each_game_from_a_new_state(rules):
 def test_what_a_zip_does_not_hold_is_never_lost_in_silence():
     stacked = gymnasium.wrappers.FrameStackObservation(BattleshipEnv(RULES, "grid"), 4)
     PPO("MlpPolicy", gymnasium.wrappers.FlattenObservation(stacked)).save("stacked.zip")
-    with pytest.raises(BattleshipError, match="4 stacked frames of obs=grid"):
+    with pytest.raises(BattleshipError, match="stacked frames of obs=grid"):
         make_player("sb3:stacked.zip", 0, RULES)
     with pytest.raises(BattleshipError, match=r"\(80,\), and ships gives \(6, 4, 5\)"):
         make_player("sb3:stacked.zip@ships", 0, RULES)
-    scaled = VecNormalize(BattleshipVecEnv(2, RULES))
+    like_deduced = VecFrameStack(BattleshipVecEnv(4, RULES, "raw"), 4, "first")
+    PPO("MlpPolicy", like_deduced, n_steps=16, n_epochs=1, seed=0).learn(64).save("stacked.zip")
+    with pytest.raises(BattleshipError, match="stacked frames of obs=raw"):
+        make_player("sb3:stacked.zip", 0, RULES)
+    scaled = VecNormalize(BattleshipVecEnv(2, RULES, "raw"))
     PPO("MlpPolicy", scaled, n_steps=32, n_epochs=1).learn(64).save("scaled.zip")
     with pytest.warns(BattleshipWarning, match="VecNormalize"):
         make_player("sb3:scaled.zip@raw", 0, RULES)

@@ -1,0 +1,9 @@
+# @package _global_
+# pobax's Battleship, with the recipe of popgym-easy. It has a mask, and so needs no cap.
+defaults:
+  - popgym-easy
+  - override /env: pobax
+  - _self_
+
+mask: true
+max_turns: null

@@ -1,0 +1,8 @@
+# @package _global_
+# POPGym's BattleshipHard, with the recipe of popgym-easy.
+defaults:
+  - popgym-easy
+  - override /env: popgym-hard
+  - _self_
+
+max_turns: 144
