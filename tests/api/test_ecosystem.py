@@ -37,7 +37,10 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
     ours |= {"features_extractor_kwargs": {"network": extractor, "channels": 4}}
     sizes = {"buffer_size": 99} if method is DQN else {"n_steps": 64, "n_epochs": 1}
     model = method("MlpPolicy", env, policy_kwargs=ours if extractor else {}, seed=0, **sizes)
-    model.learn(64).save("model.zip")
+    model.learn(64)
+    if method is not DQN:  # its logits begin so close together that the player counts them as tied
+        torch.nn.init.normal_(model.policy.action_net.weight)
+    model.save("model.zip")
 
     with pytest.warns(BattleshipWarning, match=f"assumed to see obs={obs},") as said:
         make_player("sb3:model.zip", 0, RULES)
