@@ -24,6 +24,7 @@ nav:
       - Training: training.md
       - The environment: environment.md
       - Your own parts: extending.md
+      - Agents with a memory: memory.md
       - Planning and offline data: planning.md
       - From Python: python.md
       - Config files: configs.md

@@ -118,7 +118,13 @@ def run(words):
             assert shlex.join(words).startswith(SETUP), f"This test cannot run {words}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def case(page):
+    """What a newcomer types first is always checked. The other pages repeat other tests' work."""
+    marks = () if page.name in ("README.md", "tutorial.md") else pytest.mark.slow
+    return pytest.param(page, marks=marks, id=page.relative_to(ROOT).as_posix())
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if blocks(page)])
 def test_a_pages_examples_work(clone, page):
     if "cmd:node" in page.read_text() and not shutil.which("node"):
         pytest.skip("needs Node.js")
