@@ -62,15 +62,15 @@ class Clone:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--player", default="champion", help="whom to clone")
-    parser.add_argument("--games", type=int, default=1000, help="to learn from")
-    parser.add_argument("--epochs", type=int, default=4)
-    parser.add_argument("--test-games", type=int, default=500)
+    parser.add_argument("--games", type=int, default=400, help="to learn from")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--test-games", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0, help="of the data and the training")
     options = parser.parse_args()
     torch.manual_seed(options.seed)
     data = battleship.record(options.player, options.games, obs="deduced", seed=options.seed)
     players = {"clone": Clone(fit(data, options.epochs)), "density": "density"}
-    print(battleship.evaluate(players, games=options.test_games, reference="density"))
+    print(battleship.evaluate(players, games=options.test_games, reference="density", adjust=True))
 
 
 if __name__ == "__main__":
