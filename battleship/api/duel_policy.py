@@ -1,7 +1,7 @@
 """`battleship.win_rate`: a policy of the PettingZoo env against any player."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +14,10 @@ from battleship.game.placers import PlacerLike, generate_maps
 from battleship.game.rules import is_whole
 from battleship.game.strategy import Batched, Hosted
 from battleship.players.names import PlayerLike, find_player
+from battleship.players.placing import each_fleet, find_placer
 from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, warn
+from battleship.support.generators import global_generators_kept
 from battleship.support.seeds import derive_seed
 
 Policy = Callable[[dict[str, Any]], Any]
@@ -80,6 +82,7 @@ def _play(env: DuelEnv, agent: str, policy: Policy, attack: Callable[[Board], Ga
     return int(env.rewards[agent])
 
 
+@global_generators_kept()  # a class that plays in this process has them seeded for each game
 def win_rate(
     policy: Policy,
     opponent: PlayerLike = "density",
@@ -101,8 +104,8 @@ def win_rate(
         opponent: Anything that `evaluate` takes: a name, a path, a run, a class or an instance.
         games: How many games to play.
         seed: Fixes the opponent's fleets and shots.
-        opponent_placer: What hides the opponent's fleets. By default it is the env's `placer`, or
-            else the rules' placement.
+        opponent_placer: What hides the opponent's fleets. By default it is the opponent's own
+            `place()`, or else the env's `placer`, or else the rules' placement.
         code: The files or objects of a checkpoint's own parts.
         **env_arguments: Those of `duel_v0.env` that the policy was trained with.
 
@@ -116,8 +119,13 @@ def win_rate(
     if not is_whole(games) or games < 1:
         raise BattleshipError(f"games must be a whole number of 1 or more, not {games!r}.")
     env, recipe = DuelEnv(**env_arguments), find_player(opponent, code=Code.of(code))
-    placer = env_arguments.get("placer") if opponent_placer is None else opponent_placer
-    fleets = generate_maps(games, seed, env.rules, "win-rate", placer)
+    fleets: Sequence[Board | str]  # text says why the opponent gave no fleet
+    if opponent_placer is None and recipe.has_place(env.rules):
+        seeds = [derive_seed("win-rate fleet", seed, index) for index in range(games)]
+        fleets = list(each_fleet(recipe, env.rules, seeds))
+    else:
+        placer = find_placer(opponent_placer or env_arguments.get("placer"), env.rules)
+        fleets = generate_maps(games, seed, env.rules, "win-rate", placer)
     rewards: list[int | None] = []
     faults: list[str] = []
 
@@ -132,6 +140,10 @@ def win_rate(
             stack.callback(made.close)
         player = made if isinstance(made, Hosted | Batched) else recipe  # those are slow to make
         for index, fleet in enumerate(fleets):
+            if isinstance(fleet, str):
+                faults.append(fleet)
+                rewards.append(1)
+                continue
             agent = AGENTS[index % 2]
             env.reset(derive_seed("win-rate", seed, index), {"fleets": {OTHER[agent]: fleet}})
             if hasattr(policy, "reset"):

@@ -57,6 +57,16 @@ def test_faults_of_either_side_are_reported():
         against("densty", 4)
 
 
+def test_an_opponent_may_hide_its_own_fleet():
+    def result(x):
+        hider = type("Hider", (FromTheLeft,), {"place": lambda self: [Ship(x, 0, 1)]})
+        return win_rate(hides_at_two, hider, 6, rules=ROW)
+
+    assert (result(1).rate, result(3).rate) == (1, 0)
+    with pytest.warns(UserWarning, match="illegal fleet"):
+        assert result(9).rate == 1
+
+
 def test_a_policy_sees_what_it_saw_in_training_and_is_reset():
     class Policy:
         games = 0
