@@ -51,9 +51,10 @@ def _write(episodes: Iterator[Arrays], env: BattleshipEnv, config: RecordConfig,
         return EpisodeBuffer(infos={"action_mask": arrays.pop("masks").view("int8")}, **arrays)
 
     episodes = chain([next(episodes)], episodes)  # a player that fails at once leaves no folder
-    (out / "data").mkdir(parents=True)
+    folder = out.absolute() / "data"  # Minari fails on a relative path
+    folder.mkdir(parents=True)
     spec = replace(gymnasium.spec("Battleship-v0"), kwargs=config.env_arguments)
-    storage = MinariStorage.new(out / "data", env.observation_space, env.action_space, spec)
+    storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec)
     name = re.sub(r"[^-\w]", "_", out.resolve().name)
     storage.update_metadata(
         {

@@ -78,8 +78,9 @@ def test_own_parts_and_a_player_that_breaks_down():
 
 def test_minari_opens_the_commands_dataset(tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    assert main(["record", "player=parity", "games=23", f"out={tmp_path / 'a-v0'}", *WORDS]) == 0
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "sets"))
+    assert main(["record", "player=parity", "games=23", "out=sets/a-v0", *WORDS]) == 0
     assert list(minari.list_local_datasets()) == ["a-v0"]
     dataset, data = minari.load_dataset("a-v0"), battleship.record("parity", games=23, **QUICK)
     assert dataset.spec.total_steps == len(data["actions"])
