@@ -8,7 +8,7 @@ defaults:
   - experiment: null
   - override hydra/launcher: joblib
 
-steps: 550_000      # shots, over all envs
+steps: 340_000      # shots, over all envs
 seed: 0
 actions: cell       # cell: any cell; xy: x and y chosen apart; window: inside a moving 3x3 window
 mask: true          # rule out cells already fired at

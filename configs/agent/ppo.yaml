@@ -17,10 +17,10 @@ occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
 critic: network        # or posterior: a learned value of the position, in place of reward and gamma
 luck_free: true        # with that critic, average each error over the results that could have come
 critic_phase:          # that critic teaches the rest of a long enough run; null turns this off
-  start: 300_000       # the steps before it, which learn from the reward and the occupancy head
-  rate_factor: 0.15    # its own schedule's peak, as a share of learning_rate
+  start: 120_000       # the steps before it, which learn from the reward and the occupancy head
+  rate_factor: 0.4     # its own schedule's peak, as a share of learning_rate
   epochs: 1
   minibatch: 256
   rollout: 8
-  gae_lambda: 0.8
-  entropy: 0.0
+  gae_lambda: 0.7
+  entropy: 0.005

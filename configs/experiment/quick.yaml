@@ -1,5 +1,5 @@
 # @package _global_
 # About a minute on two cores.
-steps: 300_000
+steps: 200_000
 validation:
-  times: 4
+  times: 2

@@ -1,10 +1,10 @@
 # @package _global_
 # Reinforcement learning alone: no occupancy head, so no map's ships are ever a label.
-steps: 900_000
+steps: 700_000
 agent:
   occupancy_weight: 0
   gamma: 0.3
-  epochs: 1
-  minibatch: 256
+  epochs: 0.5
+  minibatch: 128
   critic_phase:
-    rate_factor: 0.25
+    start: 200_000
