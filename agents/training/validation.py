@@ -19,7 +19,17 @@ from battleship.support.console import progress_bar
 from battleship.support.errors import BattleshipError, warn
 
 SAMPLES = 32  # layouts behind each chance: fewer than in scoring, as time counts here
+SHORT_WAIT, STEPS_A_SECOND = 10, 3000
 PLAIN, ADJUSTED = "validation_turns", "validation_adjusted"
+
+
+def _values_worth_the_wait(config: TrainConfig) -> list[luck.Value]:
+    """The choice ignores the cache, so that a seed gives the same `best` on every run."""
+    wait = sum(map(luck.seconds_to_learn, config.envs))
+    if wait > max(SHORT_WAIT, config.steps / STEPS_A_SECOND):
+        raise luck.Unavailable("Learning a value for these rules would take longer than this run.")
+    with progress_bar() as bar:
+        return [luck.value_for(rules, bar) for rules in config.envs]
 
 
 class Validator:
@@ -36,8 +46,7 @@ class Validator:
         # Luck is known under the rules' own placement alone.
         if config.validation.adjust and all(placer.is_default for placer in placers):
             try:
-                with progress_bar() as bar:
-                    self._values = [luck.value_for(rules, bar) for rules in config.envs]
+                self._values = _values_worth_the_wait(config)
             except luck.Unavailable as reason:
                 warn(f"Validation uses plain turns. {reason}")
         self.measure = ADJUSTED if self._values else PLAIN  # the score that chooses `best`

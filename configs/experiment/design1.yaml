@@ -5,6 +5,7 @@ defaults:
   - override /obs: grid
   - override /reward: classic
 
+steps: 800_000
 actions: xy
 mask: false
 agent:

@@ -4,6 +4,7 @@ defaults:
   - override /network: mlp
   - override /obs: raw
 
+steps: 800_000
 actions: window
 agent:
   critic_phase: null

@@ -14,6 +14,7 @@ from battleship import BattleshipError, Result, Rules, make_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.phases import plan_phases, warn_if_reward_is_hidden
 from battleship.agents.training.run import Stopped, train
+from battleship.agents.training.validation import Validator
 from battleship.support.errors import BattleshipWarning
 
 SOON = "agent.critic_phase.start=512"
@@ -131,3 +132,11 @@ def test_a_flat_network_refuses_a_mix_of_sizes(configure, tmp_path):
     spec = configure("network=mlp", out=tmp_path / "run")
     with pytest.raises(BattleshipError, match="fits one board size"):
         train(replace(spec.config, more_envs=(WIDE,)), spec.parts)
+
+
+def test_a_short_run_does_not_wait_for_a_value_to_validate_with(configure, monkeypatch):
+    monkeypatch.delattr("battleship.luck.value_for")
+    monkeypatch.setattr("battleship.luck.seconds_to_learn", lambda _: 30.0)
+    spec = configure("validation.adjust=true", "steps=20000")
+    with pytest.warns(BattleshipWarning, match="plain turns.*longer than this run"):
+        assert Validator(spec.config, spec.parts).measure == "validation_turns"
