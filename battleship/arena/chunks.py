@@ -1,8 +1,9 @@
 """A chunk of one player's games: the unit of work, which is the same on any workers."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import process_time
@@ -124,11 +125,13 @@ def refuse_edits(name: str, make: Entrant) -> None:
     """Stop if a player's code has been saved since scoring began."""
     if file := make.changed_file():
         raise BattleshipError(
-            f"{file} changed while {name} was playing, so its score would mix two versions. "
-            "Start again, or score a copy of its folder while you edit."
+            f"{file} changed while {name} was playing, so its score could mix two versions. "
+            "Undo the edit or start again. To edit meanwhile, score a copy of the folder."
         )
 
 
+# Told the player's name and the chunk's games so far. Workers lack it, and report whole chunks.
+on_game = ContextVar[Callable[[str, int], None] | None]("on_game", default=None)
 _warm: set[tuple[str, Rules]] = set()
 
 
@@ -153,4 +156,6 @@ def play_chunk(chunk: Chunk) -> tuple[int, Record]:
             refuse_edits(chunk.name, chunk.make)
             keep(chunk.journal, len(games), game)
             games.append(game)
+            if report := on_game.get():
+                report(chunk.name, len(games))
     return chunk.seat, chunk.record(games, process_time() - start)

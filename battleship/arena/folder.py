@@ -83,7 +83,7 @@ def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
     yield "player", "maps", "game", "turns", "finished", *["adjusted"] * asked, *["illegal"] * waste
     labels = map_labels(evaluation.map_sets)
     for record in evaluation.records:
-        adjusted = [round(turns, 4) for turns in record.adjusted] or [""] * len(labels)
+        adjusted = np.round(record.adjusted, 4).tolist() or [None] * len(labels)
         for label, game, turns in zip(labels, record.games, adjusted, strict=True):
             more = *[turns] * asked, *[len(game.wasted)] * waste
             yield record.name, *label, game.turns, str(game.finished).lower(), *more

@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 from joblib import cpu_count
 
-from battleship.arena.chunks import Chunk, Record, Settings, keep, play_chunk
+from battleship.arena.chunks import Chunk, Record, Settings, keep, on_game, play_chunk
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
 from battleship.game.strategy import Maker, as_entrant
@@ -112,8 +112,11 @@ def play_entries(
             unadjusted = str(error)
     parts = [deque[Record]() for _ in entries]
     stopped, done, total = set[int](), 0, sum(len(chunk.boards) for chunk in chunks)
-    with closing(_play(chunks, settings, stopped)) as played:
-        for seat, part in played:
+    with ExitStack() as stack:
+        if progress:  # a slow player's chunk may take hours
+            token = on_game.set(lambda name, games: progress(name, done + games, total))
+            stack.callback(on_game.reset, token)
+        for seat, part in stack.enter_context(closing(_play(chunks, settings, stopped))):
             parts[seat].append(part)
             if part.given_up:
                 stopped.add(seat)

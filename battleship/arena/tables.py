@@ -15,7 +15,8 @@ HELPS = 0.9  # adjusting helps if it leaves less than this share of the SD
 
 def rules_name(rules: Rules) -> str:
     """The nearest preset and what differs from it, as it would be typed after `env=`."""
-    return " ".join(min(([name, *rules.overrides(p)] for name, p in PRESETS.items()), key=len))
+    name = min(PRESETS, key=lambda preset: len(rules.overrides(PRESETS[preset])))
+    return " ".join([name, *rules.overrides(PRESETS[name])])
 
 
 def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
@@ -253,7 +254,7 @@ def print_duel(results: DuelResults) -> None:
     for standing in results.standings:
         if faults := standing.fleet_faults:
             print()
-            say(f"{standing.name}: no fleet in {len(faults):,} of {games:,} games, so never won.")
+            say(f"{standing.name}: no fleet in {len(faults):,} of {games:,} games, so not won.")
             for game, fault in list(faults.items())[:SHOWN_FAULTS]:
                 say(f"  game {game}: {fault}")
-    _print_faults(results.players, "so never won")
+    _print_faults(results.players, "so not won")

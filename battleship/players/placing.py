@@ -94,11 +94,12 @@ def own_fleets(
     depends_on = "fleets", name, recipe.fingerprint, recipe.timeout, rules, settings.seed
     journal = Journal(settings.journal).section(games, settings.series, *depends_on)
     fleets: list[Board | str] = [
-        kept if isinstance(kept, str) else Board([Ship(*ship) for ship in kept], rules)
-        for kept in journal.kept
+        item if isinstance(item, str) else Board([Ship(*ship) for ship in item], rules)
+        for item in journal.kept
     ]
     if fleets:
-        warn(f"Going on after an interruption: {len(fleets):,} fleets of {name} are kept.")
+        kept = f"{len(fleets):,} fleets of {name} are kept, as its source looks unchanged"
+        warn(f"Going on after an interruption: {kept}.")
     seeds = [derive_seed("fleet", settings.seed, name, game) for game in range(len(fleets), games)]
     with closing(each_fleet(recipe, rules, seeds, settings.series)) as placed:
         for fleet in placed:

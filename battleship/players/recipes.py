@@ -169,5 +169,5 @@ class Recipe:
         return with_imports(files, folder), []
 
     def changed_file(self) -> Path | None:
-        """A source file that has been edited since the snapshot."""
-        return next((file for file, known in self.sources if file_hash(file) != known), None)
+        """A source file edited since the snapshot. A Ray node may lack some, which is no edit."""
+        return next((f for f, known in self.sources if file_hash(f) not in (known, "")), None)

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -30,12 +31,13 @@ def named_files(words: Iterable[str], folder: Path) -> list[Path]:
 
 
 def module_files(names: Iterable[str], folder: Path) -> Iterator[Path]:
-    """The files of the top-level packages of these modules, found without importing them."""
+    """The files of these modules, found without importing them. An installed one counts whole."""
     for name in names:
         spec = PathFinder.find_spec(name.partition(".")[0], [str(folder), *sys.path])
         if spec and spec.submodule_search_locations:
-            for place in spec.submodule_search_locations:
-                yield from Path(place).rglob("*.py")
+            for place in map(Path, spec.submodule_search_locations):
+                installed = place.is_relative_to(sys.prefix)
+                yield from place.rglob("*.py") if installed else _mentioned(place, _words(name))
         elif spec and spec.origin:
             yield Path(spec.origin)
 
@@ -72,12 +74,11 @@ def with_imports(files: Iterable[Path], folder: Path, command: str = "") -> list
 
 def object_hash(target: Any) -> str:
     """A hash of a class or function; for an instance, also of the arguments that it has stored."""
-    arguments = {}
+    names, arguments = ["func", "args", "keywords"] if isinstance(target, partial) else [], {}
     if not (inspect.isclass(target) or inspect.isroutine(target)):
-        for name in inspect.getfullargspec(type(target).__init__).args[1:]:
-            value = getattr(target, name, getattr(target, f"_{name}", None))
-            try:
-                arguments[name] = joblib.hash(value)
-            except Exception:  # pickling can raise anything, as for an API's client
-                arguments[name] = name_of(value)
+        with suppress(TypeError):  # a compiled class may have no signature
+            names += inspect.getfullargspec(type(target).__init__).args[1:]
+    for name in names:
+        with suppress(Exception):  # pickling can raise anything, as for an API's client
+            arguments[name] = joblib.hash(getattr(target, name, getattr(target, f"_{name}", None)))
     return text_hash(name_of(target), source_hash(target), arguments)

@@ -9,7 +9,7 @@ import pytest
 
 import battleship
 from battleship import BattleshipError, Rules
-from battleship.arena import folder, referee
+from battleship.arena import folder, referee, schedule
 from battleship.arena.evaluation import MapSet, Settings, evaluate
 from battleship.arena.journal import JOURNAL_FILE
 from battleship.players.lineup import line_up
@@ -90,6 +90,24 @@ def test_games_of_another_evaluation_are_not_reused(run, change, played):
     assert run.played == played
 
 
+def test_games_from_other_machines_are_kept_as_they_return(run, monkeypatch):
+    def on_a_node(function, chunks):
+        for chunk in chunks:
+            assert chunk.journal.file is None
+            yield function(chunk)
+
+    monkeypatch.setattr(schedule, "run_on_ray", on_a_node)
+    first = run("scan", replace(SETTINGS, backend="ray"))
+    assert run("scan").records[0].games == first.records[0].games
+    assert run.played == 0
+
+
+def test_progress_is_reported_for_each_game():
+    seen, maps = [], [MapSet.generate(3, 0, RULES)]
+    evaluate(line_up([Slow, Slow], RULES), maps, progress=lambda _, done, __: seen.append(done))
+    assert sorted(set(seen)) == [1, 2, 3, 4, 5, 6]
+
+
 def test_a_torn_line_costs_one_game(run):
     interrupt(run)
     file = Path("out", JOURNAL_FILE)
@@ -114,6 +132,19 @@ def test_a_player_changes_with_what_it_imports_and_with_nothing_else(name):
         matters = file not in ("other.py", "log")
         assert (find_player(name).snapshot().fingerprint != before.fingerprint) == matters, file
         assert before.changed_file() == (Path(file).absolute() if matters else None)
+
+
+def test_a_module_in_a_package_brings_only_what_it_imports():
+    Path("team").mkdir()
+    for name, text in {
+        "__init__": "",
+        "bot": "from team import aim",
+        "aim": "",
+        "plots": "",
+    }.items():
+        Path(f"team/{name}.py").write_text(text)
+    sources = find_player("team.bot:Bot").snapshot().sources
+    assert {file.stem for file, _ in sources} == {"__init__", "bot", "aim"}
 
 
 def test_other_weights_are_another_player():
