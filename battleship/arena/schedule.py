@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
 from joblib import cpu_count
@@ -13,9 +13,9 @@ from battleship.arena.mapsets import MapSet
 from battleship.game.strategy import Maker, as_entrant
 from battleship.support.console import Progress
 from battleship.support.errors import warn
-from battleship.support.workers import run_locally, run_on_ray
+from battleship.support.workers import run_locally, run_on_ray, stop_workers
 
-__all__ = ["Entry", "Record", "Settings", "play_entries"]
+__all__ = ["Entry", "Record", "Settings", "play_entries", "workers_ready"]
 
 FEW_MAPS = 20  # for each player: played sooner than workers would start
 FEW_NETWORK_GAMES = 2000  # played sooner than workers would load torch, as this process has
@@ -30,6 +30,18 @@ class Entry:
     name: str
     make: Maker
     map_sets: Sequence[MapSet]
+
+
+@contextmanager
+def workers_ready(settings: Settings, networks: str | None = None) -> Iterator[None]:
+    """A block whose games share their workers, which start when needed and end with the block.
+
+    The arguments make no difference.
+    """
+    try:
+        yield
+    finally:
+        stop_workers()
 
 
 def _chunks(seat: int, entry: Entry, settings: Settings, journal: Journal) -> Iterator[Chunk]:

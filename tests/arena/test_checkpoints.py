@@ -21,7 +21,7 @@ TRAINED = Path(__file__).parents[1] / "fixtures/release-b2c9d4d/mlp.safetensors"
 def _runs(tmp_path):
     for folder in ("a/run", "b/run", "density"):
         (tmp_path / folder).mkdir(parents=True)
-        shutil.copy(TRAINED, tmp_path / folder)
+        shutil.copy(TRAINED, tmp_path / folder / "best.safetensors")
 
 
 def test_checkpoints_get_names_of_their_own():
