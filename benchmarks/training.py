@@ -1,6 +1,7 @@
 """Wall time of one training run, start-up included, beside another checkout's or other settings'.
 
 python benchmarks/training.py --peer ../older-checkout
+python benchmarks/training.py experiment=beyond-greedy steps=40000 validation.times=1 --peer DIR
 python benchmarks/training.py steps=200000 --versus obs=examples/my_obs.py:with_rim
 
 benchmarks/recipe.py gives a recipe's scores.
@@ -17,13 +18,16 @@ from time import perf_counter
 HERE = Path(__file__).resolve().parents[1]
 
 
-def seconds_for(checkout: Path, overrides: list[str]) -> float:
+def seconds_for(checkout: Path, overrides: list[str]) -> tuple[float, float]:
+    """The whole command's seconds, and a step's up to the first validation."""
     environment = os.environ | {"PYTHONPATH": str(checkout)}
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, str(checkout / "train.py"), *overrides, f"out={folder}"]
         start = perf_counter()
         subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
-        return perf_counter() - start
+        whole = perf_counter() - start
+        steps, seconds, *_ = Path(folder, "progress.csv").read_text().split()[1].split(",")
+        return whole, float(seconds) / int(steps)
 
 
 def main() -> None:
@@ -41,9 +45,11 @@ def main() -> None:
     for checkout, overrides in runs:
         seconds_for(checkout, [*overrides, "steps=1024", "validation.games=4"])  # compiles
         times.append(seconds_for(checkout, overrides))
-        print(f"{' '.join([checkout.name, *overrides])}: {times[-1]:.1f} s", flush=True)
+        name, (whole, step) = " ".join([checkout.name, *overrides]), times[-1]
+        print(f"{name}: {whole:.1f} s, and {1000 * step:.3f} ms a step at first", flush=True)
     if len(times) > 1:
-        print(f"The first takes {times[0] / times[1]:.2f} of the second's time.")
+        whole, step = (ours / theirs for ours, theirs in zip(*times, strict=True))
+        print(f"The first takes {whole:.2f} of the second's time, and {step:.2f} for a step.")
 
 
 if __name__ == "__main__":
