@@ -13,7 +13,7 @@ from battleship.belief import posterior
 from battleship.game.board import Board
 from battleship.game.rules import Result, Shot
 from battleship.web.messages import write_odds
-from battleship.web.notation import cell_name, describe_percent, describe_shot
+from battleship.web.notation import cell_name, describe_percent, describe_shot, ship_letters
 from battleship.web.roster import Recording, Roster
 
 SCALE = 2  # drawn this much larger and then reduced, which smooths the edges
@@ -86,7 +86,7 @@ class _Panel:
         for x, y, result, ship in shots:
             _mark(self.pen, *self.centre(x, y), result, CELL)
             if ship is not None:
-                corner, letter = self.centre(x + 0.3, y + 0.3), self.board.rules.symbols[ship]
+                corner, letter = self.centre(x + 0.3, y + 0.3), ship_letters(self.board.rules)[ship]
                 self.pen.text(corner, letter, INK, SMALL, "mm", stroke_width=3, stroke_fill=PAPER)
         if aim:
             _mark(self.pen, *self.centre(aim.x, aim.y), Result.NONE, CELL)
@@ -117,10 +117,11 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     own, odds = (_Panel(pen, game.board, 0.7 * MARGIN + panel * place) for place in (0.5, 1.5))
 
     blank = np.zeros((rules.width, rules.height))
-    scores = roster.heatmap(game.thinker, shots, rules) if game.thinker and aim else blank
+    player = game.heatmap_player
+    scores = roster.heatmap(player, shots, rules) if player and aim else blank
     own.heat((100 * scores).round().tolist(), AMBER, shots)
     own.ships()
-    own.caption("Its heatmap, and the hidden ships" if game.thinker else "The hidden ships")
+    own.caption("Its heatmap, and the hidden ships" if player else "The hidden ships")
     belief = posterior(shots, rules)
     chances = write_odds(belief, shots)
     odds.heat(chances["percent"], BLUE, shots)

@@ -11,7 +11,13 @@ from battleship.game.drawing import MARKS
 from battleship.game.rules import Result, Rules
 from battleship.support.errors import BattleshipError
 from battleship.web.match import Match
-from battleship.web.notation import describe_rules, describe_shot, parse_cell, ship_names
+from battleship.web.notation import (
+    describe_rules,
+    describe_shot,
+    parse_cell,
+    ship_letters,
+    ship_names,
+)
 
 STYLES = {Result.MISS: "blue", Result.HIT: "bold red", Result.SINK: "bold reverse red"}
 INTRODUCTION = (
@@ -22,7 +28,7 @@ INTRODUCTION = (
 
 def _draw(title: str, board: Board, reveal: bool) -> Text:
     """A board with both notations: d5 on the left and below, (x, y) on the right and above."""
-    rules = board.rules
+    rules, letters = board.rules, ship_letters(board.rules)
     pad = 2 if rules.width <= 10 else 3
     shots = {(shot.x, shot.y): shot for shot in reversed(board.history)}
     text = Text(no_wrap=True).append(f"{title}\n", "bold")
@@ -34,10 +40,10 @@ def _draw(title: str, board: Board, reveal: bool) -> Text:
             if shot := shots.get((x, y)):
                 # Where afloat ships are drawn too, a letter would not tell a hit from them.
                 ship = None if reveal or shot.result == Result.SINK else shot.sunk
-                mark = MARKS[shot.result] if ship is None else rules.symbols[ship]
+                mark = MARKS[shot.result] if ship is None else letters[ship]
                 text.append(mark, STYLES[shot.result])
             elif reveal and (ship := board.ship_at(x, y)) is not None:
-                text.append(rules.symbols[ship], "bold")
+                text.append(letters[ship], "bold")
             else:
                 text.append(".", "dim")
         text.append(f"{y:>3}\n", "dim")
@@ -45,7 +51,7 @@ def _draw(title: str, board: Board, reveal: bool) -> Text:
 
 
 def _letters(rules: Rules) -> str:
-    names = zip(rules.symbols, ship_names(rules), strict=True)
+    names = zip(ship_letters(rules), ship_names(rules), strict=True)
     key = ", ".join(
         f"{symbol}={name.split()[1]}" for symbol, name in names if name.startswith("the ")
     )
@@ -57,6 +63,10 @@ def _show(console: Console, match: Match) -> None:
     theirs = _draw("Enemy waters", match.target, bool(match.winner))
     yours = _draw("Your waters", match.fleet, True)
     console.print("", Columns([theirs, yours], padding=(1, 6)), "")
+    if match.target.rules.names_ship(Result.SINK) and not match.winner:
+        sunk = {shot.sunk for shot in match.target.history if shot.result == Result.SINK}
+        names = enumerate(ship_names(match.target.rules))
+        console.print(f"Afloat in enemy waters: {', '.join(n for i, n in names if i not in sunk)}.")
 
 
 def _take_shot(console: Console, match: Match) -> None:

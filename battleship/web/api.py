@@ -12,7 +12,7 @@ from battleship.belief import ImpossibleHistory, posterior
 from battleship.belief.inference import BUDGET, require_possible
 from battleship.game.placer import Placer
 from battleship.game.placers import generate_maps
-from battleship.game.rules import CONTEST, PRESETS, Result, Rules, Shot
+from battleship.game.rules import CONTEST, MAX_SIDE, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import derive_seed
 from battleship.web import messages
@@ -26,9 +26,17 @@ from battleship.web.messages import (
     write_recordings,
     write_ships,
 )
-from battleship.web.notation import SINKS_IN_WORDS, describe_rules, in_words, ship_names
+from battleship.web.notation import (
+    SINKS_IN_WORDS,
+    describe_rules,
+    in_words,
+    ship_letters,
+    ship_names,
+)
 from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
+
+BENCHMARKS = ("popgym", "pobax")  # presets that test an agent's memory, and are no games for people
 
 
 @contextmanager
@@ -93,13 +101,16 @@ class Api:
                 "prior": roster.takes_a_prior(name),
             }
             for name in roster.names
+            if roster.fits(name, rules)
         ]
         return {
             "rules": asdict(rules),
             "summary": describe_rules(rules),
             "ships": ship_names(rules),
             "symbols": rules.symbols,
-            "presets": {name: asdict(preset) for name, preset in PRESETS.items()},
+            "letters": ship_letters(rules),
+            "presets": {n: asdict(p) for n, p in PRESETS.items() if not n.startswith(BENCHMARKS)},
+            "max_side": MAX_SIDE,
             "sinks": SINKS_IN_WORDS,
             "options": asdict(self._options),
             "players": players,
@@ -118,7 +129,8 @@ class Api:
         options, after = request.options or self._options, self._matches.find(request.after)
         match = Match(self._roster, request.opponent, fleet, seed, options, after)
         with self._lock:
-            return write_match(self._matches.add(match), match)
+            game = write_match(self._matches.add(match), match)
+        return game | {"forgotten": bool(request.after and not after)}
 
     def game(self, _: messages.Nothing, key: str) -> Json:
         with self._lock:
@@ -136,10 +148,10 @@ class Api:
             match.resign()
             return write_match(key, match)
 
-    def watch(self, race: messages.Race) -> Json:
-        rules = self._rules(race)
+    def watch(self, query: messages.WatchQuery) -> Json:
+        rules = self._rules(query)
         return write_recordings(
-            [self._roster.watch(name, race.map, rules) for name in race.players]
+            [self._roster.watch(name, query.map, rules) for name in query.players]
         )
 
     def replay(self, choice: messages.GameChoice) -> Json:

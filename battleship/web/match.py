@@ -8,7 +8,7 @@ from battleship.game.board import Board
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Result, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.lessons import Lessons, lessons_from
+from battleship.web.habits import Habits, learn_habits
 from battleship.web.notation import cell_name
 from battleship.web.roster import Roster
 
@@ -67,16 +67,16 @@ class Match:
         if after and self._learns and after.fleet.rules == fleet.rules:
             self._past = [*after._past, list(after.fleet.history)][-MAX_REMEMBERED:]
         self._recording = roster.record(opponent, fleet, seed, self._past)
-        self._lessons: dict[bool, Lessons] = {}
+        self._habits: dict[bool, Habits] = {}
 
     @property
-    def lessons(self) -> Lessons | None:
+    def habits(self) -> Habits | None:
         """What an opponent that learns knew at the start; once the game is over, with that too."""
         over = self.winner is not None
-        if self._learns and over not in self._lessons:
+        if self._learns and over not in self._habits:
             games = [*self._past, *[self.fleet.history] * over]
-            self._lessons[over] = lessons_from(games, self.fleet.rules)
-        return self._lessons.get(over)
+            self._habits[over] = learn_habits(games, self.fleet.rules)
+        return self._habits.get(over)
 
     @property
     def winner(self) -> str | None:

@@ -13,7 +13,7 @@ from battleship.belief import Belief
 from battleship.game.board import Board, Ship
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.lessons import Lessons
+from battleship.web.habits import Habits
 from battleship.web.match import Match, Options
 from battleship.web.notation import cell_name
 from battleship.web.roster import Recording
@@ -66,7 +66,7 @@ class NewGame(UnderRules):
 
 
 @dataclass(frozen=True)
-class Race(UnderRules):
+class WatchQuery(UnderRules):
     players: tuple[str, str]
     map: Index
 
@@ -146,9 +146,9 @@ def write_recordings(recordings: Sequence[Recording]) -> Json:
             "player": game.player,
             "shots": write_shots(game.board.history),
             "failure": game.failure,
-            "thinker": game.thinker,
-            "no_heatmap": None if game.thinker else game.note,
-            "caveat": game.note if game.thinker else None,
+            "thinker": game.heatmap_player,
+            "no_heatmap": None if game.heatmap_player else game.note,
+            "caveat": game.note if game.heatmap_player else None,
         }
         for game in recordings
     ]
@@ -169,13 +169,13 @@ def write_match(key: str, match: Match) -> Json:
         "winner": match.winner,
         "resigned": match.resigned,
         "failure": match.failure,
-        "lessons": _write_lessons(match.lessons) if match.lessons else None,
+        "lessons": _write_habits(match.habits) if match.habits else None,
     }
 
 
-def _write_lessons(lessons: Lessons) -> Json:
+def _write_habits(habits: Habits) -> Json:
     return {
-        "games": lessons.games,
-        "percent": write_percent(lessons.chances),
-        "habits": lessons.habits,
+        "games": habits.games,
+        "percent": write_percent(habits.chances),
+        "habits": habits.sentences,
     }

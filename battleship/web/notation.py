@@ -41,6 +41,11 @@ def parse_cell(text: str, rules: Rules) -> tuple[int, int]:
     return x, y
 
 
+def ship_letters(rules: Rules) -> str:
+    """Each ship's mark. The cruiser is R, because in small print c looks like the carrier's C."""
+    return "CBRSD" if rules.fleet == CONTEST_FLEET else rules.symbols
+
+
 def ship_names(rules: Rules) -> list[str]:
     """A name for each ship of the fleet, fit for the middle of a sentence."""
     if rules.fleet == CONTEST_FLEET:
@@ -73,4 +78,6 @@ def describe_percent(percent: float) -> str:
 def in_words(message: str, rules: Rules) -> str:
     """Turn each `(x, y)` and `ship <index>` in a message from the posterior into its name."""
     message = re.sub(r"\((\d+), (\d+)\)", lambda m: cell_name(int(m[1]), int(m[2])), message)
-    return re.sub(r"\bship (\d+)", lambda m: ship_names(rules)[int(m[1])], message)
+    return re.sub(
+        r"(?:\bship |(?<=ship than ))(\d+)", lambda m: ship_names(rules)[int(m[1])], message
+    )

@@ -4,15 +4,17 @@ from pathlib import Path
 from statistics import fmean
 
 from battleship.arena.results import PlayerResults, Replay, load_replays, load_results
+from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.seeds import derive_seed
 from battleship.web.messages import Json
-from battleship.web.roster import NO_HEATMAP, Recording, Roster
+from battleship.web.roster import Recording, Roster
 
-NOT_OFFERED = "None: name it with ckpt= or players= to see one"
-NOT_FOUND = "None: no file on offer is the one that was scored. Name that one with ckpt="
-CHANGED = "None: the checkpoint has changed since this evaluation"
-UNCHECKED = "This evaluation has no hash of the checkpoint, which may have changed since"
+NOT_OFFERED = "None: name the player that was scored with ckpt= or players= to see one"
+CHANGED = "None: the player of this name has changed since, or is not the one that was scored"
+OTHER_SETTINGS = "From the weights that were scored, but with other code or another symmetry="
+LATER_IN_SERIES = "Not from the instance that fired, which had played earlier games of its series"
+UNCHECKED = "Matched by name alone: these results have no hash, so the player may have changed"
 
 
 class SavedGames:
@@ -20,7 +22,7 @@ class SavedGames:
 
     def __init__(self, folder: Path) -> None:
         results, replays = load_results(folder), load_replays(folder)
-        self.rules = results.rules
+        self.rules, self._series = results.rules, results.series
         self._results = {player.name: player for player in results.players}
         self._games: dict[str, dict[str, dict[int, Replay]]] = {}
         ranked: dict[str, list[Replay]] = {}
@@ -32,14 +34,14 @@ class SavedGames:
             raise BattleshipError("The evaluation holds no games.")
         self.players = list(ranked)
         players = [_standing(name, games) for name, games in ranked.items()]
-        maps = list(self._games[self.players[0]])
+        maps = players[0]["maps"]
         # The page remembers its place under this id, so another evaluation starts afresh.
         self.summary: Json = {"id": str(derive_seed(players)), "maps": maps, "players": players}
 
     def name_players(self, roster: Roster) -> None:
-        """Give each checkpoint on offer the name that it has in the evaluation's table."""
+        """Give each player from the command line the name that it has in the evaluation's table."""
         for player in self._results.values():
-            twin = _same_file(player, roster)
+            twin = _same_player(player, roster)
             if twin and twin not in self._results:
                 roster.rename(twin, player.name)
 
@@ -62,7 +64,10 @@ class SavedGames:
         replay = games[game]
         results = self._results[player]
         failure = None if replay.finished else _fault(results, replay)
-        return Recording(player, replay.board(), failure, *_thinker(results, roster))
+        name, note = _heatmap_for(results, roster, self.rules)
+        if name and (game - 1) % (self._series or 1):
+            note = LATER_IN_SERIES
+        return Recording(player, replay.board(), failure, name, note)
 
 
 def _fault(player: PlayerResults, replay: Replay) -> str:
@@ -80,32 +85,34 @@ def _fault(player: PlayerResults, replay: Replay) -> str:
     return f"{next(reasons, fallback)} (scored as {replay.turns})"
 
 
-def _same_file(player: PlayerResults, roster: Roster) -> str | None:
-    """The checkpoint on offer that was scored as `player`, under the same name if there is one."""
-    twins = [
-        name for name in roster.names if player.sha256 and roster.sha256(name) == player.sha256
-    ]
+def _same_player(player: PlayerResults, roster: Roster) -> str | None:
+    """The player on offer that was scored, or else one with its weights. Its own name is best."""
+    twins = [name for name in roster.names if roster.fingerprint(name) == player.fingerprint]
+    if not twins and player.sha256:
+        twins = [name for name in roster.names if roster.sha256(name) == player.sha256]
     return player.name if player.name in twins else next(iter(twins), None)
 
 
-def _thinker(player: PlayerResults, roster: Roster) -> tuple[str | None, str | None]:
-    """Whose heatmap belongs to an evaluated player's games, and what to say about it."""
-    if twin := _same_file(player, roster):
-        return twin, None
-    offered = player.name in roster.names
-    trained = offered and roster.sha256(player.name)
-    if player.sha256:
-        return None, CHANGED if trained else NOT_FOUND
-    if not offered:
+def _heatmap_for(
+    player: PlayerResults, roster: Roster, rules: Rules
+) -> tuple[str | None, str | None]:
+    """Whose heatmap goes with an entrant's games, and what to say about it."""
+    if twin := _same_player(player, roster):
+        if player.fingerprint in (None, roster.fingerprint(twin)):
+            return roster.heatmap_for_game(twin, rules)
+        return twin, OTHER_SETTINGS
+    if player.name not in roster.names:
         return None, NOT_OFFERED
-    if not roster.has_heatmap(player.name):
-        return None, NO_HEATMAP
-    return player.name, UNCHECKED if trained else None
+    if player.fingerprint or player.sha256:
+        return None, CHANGED
+    name, note = roster.heatmap_for_game(player.name, rules)
+    return name, UNCHECKED if name else note
 
 
 def _standing(name: str, games: list[Replay]) -> Json:
+    maps = list(dict.fromkeys(replay.maps for replay in games))
     games.sort(key=lambda replay: (not replay.finished, replay.turns))
     picks = {"best": games[0], "median": games[len(games) // 2], "worst": games[-1]}
     mean = fmean(replay.turns for replay in games)
     places = {key: {"maps": pick.maps, "game": pick.game} for key, pick in picks.items()}
-    return {"name": name, "games": len(games), "mean": mean, **places}
+    return {"name": name, "games": len(games), "mean": mean, "maps": maps, **places}

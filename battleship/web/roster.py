@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +23,12 @@ from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.schema import parse
+from battleship.web.heatmaps import HeatmapPlayers
 from battleship.web.notation import describe_rules
-from battleship.web.thinkers import Thinkers
 
 NO_HEATMAP = "This player has none"
+NEW_INSTANCE = "From a new instance of the class, without the seed or state of the one that fired"
+NOT_RANDOMISED = "Without the random flips and noise that it played with"
 ABOUT = {
     "adaptive": "Remembers your fleets from game to game, and learns your habits.",
     "robust": "Plays unpredictably, and expects you to hide well.",
@@ -59,19 +62,22 @@ class Recording:
     player: str
     board: Board
     failure: str | None = None
-    thinker: str | None = None  # the player on offer whose heatmap belongs to this game
+    heatmap_player: str | None = None  # the player on offer whose heatmap goes with this game
     note: str | None = None  # why there is no heatmap, or why it may mislead
 
 
-def _trained_rules(recipe: Recipe) -> Rules | None:
-    """The rules in a checkpoint's header, which is JSON after eight bytes of length."""
+def _metadata(recipe: Recipe, key: str) -> Any:
+    """An entry of a checkpoint's header, which is JSON after eight bytes of length."""
     if recipe.kind == "checkpoint" and recipe.weights:
         with suppress(ValueError, KeyError):
-            header = json.loads(
-                recipe.weights[8 : 8 + int.from_bytes(recipe.weights[:8], "little")]
-            )
-            return parse(Rules, json.loads(header["__metadata__"]["rules"]))
+            size = int.from_bytes(recipe.weights[:8], "little")
+            return json.loads(json.loads(recipe.weights[8 : 8 + size])["__metadata__"][key])
     return None
+
+
+def _trained_rules(recipe: Recipe) -> Rules | None:
+    rules = _metadata(recipe, "rules")
+    return parse(Rules, rules) if rules else None
 
 
 class Roster:
@@ -94,11 +100,11 @@ class Roster:
             generate_maps(1, 0, rules, placer=name)  # a wrong one fails now
         self._recipes = line_up(players, rules, checkpoints, code=code)
         self._named = list(self._recipes)
-        for name in (*reversed(BASELINES), *pretrained_names()):
+        for name in ("champion", *reversed(BASELINES), *pretrained_names()):
             self._recipes.setdefault(name, find_player(name).snapshot())
         self.names = list(self._recipes)
         self._has_heatmap: dict[str, bool] = {}
-        self._thinkers = Thinkers()
+        self._heatmaps = HeatmapPlayers()
 
     def _recipe(self, name: str) -> Recipe:
         if name not in self._recipes:
@@ -131,17 +137,28 @@ class Roster:
             return None
         return f"Trained for other rules: {describe_rules(trained)}."
 
+    def fits(self, name: str, rules: Rules) -> bool:
+        """False for a pretrained agent with a memory, on a board of another size than its own."""
+        recipe = self._recipe(name)
+        trained, seen = _trained_rules(recipe), _metadata(recipe, "observation")
+        if name in self._named or not (trained and seen and seen["name"] == "last"):
+            return True
+        return (trained.width, trained.height) == (rules.width, rules.height)
+
     def sha256(self, name: str) -> str | None:
         """The hash of a trained player's file."""
         return self._recipe(name).sha256
 
-    def rename(self, name: str, title: str) -> str:
+    def fingerprint(self, name: str) -> str:
+        """The hash of the player as it would play now. A class is read anew for each game."""
+        recipe = self._recipe(name)
+        return (recipe.snapshot() if recipe.kind == "class" else recipe).fingerprint
+
+    def rename(self, name: str, title: str) -> None:
         """List a player from the command line as `title`, if that is free. Both names work."""
-        if name not in self._named or title in self._recipes:
-            return name
-        self._recipes[title] = self._recipes[name]
-        self.names[self.names.index(name)] = title
-        return title
+        if name in self._named and title not in self._recipes:
+            self._recipes[title] = self._recipes[name]
+            self.names[self.names.index(name)] = title
 
     def has_heatmap(self, name: str) -> bool:
         """Whether a player can show its scores. No network is loaded."""
@@ -164,13 +181,22 @@ class Roster:
         fired = board.fresh()
         for cell in game.cells:
             fired.fire(cell % board.rules.width, cell // board.rules.width)
+        return Recording(name, fired, game.fault)
+
+    def heatmap_for_game(self, name: str, rules: Rules) -> tuple[str | None, str | None]:
+        """A `Recording`'s `heatmap_player` and `note`, for a game that this player played."""
+        recipe = self._recipe(name)
         if not self.has_heatmap(name):
-            return Recording(name, fired, game.fault, note=NO_HEATMAP)
-        return Recording(name, fired, game.fault, name, self.caveat(name, board.rules))
+            return None, NO_HEATMAP
+        if recipe.kind == "class":
+            self._heatmaps.close(recipe)  # its file may have been edited since the last game
+            return name, NEW_INSTANCE
+        return name, NOT_RANDOMISED if recipe.words == ("robust",) else self.caveat(name, rules)
 
     def watch(self, name: str, number: int, rules: Rules) -> Recording:
         """A player's game on a numbered map, which is the same for every player and every run."""
-        return self.record(name, generate_maps(1, number, rules, stream="watch")[0], number)
+        game = self.record(name, generate_maps(1, number, rules, stream="watch")[0], number)
+        return Recording(name, game.board, game.failure, *self.heatmap_for_game(name, rules))
 
     def heatmap(
         self, name: str, history: Sequence[Shot], rules: Rules, placer: str | None = None
@@ -181,7 +207,7 @@ class Roster:
         recipe = self._recipe(name)
         if placer and self.placer(placer, rules) and self.takes_a_prior(name):
             recipe = find_player(f"{recipe.words[0]}@{placer}")
-        scores = self._thinkers.heatmap(recipe, history, rules)
+        scores = self._heatmaps.heatmap(recipe, history, rules)
         for shot in history:
             scores[shot.x, shot.y] = 0
         return scores / (scores.max() or 1)
@@ -197,4 +223,4 @@ class Roster:
 
     def close(self) -> None:
         """End the processes that serve heatmaps."""
-        self._thinkers.close()
+        self._heatmaps.close()

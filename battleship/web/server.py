@@ -36,7 +36,10 @@ def _route(method: str, path: str, handler: Callable[..., Json]) -> Route:
     schema = next(iter(get_type_hints(handler).values()))
 
     async def endpoint(request: Request) -> Response:
-        body = parse(schema, await read_json(request) if method == "POST" else {})
+        try:
+            body = parse(schema, await read_json(request) if method == "POST" else {})
+        except UnicodeEncodeError:  # JSON can spell half a character, which pydantic cannot quote
+            raise HTTPException(400, "The request holds text that is not Unicode.") from None
         return respond(await run_in_threadpool(handler, body, **request.path_params))
 
     return Route(path, endpoint, methods=[method])

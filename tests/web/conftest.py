@@ -1,5 +1,5 @@
 import threading
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -11,34 +11,27 @@ from battleship.web.roster import Roster
 from battleship.web.server import listen, make_server
 
 
-@contextmanager
-def running(api):
-    server = make_server(api)
-    with listen(0) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
+@pytest.fixture(scope="session")
+def serving():
+    """A context manager that runs a real server on a free port, and gives its address."""
 
+    @contextmanager
+    def run(rules=None, players=(), checkpoints=(), replay=None, seed=0, placers=()):
+        evaluation = SavedGames(replay) if replay else None
+        rules = evaluation.rules if evaluation else rules or Rules()
+        roster = Roster(rules, players, checkpoints, placers=placers)
+        server = make_server(Api(roster, evaluation, seed))
+        with closing(roster), listen(0) as listener:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                yield url
+            finally:
+                server.should_exit = True
+                thread.join()
 
-@pytest.fixture(scope="module")
-def serve():
-    """Start a real server on a free port, and return its address."""
-    with ExitStack() as stack:
-
-        def start(rules=None, players=(), checkpoints=(), replay=None, seed=0, placers=()):
-            evaluation = SavedGames(replay) if replay else None
-            rules = evaluation.rules if evaluation else rules or Rules()
-            roster = stack.enter_context(
-                closing(Roster(rules, players, checkpoints, placers=placers))
-            )
-            return stack.enter_context(running(Api(roster, evaluation, seed)))
-
-        yield start
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from battleship import Board, Rules, Ship, load_maps
 from battleship.belief import Belief, posterior
 from battleship.cli import main
 from battleship.game.rules import PRESETS
-from battleship.web import match, messages, thinkers
+from battleship.web import heatmaps, match, messages
 
 SMALL = Rules(6, 6, (4, 3, 2))
 FLEET = [asdict(ship) for ship in (Ship(0, 5, 4), Ship(5, 3, 3, False), Ship(0, 0, 2))]
@@ -21,17 +22,15 @@ CELLS = [{"x": x, "y": y} for x in range(6) for y in range(6)]
 
 
 @pytest.fixture(scope="module")
-def connect(serve):
-    clients = []
+def connect(serving):
+    with ExitStack() as stack:
 
-    def start(*arguments, **keywords):
-        url = serve(*arguments, **keywords)
-        clients.append(httpx.Client(base_url=f"{url}/api", timeout=300, trust_env=False))
-        return clients[-1]
+        def start(*arguments, **keywords):
+            url = stack.enter_context(serving(*arguments, **keywords))
+            client = httpx.Client(base_url=f"{url}/api", timeout=300, trust_env=False)
+            return stack.enter_context(client)
 
-    yield start
-    for client in clients:
-        client.close()
+        yield start
 
 
 @pytest.fixture(scope="module")
@@ -178,6 +177,10 @@ def test_a_request_cannot_name_a_file_or_a_program(client, tmp_path):
         ("/rules", {"rules": {"width": 10**9}}, 400, "from 1 to 20"),
         ("/rules", {"rules": {"fleet": [1] * 5000}}, 400, "1 to 52"),
         ("/rules", {"rules": {"fleet": [10**30]}}, 400, "cannot fit"),
+        ("/rules", {"rules": {"sinks": "\ud800"}}, 400, ""),
+        ("/rules", {"rules": {"\ud800": 1}}, 400, ""),
+        ("/rules", {"rules": {"fleet": ["\udfff"]}}, 400, "fleet"),
+        ("/posterior", {"history": [shot(0, 0, "\ud800")]}, 400, ""),
         ("/rules", {"rules": {"depth": 3}}, 400, "rules.depth"),
         ("/rules", {"rules": "configs/env/small.yaml"}, 400, "rules"),
         ("/rules", {"rules": {"fleet": [5] * 20, "placement": "uniform"}}, 400, "too crowded"),
@@ -307,7 +310,7 @@ def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connec
     assert unnamed.post("/heatmap", json={"player": player, "history": []}).status_code == 400
 
     results = json.loads((out / "results.json").read_text())
-    del results["players"][0]["sha256"]
+    del results["players"][0]["sha256"], results["players"][0]["fingerprint"]
     (out / "results.json").write_text(json.dumps(results))
     [old] = post(connect(replay=out, checkpoints=[str(run)]), "/replay", **choice)["games"]
     assert (game["caveat"], old["thinker"]) == (None, player)
@@ -348,7 +351,7 @@ def test_with_extra_shots_a_turn_lasts_until_a_miss_or_a_repeat(connect, tmp_pat
 
 
 def test_heatmaps_under_many_rules_keep_few_processes(connect, tmp_path, monkeypatch):
-    monkeypatch.setattr(thinkers, "MAX_THINKERS", 1)
+    monkeypatch.setattr(heatmaps, "MAX_PLAYERS", 1)
     bot = tmp_path / "bot.py"
     bot.write_text(
         "class Bot:\n    def __init__(self, rules): self.width = rules.width\n"
@@ -413,3 +416,72 @@ def test_the_advisor_can_assume_habits(client):
     for placer, on_the_rim in ((None, False), ("edges", True)):
         advice = post(client, "/advice", history=[], player="posterior", placer=placer)["shot"]
         assert bool({0, 5} & {*advice.values()}) == on_the_rim
+
+
+def test_the_page_opens_with_the_champion_and_offers_no_benchmark(client):
+    setup = client.get("/setup").json()
+    assert setup["players"][0]["name"] == "champion"
+    assert {*setup["presets"]} == {"contest", "named", "hasbro", "sea-battle", "natural", "small"}
+
+
+def test_a_refusal_calls_a_ship_by_its_name(client):
+    history = [shot(0, 0, "hit", sunk=2), shot(9, 9, "hit", sunk=2)]
+    query = {"rules": {"sinks": "hits"}, "player": "density", "history": history}
+    error = client.post("/advice", json=query).json()["error"]
+    assert error.startswith("Shot 2, a hit at J10,")
+    assert "the cruiser" in error
+    assert "2" not in error.removeprefix("Shot 2")
+
+
+def test_a_game_says_when_the_one_before_it_is_forgotten(client):
+    first = post(client, "/games", opponent="adaptive", ships=FLEET, after="gone")
+    second = post(client, "/games", opponent="adaptive", ships=FLEET, after=first["id"])
+    assert (first["forgotten"], second["forgotten"]) == (True, False)
+
+
+def test_replay_knows_players_by_what_they_are_and_not_by_name(connect, tmp_path):
+    entrants = ["players=[density,adaptive]", "names=[posterior,Bo]", "series=2", "games=4"]
+    assert main(["evaluate", "env=small", *entrants, "workers=1", f"out={tmp_path / 'a'}"]) == 0
+    client = connect(replay=tmp_path / "a")
+    [maps] = client.get("/setup").json()["evaluation"]["maps"]
+
+    def heatmap(player, game):
+        [game] = post(client, "/replay", player=player, maps=maps, game=game)["games"]
+        return game["thinker"], game["caveat"]
+
+    assert heatmap("posterior", 1) == ("density", None)
+    assert heatmap("Bo", 3) == ("adaptive", None)
+    assert "earlier games" in heatmap("Bo", 4)[1]
+
+
+def test_an_edited_bot_has_its_new_heatmap_in_watch_and_none_in_replay(connect, tmp_path):
+    bot, source = (
+        tmp_path / "bot.py",
+        (
+            "class Bot:\n    cells = [(0, 0), (1, 0)]\n"
+            "    def next_move(self, result): return self.cells[bool(result)]\n"
+            "    def heatmap(self, history): return {}\n"
+        ),
+    )
+    bot.write_text(source.format([[4], [1]]))
+    name, rules = f"{bot}:Bot", ["env.width=2", "env.height=1", "env.fleet=[2]"]
+    options = [
+        f"players=[{name}]",
+        "games=2",
+        "workers=1",
+        "reference=null",
+        f"out={tmp_path / 'a'}",
+    ]
+    assert main(["evaluate", *rules, *options]) == 0
+    client = connect(replay=tmp_path / "a", players=[name])
+    choice = {
+        "player": name,
+        "maps": client.get("/setup").json()["evaluation"]["maps"][0],
+        "game": 1,
+    }
+    assert "new instance" in post(client, "/replay", **choice)["games"][0]["caveat"]
+    assert post(client, "/heatmap", player=name, history=[])["percent"] == [[100], [25]]
+    bot.write_text(source.format([[10], [20]]))
+    assert "has changed" in post(client, "/replay", **choice)["games"][0]["no_heatmap"]
+    post(client, "/watch", players=[name, "scan"], map=1)
+    assert post(client, "/heatmap", player=name, history=[])["percent"] == [[50], [100]]

@@ -47,7 +47,7 @@ def test_perfect_play_wins_in_the_terminal_and_slips_cost_nothing(monkeypatch, c
 
 def test_the_terminal_shows_the_hidden_fleet_only_after_giving_up(monkeypatch, capsys):
     before, after = terminal(monkeypatch, capsys, [], "players=[scan]").split("your shot:")
-    assert [text.split().count("c") for text in (before, after)] == [3, 6]  # the cruisers' cells
+    assert [text.split().count("R") for text in (before, after)] == [3, 6]  # the cruisers' cells
     assert after.endswith("You gave up.\n")
 
 
@@ -55,6 +55,10 @@ def test_the_terminal_names_hits_and_gives_another_shot(monkeypatch, capsys):
     [hidden] = generate_maps(1, 4, "hasbro", stream="hidden")
     lines = [cell_name(*cell) for ship in hidden.ships for cell in ship.cells]
     out = terminal(monkeypatch, capsys, lines, "players=[scan]", "env=hasbro", "extra_shot=true")
+    afloat = [line for line in out.splitlines() if line.startswith("Afloat")]
+    assert "the carrier" in afloat[4]
+    assert afloat[5].startswith("Afloat in enemy waters: the battleship,")
+    assert afloat[-1] == "Afloat in enemy waters: the destroyer."
     assert f"You: {lines[0]}, hit the carrier.\nA hit earns another shot." in out
     assert "\nscan: " not in out
     assert out.endswith("You win on turn 1.\n")

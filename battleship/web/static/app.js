@@ -1,15 +1,17 @@
 // Loads the setup and switches between the modes. Each is built on its first visit under some rules.
 
+import { ignoreRepeats, report } from "./actions.js";
 import { advisor } from "./advisor.js";
 import { api } from "./api.js";
 import { legend } from "./legend.js";
 import { play } from "./play.js";
 import { replay } from "./replay.js";
 import { chooseRules, rulesTitle } from "./rules.js";
-import { enable, remembered, report } from "./ui.js";
+import { banner, button, enable, h, remembered } from "./ui.js";
 import { watch } from "./watch.js";
 
 const MODES = { play, watch, replay, advisor };
+const main = document.querySelector("main");
 const rulesButton = document.querySelector("#rules");
 let built = {};
 let current = null;
@@ -23,7 +25,7 @@ function route(served, chosen) {
   report(null);
   current?.leave?.();
   current = built[name] ??= MODES[name](setup);
-  document.querySelector("main").replaceChildren(current.element);
+  main.replaceChildren(current.element);
   document.querySelector("#legend").replaceChildren(...legend(setup, current.marks));
   document.querySelector("#keys").textContent = current.help;
   rulesButton.textContent = `Rules: ${rulesTitle(setup)}`;
@@ -36,10 +38,12 @@ function route(served, chosen) {
   scrollTo(0, 0);
 }
 
-/** A mode's keys work wherever the focus is, except in a dialog or in a half-typed number. */
+/** A mode's keys work wherever the focus is, except where they would be part of what is typed. */
 function onKey(event) {
-  const action = current?.keys[event.key.toLowerCase()];
-  const typing = event.target.closest("dialog, [data-typing]");
+  const { key, target } = event;
+  const action = current?.keys[key.toLowerCase()];
+  const searching = key.length === 1 && target.matches("select:not([data-no-search])");
+  const typing = searching || target.closest("dialog, [data-typing]");
   if (!action || typing || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   action(event);
@@ -49,7 +53,13 @@ async function begin() {
   const served = await api("setup");
   const [state, save] = remembered("rules", served, { rules: null });
   let chosen = served;
-  if (state.rules) chosen = await api("rules", { rules: state.rules }).catch(() => served);
+  let refusal = null;
+  try {
+    if (state.rules) chosen = await api("rules", { rules: state.rules });
+  } catch (error) {
+    if (error.transient) throw error;
+    refusal = new Error(`This tab's rules were refused, so these are others. ${error.message}`);
+  }
   const adopt = (setup) => {
     save({ rules: setup.rules });
     chosen = setup;
@@ -61,8 +71,19 @@ async function begin() {
   addEventListener("hashchange", () => route(served, chosen));
   document.addEventListener("keydown", onKey);
   route(served, chosen);
+  if (refusal) setTimeout(() => report(refusal)); // a mode's first action clears messages
+}
+
+function open() {
+  main.replaceChildren();
+  begin().catch((error) => {
+    const { element, say } = banner();
+    say("The page could not load", error.message);
+    const again = button("Try again", open, { class: "primary" });
+    main.replaceChildren(h("div", { class: "narrow" }, element, again));
+  });
 }
 
 history.scrollRestoration = "manual";
-document.querySelector("#problem button").onclick = () => report(null);
-begin().catch(report);
+ignoreRepeats();
+open();

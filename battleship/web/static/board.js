@@ -4,6 +4,7 @@ import { cellName, h, percent, sameCell } from "./ui.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const LEGIBLE = 21; // the narrowest cell that can hold a figure, in pixels
+const STALE_AFTER = 500; // milliseconds
 const SPOKEN = { miss: "miss", hit: "hit", sink: "sinking shot" };
 
 export function cellsOf({ x, y, length, horizontal }) {
@@ -31,6 +32,8 @@ export class Board {
   #readout = h("p", { class: "readout", "aria-hidden": true });
   #setup;
   #rules;
+  #tone;
+  #expiry;
   #tapped;
   #cursor;
   #view = {};
@@ -44,6 +47,7 @@ export class Board {
     const { onPick } = handlers;
     this.#setup = setup;
     this.#rules = rules;
+    this.#tone = tone;
     const columns = [...Array(rules.width).keys()];
     const rows = [...Array(rules.height).keys()].reverse();
     const grid = h("div", { class: "grid", role: onPick ? "grid" : "table", "aria-label": label });
@@ -140,15 +144,18 @@ export class Board {
     return x >= 0 && y >= 0 && x < width && y < height ? { x, y } : null;
   }
 
-  /** Mark the heat as out of date, until the next is drawn. */
-  awaitHeat() {
-    this.element.classList.add("stale");
+  /** The heat is out of date. Unless the next is drawn soon, `clear` is called to take it away. */
+  expireHeat(clear) {
+    this.#expiry ??= setTimeout(clear, STALE_AFTER);
   }
 
   /** Change any of `shots`, `ships`, `heat` (percentages, indexed [x][y]) and `aim`. */
   draw(changes) {
     const { shots = [], ships = [], heat, aim } = Object.assign(this.#view, changes);
-    if ("heat" in changes) this.element.classList.remove("stale");
+    if ("heat" in changes) {
+      clearTimeout(this.#expiry);
+      this.#expiry = null;
+    }
     const results = new Map(withoutRepeats(shots).map((shot) => [cellName(shot), shot]));
     const solid = ships.filter((ship) => !ship.look?.includes("preview"));
     const occupied = new Set(solid.flatMap(cellsOf).map(cellName));
@@ -168,33 +175,34 @@ export class Board {
       cell.element.style.setProperty("--heat", (value / hottest) ** 1.5);
       this.#fill(cell, shot, value ? percent(value) : "", sameCell(cell, aim), flags.occupied);
     }
-    this.#ships.replaceChildren(...ships.map((ship) => this.#hull(ship, results)));
+    this.#ships.replaceChildren(...ships.map((ship) => this.#drawShip(ship, results)));
     this.#readout.textContent = this.#tapped?.element.ariaLabel ?? "";
     this.#readout.classList.toggle("inviting", Boolean(heat));
   }
 
   #fill(cell, shot, figure, aimed, occupied) {
     const { element } = cell;
-    const [letter, named] = [this.#setup.symbols[shot?.sunk], this.#setup.ships[shot?.sunk]];
-    const facts = [occupied && "ship", SPOKEN[shot?.result], named, figure && `${figure}%`];
+    const [letter, named] = [this.#setup.letters[shot?.sunk], this.#setup.ships[shot?.sunk]];
+    const value = this.#tone === "scores" ? `score ${figure}` : `${figure}%`;
+    const facts = [occupied && "ship", SPOKEN[shot?.result], named, figure && value];
     element.ariaLabel = [cellName(cell), ...facts, aimed && "next shot"].filter(Boolean).join(", ");
     // Untouched cells keep their nodes, so that a mark's animation plays once.
     const content = `${shot?.result} ${letter} ${figure} ${aimed}`;
     if (content === cell.content) return;
     cell.content = content;
     element.replaceChildren(shot ? mark(shot.result) : h("span", {}, figure));
-    if (letter) element.append(h("b", { class: "letter" }, letter));
+    if (letter) element.append(h("b", { class: "letter", "data-lower": letter >= "a" }, letter));
     if (aimed) element.append(mark("aim"));
   }
 
-  #hull(ship, results) {
+  #drawShip(ship, results) {
     const sunk = cellsOf(ship).every((cell) => results.has(cellName(cell)));
     const kinds = ["ship", ship.horizontal ? "lying" : "upright", ship.look ?? (sunk && "sunk")];
-    const hull = h("div", { class: kinds.filter(Boolean).join(" ") });
+    const element = h("div", { class: kinds.filter(Boolean).join(" ") });
     const [wide, tall] = ship.horizontal ? [ship.length, 1] : [1, ship.length];
     const top = this.#rules.height - ship.y - tall;
-    hull.style.setProperty("--length", ship.length);
-    hull.style.gridArea = `${top + 1} / ${ship.x + 1} / span ${tall} / span ${wide}`;
-    return hull;
+    element.style.setProperty("--length", ship.length);
+    element.style.gridArea = `${top + 1} / ${ship.x + 1} / span ${tall} / span ${wide}`;
+    return element;
   }
 }

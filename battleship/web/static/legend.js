@@ -1,23 +1,23 @@
 // What each mark and colour means. The samples have the boards' own classes, and so their looks.
 
 import { mark } from "./board.js";
-import { h } from "./ui.js";
+import { h, namesShips } from "./ui.js";
 
 const sample = (kind, text = "") =>
   h("span", { class: `sample ${kind}`, "aria-hidden": true }, text);
 
-function letters({ rules, ships, symbols }) {
-  if (!["named", "hits"].includes(rules.sinks)) return null;
+function shipLetters({ rules, ships, letters }) {
+  if (!namesShips(rules)) return null;
   const classic = ships[0].startsWith("the ");
-  const key = ships.map((name, index) => `${symbols[index]} ${name.replace("the ", "")}`);
-  return [sample("letter", symbols[0]), `The ship named${classic ? `: ${key.join(", ")}` : ""}`];
+  const key = ships.map((name, index) => `${letters[index]} ${name.replace("the ", "")}`);
+  return [sample("letter", letters[0]), `The ship named${classic ? `: ${key.join(", ")}` : ""}`];
 }
 
 const ENTRIES = {
   miss: () => [mark("miss"), "Miss"],
   hit: () => [mark("hit"), "Hit"],
   sink: ({ rules }) => rules.sinks !== "silent" && [mark("sink"), "Sinking shot"],
-  letter: letters,
+  letter: shipLetters,
   latest: () => [sample("latest"), "Latest shot"],
   aim: () => [mark("aim"), "Next shot"],
   ship: () => [sample("ship lying"), "Ship"],

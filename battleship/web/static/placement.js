@@ -3,16 +3,9 @@
 import { api } from "./api.js";
 import { Board, cellsOf } from "./board.js";
 import { drag } from "./drag.js";
-import { lessonsCard } from "./lessons.js";
+import { FORGOTTEN, habitsCard } from "./habits.js";
 import { button, card, cellName, checkbox, enable, field, h } from "./ui.js";
 import { placerSelect, sameCell, select } from "./ui.js";
-
-// A game's options, each under its name in the server's `Options`.
-const OPTIONS = {
-  placer: (value, change, setup) =>
-    field("It hides its fleet", placerSelect(setup, "As the rules deal", value, change)),
-  extra_shot: (value, change) => checkbox("Another shot after a hit", value, change),
-};
 
 export function placement(setup, { state, save, say, run, onStart }) {
   const { rules } = setup;
@@ -22,14 +15,14 @@ export function placement(setup, { state, save, say, run, onStart }) {
   let grip = 0; // which of its cells a dragged ship is held by
 
   const board = new Board(setup, "Your fleet", { onPick: pick, onPoint: point, onPress: grab });
-  board.element.classList.add("harbour");
-  const dock = rules.fleet.map((length, index) => {
-    const hull = h("span", { class: "ship lying" });
-    hull.style.setProperty("--length", length);
-    hull.style.width = `${(100 * length) / Math.max(...rules.fleet)}%`;
+  board.element.classList.add("placing");
+  const shipList = rules.fleet.map((length, index) => {
+    const picture = h("span", { class: "ship lying" });
+    picture.style.setProperty("--length", length);
+    picture.style.width = `${(100 * length) / Math.max(...rules.fleet)}%`;
     const item = button(h("span", {}, setup.ships[index]), () => lift(index));
-    hull.onpointerdown = (event) => tow(event, index, 0);
-    item.append(h("span", { class: "berth" }, hull), h("small"));
+    picture.onpointerdown = (event) => dragShip(event, index, 0);
+    item.append(h("span", { class: "ship-picture" }, picture), h("small"));
     return item;
   });
   const about = h("p", { class: "note" });
@@ -38,18 +31,21 @@ export function placement(setup, { state, save, say, run, onStart }) {
     save({ opponent: name });
     describeOpponent();
   });
-  const options = Object.entries(OPTIONS).map(([name, control]) => {
-    const change = (value) => save({ options: { ...state.options, [name]: value } });
-    return control(state.options[name], change, setup);
-  });
+  const placer = placerSelect(setup, "As the rules deal", state.placer, (name) =>
+    save({ placer: name ?? "" }),
+  );
+  const options = [
+    field("It hides its fleet", placer),
+    checkbox("Another shot after a hit", state.extra_shot, (on) => save({ extra_shot: on })),
+  ];
   const forget = button("Make it forget", () => {
     save({ memory: null });
     describeOpponent();
   });
-  const lessons = lessonsCard(setup, forget);
-  const rotate = button("Rotate", turn, { "aria-keyshortcuts": "R" });
-  const start = button("Start game", () => onStart(opponent.value), { class: "primary" });
-  const random = button("Random", () => run(shuffle));
+  const habits = habitsCard(setup, forget);
+  const rotate = button("Rotate", turn, { "aria-keyshortcuts": "R", "data-repeats": "" });
+  const start = button("Start game", () => run(begin), { class: "primary start" });
+  const random = button("Random", () => run(shuffle), { "data-repeats": "" });
   const clear = button("Clear", () => settle(rules.fleet.map(() => null)));
   const tools = h("div", { class: "row" }, rotate, random, clear);
   const spacing = rules.touching ? "Ships may touch" : "Ships may not touch";
@@ -61,8 +57,8 @@ export function placement(setup, { state, save, say, run, onStart }) {
       "div",
       { class: "stack" },
       h("section", { class: "card" }, field("Opponent", opponent), about, ...options, start),
-      card("Fleet", "", h("div", { class: "dock" }, ...dock)),
-      lessons.element,
+      card("Fleet", "", h("div", { class: "ship-list" }, ...shipList)),
+      habits.element,
     ),
   );
 
@@ -108,11 +104,11 @@ export function placement(setup, { state, save, say, run, onStart }) {
   function grab(cell, press) {
     const index = shipAt(cell);
     const ship = state.fleet[index];
-    if (ship) tow(press, index, cell.x - ship.x + cell.y - ship.y);
+    if (ship) dragShip(press, index, cell.x - ship.x + cell.y - ship.y);
   }
 
   /** Drag a ship by one of its cells. Dropped where it cannot lie, it goes back. */
-  function tow(press, index, part) {
+  function dragShip(press, index, part) {
     const before = state.fleet;
     const retreat = () => {
       pointer = null;
@@ -172,7 +168,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
       ships.push({ ...ship, look: obstacle(ship) < 0 ? "preview" : "preview blocked" });
     }
     board.draw({ ships });
-    dock.forEach((item, index) => {
+    shipList.forEach((item, index) => {
       const cells = state.fleet[index] && cellsOf(state.fleet[index]).map(cellName);
       const idle = index === held ? "in hand" : "to place";
       item.ariaPressed = String(index === held);
@@ -185,13 +181,44 @@ export function placement(setup, { state, save, say, run, onStart }) {
   function describeOpponent() {
     const player = setup.players[opponent.selectedIndex];
     about.textContent = `${player.about} ${player.caveat ?? ""}`;
-    lessons.element.hidden = !player.learns;
-    lessons.show(state.memory?.lessons);
+    habits.element.hidden = !player.learns;
+    habits.show(null, state.memory && "Asking the server…");
+    if (player.learns && state.memory) run(recall);
   }
 
-  async function enter() {
+  /** Only the server knows what the opponent still remembers. */
+  async function recall() {
+    const id = state.memory;
+    try {
+      const { lessons } = id ? await api(`games/${id}`) : {};
+      if (id === state.memory) habits.show(lessons);
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      save({ memory: null });
+      habits.show(null, FORGOTTEN);
+    }
+  }
+
+  /** Nothing can be changed meanwhile, so the game that starts is the one on show. */
+  async function begin() {
+    if (held >= 0 || !element.parentNode) return;
+    say("Starting the game", `${opponent.value} is hiding its fleet…`);
+    element.inert = true;
+    try {
+      const options = { placer: placer.value || null, extra_shot: state.extra_shot };
+      await onStart({ opponent: opponent.value, ships: state.fleet, options });
+    } catch (error) {
+      prompt();
+      throw error;
+    } finally {
+      element.inert = false;
+    }
+  }
+
+  function enter() {
+    if (!state.fleet?.some(Boolean)) run(shuffle);
+    settle(state.fleet ?? rules.fleet.map(() => null));
     describeOpponent();
-    return state.fleet ? settle(state.fleet) : shuffle();
   }
 
   return {

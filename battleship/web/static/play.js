@@ -1,11 +1,12 @@
 // A game against a player. The server holds the game; this tab remembers only its id.
 
-import { api, describeOdds, oddsFeed } from "./api.js";
+import { inOrder } from "./actions.js";
+import { api, oddsFeed } from "./api.js";
 import { Board } from "./board.js";
-import { lessonsCard } from "./lessons.js";
+import { FORGOTTEN, habitsCard } from "./habits.js";
 import { placement } from "./placement.js";
-import { banner, button, card, checkbox, describeShot, h } from "./ui.js";
-import { inOrder, plural, remembered } from "./ui.js";
+import { afloat, banner, button, card, checkbox, describeShot, h } from "./ui.js";
+import { plural, remembered } from "./ui.js";
 
 const PATIENCE = 4000; // milliseconds to wait for a move's reply, which takes no thought
 const RETRY = 1500; // milliseconds between attempts to catch up
@@ -20,21 +21,22 @@ function turnsOf(game) {
 }
 
 export function play(setup) {
-  // `memory` is the last game against an opponent that learns, and what that had learned by then.
-  const defaults = { id: null, fleet: null, odds: false, memory: null, options: setup.options };
-  const [state, save] = remembered(`play ${JSON.stringify(setup.options)}`, setup, defaults);
+  const [state, save] = remembered(
+    `play ${JSON.stringify(setup.options)}`,
+    setup,
+    { id: null, fleet: null, memory: null }, // `memory`: the last game against one that learns
+    { opponent: null, odds: false, ...setup.options },
+  );
   const { rules } = setup;
-  const element = h("div", { class: "narrow" });
+  const element = h("div", { class: "narrow play" });
   const run = inOrder(element);
   const { element: status, say } = banner();
-  const harbour = placement(setup, { state, save, say, run, onStart: start });
+  const placing = placement(setup, { state, save, say, run, onStart: start });
   const target = new Board(setup, "Enemy waters", { onPick: fire });
   const home = new Board(setup, "Your waters");
   const [yourScore, theirScore, oddsNote] = [h("span"), h("span"), h("span", { class: "note" })];
-  const showOdds = oddsFeed(rules, (odds) => {
-    target.draw({ heat: odds.percent });
-    oddsNote.textContent = describeOdds(odds);
-  });
+  const showOdds = oddsFeed(rules, target, oddsNote);
+  const shipsAfloat = h("p", { class: "note afloat" });
   const hints = checkbox("Show the odds", state.odds, (odds) => {
     save({ odds });
     show(game);
@@ -43,7 +45,7 @@ export function play(setup) {
   const restart = button("New game", () => run(newGame));
   const top = h("div", { class: "row spread top" }, h("div", { class: "row" }, giveUp, restart));
   const log = h("ol", { class: "log", reversed: "", "aria-label": "Shots so far", tabindex: 0 });
-  const lessons = lessonsCard(setup);
+  const habits = habitsCard(setup);
   const battle = h(
     "div",
     { class: "columns battle" },
@@ -51,6 +53,7 @@ export function play(setup) {
       "Enemy waters",
       yourScore,
       target.element,
+      shipsAfloat,
       h("div", { class: "row spread" }, hints, oddsNote),
     ),
     h(
@@ -58,26 +61,16 @@ export function play(setup) {
       { class: "stack" },
       card("Your waters", theirScore, home.element),
       card("Shots", "Yours, then theirs", log),
-      lessons.element,
+      habits.element,
     ),
   );
   const shipCells = rules.fleet.reduce((sum, length) => sum + length);
   let game = null;
   let retry = null;
 
-  function start(opponent) {
-    run(async () => {
-      if (game) return;
-      say("Starting the game", `${opponent} is hiding its fleet…`);
-      try {
-        const { fleet: ships, options, memory } = state;
-        show(await api("games", { rules, opponent, ships, options, after: memory?.id }));
-        target.focus();
-      } catch (error) {
-        await harbour.enter();
-        throw error;
-      }
-    });
+  async function start(choices) {
+    show(await api("games", { rules, ...choices, after: state.memory }));
+    target.focus();
   }
 
   function fire(cell) {
@@ -88,25 +81,30 @@ export function play(setup) {
     if (game && !game.winner && confirm("Give up this game?")) await ask("/resign", {});
   }
 
-  async function newGame() {
+  function newGame() {
     if (!game || !(game.winner || confirm("Leave this game unfinished, and start a new one?")))
       return;
-    await showHarbour();
-    harbour.focus();
+    showPlacement();
+    placing.focus();
   }
 
   /** Show the game after a request about it. If the server has forgotten it, start afresh. */
   async function ask(path, body) {
     clearTimeout(retry);
     try {
-      show(await api(`games/${state.id}${path}`, body, AbortSignal.timeout(PATIENCE)));
+      show(await api(`games/${state.id}${path}`, body, PATIENCE));
     } catch (error) {
-      if (error.status === 404) await showHarbour();
+      if (error.status === 404) showPlacement();
       else if (body && (await caughtUp())) return;
-      else if (!body && !error.status)
-        retry = setTimeout(() => run(() => state.id && ask("")), RETRY);
+      else if (!body && error.transient) retry = setTimeout(askAgain, RETRY);
       throw error;
     }
+  }
+
+  /** While another mode is on show, its messages are left alone. */
+  function askAgain() {
+    if (element.isConnected) run(() => state.id && ask(""));
+    else retry = setTimeout(askAgain, RETRY);
   }
 
   /** After a failed move the server may be ahead: the reply was lost, or another tab has fired. */
@@ -116,13 +114,14 @@ export function play(setup) {
     return JSON.stringify(game) !== before;
   }
 
-  async function showHarbour() {
+  function showPlacement() {
     game = null;
+    element.classList.remove("over");
     clearTimeout(retry);
     save({ id: null });
     showOdds(null);
-    await harbour.enter();
-    element.replaceChildren(h("div", { class: "row spread" }, status), harbour.element);
+    placing.enter();
+    element.replaceChildren(h("div", { class: "row spread" }, status), placing.element);
     scrollTo(0, 0);
   }
 
@@ -153,20 +152,15 @@ export function play(setup) {
   function show(view) {
     game = view;
     save({ id: game.id });
-    if (game.lessons) save({ memory: { id: game.id, lessons: game.lessons } });
-    lessons.element.hidden = !game.lessons;
-    lessons.show(game.lessons);
+    if (game.lessons) save({ memory: game.id });
+    habits.element.hidden = !game.lessons;
+    habits.show(game.lessons, game.forgotten && FORGOTTEN);
     if (battle.parentNode !== element) {
       top.prepend(status);
       element.replaceChildren(top, battle);
       scrollTo(0, 0);
     }
-    const hinting = state.odds && !game.winner;
-    if (!hinting || !game.your_shots.length) {
-      target.draw({ heat: null });
-      oddsNote.textContent = "";
-    }
-    showOdds(hinting ? game.your_shots : null, game.options.placer);
+    showOdds(state.odds && !game.winner ? game.your_shots : null, game.options.placer);
     target.draw({ shots: game.your_shots, ships: game.their_ships ?? [] });
     home.draw({ shots: game.their_shots, ships: game.your_ships });
     const turns = turnsOf(game);
@@ -180,16 +174,20 @@ export function play(setup) {
     );
     yourScore.textContent = score(game.your_shots);
     theirScore.textContent = score(game.their_shots);
+    shipsAfloat.textContent = afloat(setup, game.your_shots);
+    element.classList.toggle("over", Boolean(game.winner));
     giveUp.hidden = Boolean(game.winner);
     restart.className = game.winner ? "primary" : "";
     narrate(game, turns);
   }
 
-  run(() => (state.id ? ask("") : showHarbour()));
+  say("Your game", "Asking the server for it…");
+  element.append(status);
+  run(() => (state.id ? ask("") : showPlacement()));
   return {
     element,
     marks: ["ship", "sunk", "preview", "blocked", "odds"],
     help: "Arrows move on a board · Enter places or fires · R rotates",
-    keys: { r: () => game || harbour.rotate() },
+    keys: { r: () => game || placing.rotate() },
   };
 }

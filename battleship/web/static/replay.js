@@ -1,7 +1,8 @@
 // Any game of the evaluation that the command line named.
 
+import { inOrder } from "./actions.js";
 import { api } from "./api.js";
-import { banner, button, counter, field, h, inOrder, plural, remembered, select } from "./ui.js";
+import { banner, button, counter, countOf, field, h, plural, remembered, select } from "./ui.js";
 import { viewer } from "./viewer.js";
 
 function howTo() {
@@ -20,7 +21,7 @@ function howTo() {
 
 export function replay(setup) {
   if (!setup.evaluation) return howTo();
-  const { players, maps: files, id } = setup.evaluation;
+  const { players, id } = setup.evaluation;
   const defaults = { player: players[0].name, ...players[0].worst, turn: 0, reveal: true };
   const [state, save] = remembered(`replay ${id}`, setup, defaults);
   const { element: status, say } = banner();
@@ -28,9 +29,12 @@ export function replay(setup) {
   const player = select(
     players.map((each) => each.name),
     state.player,
-    () => load(0),
+    () => {
+      listMaps(maps.value);
+      load(0);
+    },
   );
-  const maps = select(files, state.maps, () => load(0));
+  const maps = select([], null, () => load(0));
   const game = counter(state.game, () => load(0));
   const shortcuts = ["Worst", "Median", "Best"].map((label) =>
     button(label, () => {
@@ -39,7 +43,6 @@ export function replay(setup) {
     }),
   );
   const choices = [field("Player", player), field("Maps", maps), field("Game", game)];
-  choices[1].hidden = files.length === 1;
   const controls = h(
     "div",
     { class: "row choices" },
@@ -50,25 +53,35 @@ export function replay(setup) {
   const element = h("div", { class: "narrow" }, top, screen.element);
   const run = inOrder(element);
 
+  /** In a duel, each player has its own: one for each opponent. */
+  function listMaps(chosen) {
+    const names = players[player.selectedIndex].maps;
+    maps.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
+    choices[1].hidden = names.length === 1;
+  }
+
   function load(turn) {
     run(async () => {
-      const choice = { player: player.value, maps: maps.value, game: Number(game.value) };
-      const { mean, games } = players[player.selectedIndex];
-      const answer = await api("replay", choice).catch((error) => {
+      try {
+        const choice = { player: player.value, maps: maps.value, game: countOf(game) };
+        const { mean, games } = players[player.selectedIndex];
+        const answer = await api("replay", choice);
+        const { shots, failure } = answer.games[0];
+        save(choice);
+        say(
+          `Game ${choice.game}: ${failure ? "unfinished" : plural(shots.length, "turn")}`,
+          `Its mean is ${mean.toFixed(2)} over ${plural(games, "game")}.`,
+        );
+        screen.load(answer, turn);
+      } catch (error) {
         screen.clear();
         say("Replay", "There is no game to show.");
         throw error;
-      });
-      const { shots, failure } = answer.games[0];
-      save(choice);
-      say(
-        `Game ${choice.game}: ${failure ? "unfinished" : plural(shots.length, "turn")}`,
-        `Its mean is ${mean.toFixed(2)} over ${plural(games, "game")}.`,
-      );
-      screen.load(answer, turn);
+      }
     });
   }
 
+  listMaps(state.maps);
   load(state.turn);
   return { element, ...screen.mode };
 }

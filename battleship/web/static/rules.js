@@ -1,10 +1,20 @@
 // Choosing the rules, from a preset or by hand. The server is the judge of what can be played.
 
 import { api } from "./api.js";
-import { button, checkbox, field, h, select } from "./ui.js";
+import { button, checkbox, field, h, remembered, select } from "./ui.js";
 
 const BY_HAND = "by hand";
+const DEADLINE = 20_000; // milliseconds
 const PLACEMENTS = { sequential: "longest ship first", uniform: "every layout equally likely" };
+const LENGTH = /^[1-9]\d{0,2}$/;
+
+/** The lengths in `4 3 2`, `4-3-2`, `(4, 3, 2)` and the like. Null if the text is not plain. */
+function parseFleet(text) {
+  const inner = text.normalize("NFKC").replace(/^[\s([{]+|[\s,;.)\]}]+$/g, "");
+  // A dash with a space before it alone is a minus sign.
+  const words = inner.split(/\s*[,;/+]\s*|\s+[-–]\s+|[-–]|\s+/);
+  return words.every((word) => LENGTH.test(word)) ? words.map(Number) : null;
+}
 
 function presetOf(rules, presets) {
   const fits = (preset) => Object.keys(preset).every((key) => `${preset[key]}` === `${rules[key]}`);
@@ -18,8 +28,9 @@ export function rulesTitle({ rules, presets }) {
 /** Opens the dialog. `onChosen` gets the setup under the new rules. */
 export function chooseRules(setup, onChosen) {
   const { presets } = setup;
+  const [state, save] = remembered("rules", setup, {}, { byHand: null });
   const preset = select([...Object.keys(presets), BY_HAND]);
-  const [width, height] = [0, 1].map(() => h("input", { type: "number", required: "" }));
+  const [width, height] = [0, 1].map(() => h("input", { type: "number", min: 1, max: setup.max_side, required: "" }));
   const fleet = h("input", { type: "text", required: "", autocomplete: "off" });
   const touching = checkbox("Ships may touch");
   const [sinks, placement] = [setup.sinks, PLACEMENTS].map((choices) => select(choices));
@@ -39,34 +50,34 @@ export function chooseRules(setup, onChosen) {
     h("div", { class: "row" }, h("button", { class: "primary" }, "Use these rules"), cancel),
   );
   const dialog = h("dialog", { "aria-label": "Rules", onclose: () => dialog.remove() }, form);
+  let byHand = presetOf(setup.rules, presets) ? state.byHand : setup.rules;
 
   function read() {
-    // What is no number goes as typed, so that the refusal can quote it.
-    const lengths = fleet.value.match(/[^\s,;[\]]+/g) ?? [];
     return {
       width: width.valueAsNumber,
       height: height.valueAsNumber,
-      fleet: lengths.map((text) => (/^\d{1,9}$/.test(text) ? Number(text) : text)),
+      fleet: parseFleet(fleet.value),
       touching: touching.control.checked,
       sinks: sinks.value,
       placement: placement.value,
     };
   }
 
-  function write(rules) {
+  function write(rules, name) {
     width.value = rules.width;
     height.value = rules.height;
-    fleet.value = rules.fleet.join(" ");
+    fleet.value = rules.fleet?.join(" ") ?? "";
     touching.control.checked = rules.touching;
     sinks.value = rules.sinks;
     placement.value = rules.placement;
-    preset.value = presetOf(rules, presets) ?? BY_HAND;
+    preset.value = name;
   }
 
   function onEdit({ target }) {
     refusal.textContent = "";
-    if (target !== preset) preset.value = presetOf(read(), presets) ?? BY_HAND;
-    else if (preset.value !== BY_HAND) write(presets[preset.value]);
+    if (target === preset) return write(presets[preset.value] ?? byHand ?? read(), preset.value);
+    preset.value = presetOf(read(), presets) ?? BY_HAND;
+    if (preset.value === BY_HAND) byHand = read();
   }
 
   async function submit(event) {
@@ -74,7 +85,10 @@ export function chooseRules(setup, onChosen) {
     if (form.ariaBusy === "true") return;
     form.ariaBusy = "true";
     try {
-      const chosen = await api("rules", { rules: read() });
+      const rules = read();
+      if (!rules.fleet) throw new Error("Type each ship's length as a whole number: 4 3 2, say.");
+      const chosen = await api("rules", { rules }, DEADLINE);
+      if (!presetOf(rules, presets)) save({ byHand: rules });
       if (dialog.open) onChosen(chosen);
       dialog.close();
     } catch (error) {
@@ -83,7 +97,7 @@ export function chooseRules(setup, onChosen) {
     form.ariaBusy = "false";
   }
 
-  write(setup.rules);
+  write(setup.rules, presetOf(setup.rules, presets) ?? BY_HAND);
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -6,7 +6,7 @@ const DEPTH = 100; // positions to keep, which storage has room for on any board
 export const timeline = {
   start: { history: [], aim: null, past: [], future: [] },
 
-  /** On to a new history, aimed at the advised cell. */
+  /** On to a new history, with no aim of the user's own. */
   go({ history, aim, past }, next) {
     return {
       history: next,

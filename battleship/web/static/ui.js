@@ -10,16 +10,11 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** A button acts once on a double click or while Enter is held, unless it has `data-repeats`. */
 export function button(label, onclick, attributes = {}) {
-  const act = (event) => element.ariaDisabled === "true" || onclick(event);
+  const act = () => element.ariaDisabled === "true" || onclick();
   const element = h("button", { type: "button", onclick: act, ...attributes }, label);
   return element;
-}
-
-/** A button that acts once on a double click, or while Enter is held. */
-export function singleButton(label, onclick, attributes) {
-  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
-  return button(label, (event) => event.detail > 1 || onclick(), { onkeydown, ...attributes });
 }
 
 /** Unlike `disabled`, this leaves the keyboard's focus where it is. */
@@ -42,7 +37,14 @@ export function checkbox(label, checked, onchange) {
 export function select(choices, chosen, onchange) {
   const pairs = Array.isArray(choices) ? choices.map((n) => [n, n]) : Object.entries(choices);
   const options = pairs.map(([value, label]) => h("option", { value }, label));
-  const element = h("select", { onchange: () => onchange?.(element.value) }, ...options);
+  const element = h("select", {}, ...options);
+  // A list keeps the letters that are typed in it. After a choice by pointer it gives them back.
+  let pointed = false;
+  element.onpointerdown = element.onkeydown = ({ type }) => void (pointed = type !== "keydown");
+  element.onchange = () => {
+    if (pointed) element.blur();
+    onchange?.(element.value);
+  };
   if (pairs.some(([value]) => value === chosen)) element.value = chosen;
   return element;
 }
@@ -55,10 +57,17 @@ export function placerSelect(setup, none, chosen, onchange) {
 /** Counts from 1. It keeps the arrow keys only while a number is being typed. */
 export function counter(value, onchange) {
   const input = h("input", { type: "number", min: 1, value, onchange });
-  for (const type of ["input", "change", "blur"]) {
-    input.addEventListener(type, () => input.toggleAttribute("data-typing", type === "input"));
-  }
+  const typing = (on) => input.toggleAttribute("data-typing", on);
+  input.addEventListener("input", () => typing(true));
+  input.addEventListener("keydown", ({ key }) => key === "Enter" && typing(false));
+  for (const type of ["change", "blur"]) input.addEventListener(type, () => typing(false));
   return input;
+}
+
+/** A counter's number. */
+export function countOf(input) {
+  if (/^\d{1,15}$/.test(input.value)) return Number(input.value);
+  throw new Error(`${input.ariaLabel}: type a whole number from 1 up, such as 7.`);
 }
 
 export function card(title, detail, ...children) {
@@ -87,6 +96,7 @@ export function percent(value) {
   return value > 99 && value < 100 ? ">99" : String(Math.round(value));
 }
 
+export const namesShips = (rules) => ["named", "hits"].includes(rules.sinks);
 export const sameCell = (one, other) => one?.x === other?.x && one?.y === other?.y;
 
 export function describeShot(shot, setup) {
@@ -95,57 +105,30 @@ export function describeShot(shot, setup) {
   return `${cellName(shot)}, ${shot.result}${ship ? ` ${ship}` : ""}`;
 }
 
-/** State that survives a reload. sessionStorage belongs to one tab, which keeps tabs apart. */
-export function remembered(name, setup, defaults) {
-  const key = `${name} ${JSON.stringify(setup.rules)}`;
-  const state = { ...defaults };
+/** The ships that no result has named as sunk. Empty where the rules name none. */
+export function afloat({ rules, ships }, shots) {
+  if (!namesShips(rules)) return "";
+  const sunk = shots.filter((shot) => shot.result === "sink").map((shot) => shot.sunk);
+  const names = ships.filter((_, index) => !sunk.includes(index));
+  return names.length ? `Afloat: ${names.join(", ")}.` : "";
+}
+
+/**
+ * State that survives a reload, as `[state, save]`. The keys of `game` are kept for each set of
+ * rules, and those of `choices` hold under all. sessionStorage keeps tabs apart.
+ */
+export function remembered(name, { rules }, game, choices = {}) {
+  const place = (key) => `${name} ${key} ${key in choices ? "" : JSON.stringify(rules)}`;
+  const state = { ...game, ...choices };
   // With storage blocked or damaged the page still works; it only forgets.
   try {
-    Object.assign(state, JSON.parse(sessionStorage.getItem(key)));
+    for (const key in state) state[key] = JSON.parse(sessionStorage.getItem(place(key))) ?? state[key];
   } catch {}
   const save = (changes) => {
     Object.assign(state, changes);
     try {
-      sessionStorage.setItem(key, JSON.stringify(state));
+      for (const key in changes) sessionStorage.setItem(place(key), JSON.stringify(state[key]));
     } catch {}
   };
   return [state, save];
-}
-
-export function report(error) {
-  const problem = document.querySelector("#problem");
-  problem.hidden = !error;
-  problem.querySelector("p").textContent = error?.message ?? "";
-}
-
-/** Returns a function that runs actions one after another, so that fast input is never lost. */
-export function inOrder(element) {
-  let last = Promise.resolve();
-  let waiting = 0;
-  return (action) => {
-    waiting += 1;
-    element.ariaBusy = "true";
-    last = last
-      .then(() => report(null))
-      .then(action)
-      .catch(report)
-      .finally(() => (element.ariaBusy = String(--waiting > 0)));
-  };
-}
-
-/** Returns a function that runs one job at a time and drops all waiting jobs but the newest. */
-export function newestOnly() {
-  let next = null;
-  let running = false;
-  return async (job) => {
-    next = job;
-    if (running) return;
-    running = true;
-    while (next) {
-      const current = next;
-      next = null;
-      await current(() => next === null).catch(report);
-    }
-    running = false;
-  };
 }

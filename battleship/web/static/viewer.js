@@ -1,9 +1,9 @@
 // Stepping through finished games: each player's heatmap beside the posterior.
 
-import { api, describeOdds, oddsFeed } from "./api.js";
+import { newestOnly, report } from "./actions.js";
+import { api, HEAT_DEADLINE, oddsFeed } from "./api.js";
 import { Board, withoutRepeats } from "./board.js";
-import { button, card, checkbox, describeShot, enable, h } from "./ui.js";
-import { newestOnly, plural, report } from "./ui.js";
+import { button, card, checkbox, describeShot, enable, h, plural } from "./ui.js";
 
 const PACE = 450; // milliseconds a turn
 
@@ -12,11 +12,12 @@ function track(setup, game, ships) {
   const own = new Board(setup, `${game.player}: heatmap`, { tone: "scores" });
   const odds = new Board(setup, `${game.player}: posterior`);
   const [progress, ownNote, oddsNote] = [h("span"), h("small"), h("small")];
+  ownNote.classList.toggle("warning", Boolean(game.caveat));
   const caption = game.no_heatmap ?? game.caveat ?? "Scaled to its best cell";
   const forfeit =
     game.failure && h("p", { class: "refusal" }, h("b", {}, "Forfeit"), ` · ${game.failure}`);
   const figure = (board, title, note) =>
-    h("figure", {}, board.element, h("figcaption", {}, h("b", {}, title), note));
+    h("figure", {}, h("figcaption", {}, h("b", {}, title), note), board.element);
   const element = card(
     game.player,
     progress,
@@ -28,10 +29,7 @@ function track(setup, game, ships) {
       figure(odds, "Chance of a ship, %", oddsNote),
     ),
   );
-  const showOdds = oddsFeed(rules, (answer) => {
-    odds.draw({ heat: answer.percent });
-    oddsNote.textContent = describeOdds(answer);
-  });
+  const showOdds = oddsFeed(rules, odds, oddsNote);
   const latest = newestOnly();
 
   function describe(shots) {
@@ -53,13 +51,13 @@ function track(setup, game, ships) {
     });
     odds.draw({ shots, aim });
     progress.textContent = describe(shots);
-    odds.awaitHeat();
     showOdds(history);
     if (!game.thinker) return;
-    own.awaitHeat();
+    own.expireHeat(() => own.draw({ heat: null }));
     latest(async (stillWanted) => {
       const query = { rules, player: game.thinker, history };
-      const { percent, message } = aim ? await api("heatmap", query).catch((error) => error) : {};
+      const answer = aim && api("heatmap", query, HEAT_DEADLINE).catch((error) => error);
+      const { percent, message } = (await answer) ?? {};
       if (!stillWanted()) return;
       // Scores are no chances, so rounding one to 0 or 100 claims nothing.
       own.draw({ heat: percent?.map((column) => column.map(Math.round)) });
@@ -83,7 +81,12 @@ export function viewer(setup, state, save) {
   const slider = h("input", { type: "range", min: 0, "aria-label": "Turn" });
   slider.oninput = () => seek(slider.valueAsNumber);
   const step = (symbol, label, target) =>
-    button(symbol, () => seek(target()), { "aria-label": label, title: label, class: "step" });
+    button(symbol, () => seek(target()), {
+      "aria-label": label,
+      title: label,
+      class: "step",
+      "data-repeats": "",
+    });
   const first = step("«", "First turn", () => 0);
   const back = step("‹", "Back", () => state.turn - 1);
   const forward = step("›", "Forward", () => state.turn + 1);

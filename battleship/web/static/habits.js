@@ -3,22 +3,25 @@
 import { Board } from "./board.js";
 import { card, h, plural } from "./ui.js";
 
-/** `show` takes the server's lessons, or null for none yet. */
-export function lessonsCard(setup, ...tools) {
+export const FORGOTTEN = "It has forgotten your games: the server no longer holds them.";
+const NOTHING_YET = "Nothing yet. It learns from its own shots, in every game against you.";
+
+/** `show` takes a game's `lessons` from the server, and what to say if they hold nothing. */
+export function habitsCard(setup, ...tools) {
   const board = new Board(setup, "Where it expects your ships");
   const [count, habits] = [h("span"), h("p", { class: "note" })];
   const element = card("What it has learned", count, habits, board.element, ...tools);
-  element.classList.add("lessons");
+  element.classList.add("habits");
 
-  function show(lessons) {
-    const games = lessons?.games ?? 0;
+  function show(learned, otherwise) {
+    const games = learned?.games ?? 0;
     count.textContent = games ? `From ${plural(games, "game")}` : "";
-    const found = lessons?.habits.join(" ") || "It is sure of no habit yet.";
+    const found = learned?.habits.join(" ") || "It is sure of no habit yet.";
     habits.textContent = games
       ? `${found} This is where it expects your ships, in percent.`
-      : "Nothing yet. It learns from its own shots, in every game against you.";
+      : otherwise || NOTHING_YET;
     board.element.hidden = !games;
-    board.draw({ heat: games ? lessons.percent : null });
+    board.draw({ heat: games ? learned.percent : null });
     for (const tool of tools) tool.hidden = !games;
   }
 

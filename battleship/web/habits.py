@@ -14,13 +14,13 @@ NOTABLE = 1.25  # times the usual share
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Habits:
     games: int
     chances: Floats  # [x, y] of a ship in the next fleet
-    habits: list[str]
+    sentences: list[str]
 
 
-def lessons_from(games: Sequence[Sequence[Shot]], rules: Rules) -> Lessons:
+def learn_habits(games: Sequence[Sequence[Shot]], rules: Rules) -> Habits:
     """From the opponent's own shots in these games."""
     player, table, plain = Adaptive(rules), spots(rules), usual(rules).chances
     player.remember(*games)
@@ -40,4 +40,4 @@ def lessons_from(games: Sequence[Sequence[Shot]], rules: Rules) -> Lessons:
         "You use the same fleet again.": memory.again > 0.25,
     }
     found = [sentence for sentence, holds in habits.items() if holds]
-    return Lessons(memory.games, chances.clip(0, 0.9999), found)
+    return Habits(memory.games, chances.clip(0, 0.9999), found)

@@ -13,10 +13,10 @@ from battleship.players.program import Program
 from battleship.players.recipes import Recipe
 from battleship.support.errors import BattleshipError
 
-MAX_THINKERS = 8  # a user's class is a process, and the page can ask for any number of rules
+MAX_PLAYERS = 8  # a user's class is a process, and the page can ask for any number of rules
 
 
-class Thinkers:
+class HeatmapPlayers:
     """One player for each recipe and rules. Past the cap, the one idle for longest is closed."""
 
     def __init__(self) -> None:
@@ -28,18 +28,19 @@ class Thinkers:
         with self._lock:
             player = self._players.pop((recipe, rules), None) or recipe.check(rules)
             self._players[recipe, rules] = player
-            self._keep(MAX_THINKERS)
+            for key in list(self._players)[:-MAX_PLAYERS]:
+                self._close(key)
             try:
                 return np.array(cast(HasHeatmap, player).heatmap(history), dtype=np.float64)
             except StrategyError as error:
                 raise BattleshipError(f"The player failed. {str(error).rstrip('.')}.") from None
 
-    def close(self) -> None:
-        """End every player's process."""
+    def close(self, recipe: Recipe | None = None) -> None:
+        """End the players of one recipe, or all. The next heatmap starts a new one."""
         with self._lock:
-            self._keep(0)
+            for key in [key for key in self._players if recipe in (None, key[0])]:
+                self._close(key)
 
-    def _keep(self, count: int) -> None:
-        while len(self._players) > count:
-            if isinstance(player := self._players.pop(next(iter(self._players))), Program):
-                player.close()
+    def _close(self, key: tuple[Recipe, Rules]) -> None:
+        if isinstance(player := self._players.pop(key), Program):
+            player.close()

@@ -1,0 +1,1 @@
+"""The page in real browsers. SCREENSHOTS names a folder to keep pictures in."""

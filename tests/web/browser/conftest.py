@@ -1,0 +1,122 @@
+"""One server, one Chromium and one tab serve all of these tests."""
+
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from battleship.cli import main
+from browser.steps import DESKTOP, settled, use_rules
+
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+PATIENCE = 120_000  # milliseconds; the first request may have to compile kernels
+BOTS = """
+import numpy as np
+
+class Crasher:
+    moves = [(1, 1), (0, 0)]
+    def next_move(self, result):
+        self.turn = getattr(self, "turn", -1) + 1
+        return self.moves[self.turn]
+
+class Painter:
+    def __init__(self, rules):
+        self.rules, self.turn = rules, -1
+    def next_move(self, result):
+        self.turn += 1
+        return divmod(self.turn, self.rules.height)
+    def heatmap(self, history):
+        if len(history) == 1:
+            raise KeyError("out of paint")
+        scores = np.zeros((self.rules.width, self.rules.height))
+        scores[0, :2] = 4, 1
+        return scores
+"""
+
+
+@pytest.fixture(scope="package")
+def find_browser():
+    def find(variable, *names):
+        names = [os.environ[variable]] if variable in os.environ else names
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{variable.title()} is missing. Put it on the PATH, or set {variable} to it.")
+
+    return find
+
+
+@pytest.fixture(scope="package")
+def tab(find_browser):
+    path = find_browser("CHROMIUM", "chromium", "google-chrome")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[*FLAGS, "--disable-gpu"])
+        context = browser.new_context(viewport=DESKTOP, reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE)
+        yield context.new_page()
+
+
+def retrain(checkpoint, bit):
+    """Flip a low bit of the last weight."""
+    data = bytearray(checkpoint.read_bytes())
+    data[-4] ^= bit
+    checkpoint.write_bytes(data)
+
+
+@pytest.fixture(scope="package")
+def site(serving, tmp_path_factory):
+    """A 5x5 evaluation with two checkpoints. One has since moved, and the other has changed."""
+    folder = tmp_path_factory.mktemp("site")
+    kept, changed = (folder / "runs" / f"{name}.safetensors" for name in ("kept", "changed"))
+    kept.parent.mkdir()
+    for file in (kept, changed):
+        shutil.copy(Path(__file__).parents[2] / "fixtures/run-format-1/best.safetensors", file)
+    retrain(changed, 1)
+    bots = folder / "<img src=x>.py"
+    bots.write_text(BOTS)
+    crasher, painter = f"{bots}:Crasher", f"{bots}:Painter"
+    rules = ["env.width=5", "env.height=5", "env.fleet=[3,2]"]
+    maps, out = folder / "maps.json", folder / "scores"
+    assert main(["maps", *rules, "count=6", f"out={maps}"]) == 0
+    entrants = [f"ckpt=[{kept},{changed}]", f"players=[density,scan,{crasher}]"]
+    main(["evaluate", *rules, *entrants, f"maps={maps}", f"out={out}", "workers=1"])
+    retrain(changed, 2)
+    moved = kept.rename(folder / "moved.safetensors")
+    with serving(players=[crasher, painter], checkpoints=[moved, changed], replay=out) as url:
+        yield SimpleNamespace(url=url, scores=out, crasher=crasher, painter=painter)
+
+
+@pytest.fixture
+def visit(tab, site):
+    """Open a mode as a newcomer. A script error or a request to another host fails the test."""
+    faults = []
+    listeners = {
+        "weberror": lambda failure: faults.append(failure.error),
+        "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+        "request": lambda sent: sent.url.startswith(site.url) or faults.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        tab.context.on(event, listener)
+
+    def open_mode(mode, viewport=DESKTOP, new_tab=False, **rules):
+        page = tab.context.new_page() if new_tab else tab
+        page.set_viewport_size(viewport)
+        page.goto(f"{site.url}/icon.svg")
+        page.evaluate("sessionStorage.clear()")
+        page.goto(f"{site.url}/#{mode}")
+        settled(page)
+        if rules:
+            use_rules(page, **rules)
+        return page
+
+    yield open_mode
+    tab.unroute_all(behavior="ignoreErrors")
+    for page in tab.context.pages[1:]:
+        page.close()
+    for event, listener in listeners.items():
+        tab.context.remove_listener(event, listener)
+    assert not faults

@@ -1,0 +1,45 @@
+import csv
+import json
+
+from playwright.sync_api import expect
+
+from browser.steps import (
+    choose,
+    headline,
+    picture,
+    press,
+)
+
+
+def test_replay_opens_on_the_worst_game(site, visit):
+    with (site.scores / "games.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    turns = {p: [int(r["turns"]) for r in rows if r["player"] == p] for p in ("density", "scan")}
+    page = visit("")
+    first = max(int(row["turns"]) for row in rows if row["player"] == rows[0]["player"])
+    expect(headline(page)).to_contain_text(f": {first} turns")
+    choose(page, "Player", "density")
+    press(page, "Worst")
+    expect(headline(page)).to_contain_text(f": {max(turns['density'])} turns")
+    press(page, "Forward")
+    expect(page.get_by_text("Exact:")).to_be_visible()
+    picture(page, "replay")
+    choose(page, "Player", "scan")
+    press(page, "Best")
+    expect(headline(page)).to_contain_text(f": {min(turns['scan'])} turns")
+    expect(page.get_by_text("This player has none")).to_be_visible()
+
+
+def test_replay_knows_checkpoints_by_their_hash_and_says_why_a_game_stopped(site, visit):
+    kept, changed, *_, crasher = json.loads((site.scores / "results.json").read_text())["players"]
+    page = visit("replay")
+    expect(page.locator("h3")).to_have_text(kept["name"])
+    expect(page.locator(".scores .cell:has(.aim)")).to_have_text("100")
+    choose(page, "Player", changed["name"])
+    expect(page.get_by_text("has changed since")).to_be_visible()
+    expect(page.get_by_text("Exact:")).to_be_visible()
+    assert page.locator(".scores .grid").inner_text().strip() == ""
+    choose(page, "Player", crasher["name"])
+    expect(page.locator(".refusal")).to_contain_text(crasher["faults"][0]["what"])
+    page.get_by_role("link", name="Watch").click()
+    expect(page.get_by_label("First player")).to_have_value(kept["name"])
