@@ -33,7 +33,7 @@ advice for a game on a real table.
   ckpt=PATH       also offer a checkpoint, a run folder, or a list of them
   players=[...]   also offer these, such as my_bot.py:MyBot; the first one named is the default
   code=[...]      the files that hold a checkpoint's own network or observation
-  replay=FOLDER   the games that evaluate saved with out=FOLDER; its rules apply
+  replay=FOLDER   the games that evaluate or duel saved with out=FOLDER; its rules apply
   env=contest     the rules, such as hasbro or sea-battle; change single ones with env.width=8,
                   env.fleet=[4,3,2] and so on, or choose them on the page
   extra_shot=true a hit earns another shot

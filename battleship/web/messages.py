@@ -146,6 +146,7 @@ def write_recordings(recordings: Sequence[Recording]) -> Json:
             "player": game.player,
             "shots": write_shots(game.board.history),
             "failure": game.failure,
+            "outcome": game.outcome,
             "thinker": game.heatmap_player,
             "no_heatmap": None if game.heatmap_player else game.note,
             "caveat": game.note if game.heatmap_player else None,

@@ -1,4 +1,4 @@
-"""The games of a saved evaluation, to look up by player and map."""
+"""The games of a saved evaluation or duel, to look up by player and map."""
 
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +18,7 @@ UNCHECKED = "Matched by name alone: these results have no hash, so the player ma
 
 
 class SavedGames:
-    """An evaluation held in memory. Its names are labels, and never cause a file to be read."""
+    """Results held in memory. Their names are labels, and never cause a file to be read."""
 
     def __init__(self, folder: Path) -> None:
         results, replays = load_results(folder), load_replays(folder)
@@ -67,7 +67,10 @@ class SavedGames:
         name, note = _heatmap_for(results, roster, self.rules)
         if name and (game - 1) % (self._series or 1):
             note = LATER_IN_SERIES
-        return Recording(player, replay.board(), failure, name, note)
+        board, outcome = replay.board(), [replay.note] if replay.note else []
+        if replay.finished and replay.turns > board.turns:
+            outcome.append(f"With the turns lost to illegal moves, it scored {replay.turns}.")
+        return Recording(player, board, failure, name, note, " ".join(outcome) or None)
 
 
 def _fault(player: PlayerResults, replay: Replay) -> str:

@@ -64,6 +64,7 @@ class Recording:
     failure: str | None = None
     heatmap_player: str | None = None  # the player on offer whose heatmap goes with this game
     note: str | None = None  # why there is no heatmap, or why it may mislead
+    outcome: str | None = None  # what a saved game's shots don't show, such as who won a duel
 
 
 def _metadata(recipe: Recipe, key: str) -> Any:

@@ -9,8 +9,10 @@ import httpx
 import numpy as np
 import psutil
 import pytest
+from safetensors.numpy import save_file
 
 from battleship import Board, Rules, Ship, load_maps
+from battleship.agents.storage import catalog
 from battleship.belief import Belief, posterior
 from battleship.cli import main
 from battleship.game.rules import PRESETS
@@ -485,3 +487,14 @@ def test_an_edited_bot_has_its_new_heatmap_in_watch_and_none_in_replay(connect, 
     assert "has changed" in post(client, "/replay", **choice)["games"][0]["no_heatmap"]
     post(client, "/watch", players=[name, "scan"], map=1)
     assert post(client, "/heatmap", player=name, history=[])["percent"] == [[50], [100]]
+
+
+def test_a_pretrained_memory_is_offered_only_on_a_board_of_its_size(connect, tmp_path, monkeypatch):
+    rules = asdict(PRESETS["popgym-easy"])
+    metadata = {"rules": json.dumps(rules), "observation": json.dumps({"name": "last"})}
+    save_file({}, tmp_path / "gru.safetensors", metadata)
+    monkeypatch.setattr(catalog, "PRETRAINED", tmp_path)
+    client = connect(SMALL)
+    for asked, offered in ((None, False), (rules, True)):
+        names = [player["name"] for player in post(client, "/rules", rules=asked)["players"]]
+        assert ("pretrained/gru" in names) == offered

@@ -121,6 +121,7 @@ def test_mistakes_are_refused_before_serving(options, cause, scores, capsys):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_command_serves_the_page_until_interrupted():
     command = [sys.executable, "-m", "battleship", "play", "port=0", "env=small"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

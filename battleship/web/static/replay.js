@@ -1,4 +1,4 @@
-// Any game of the evaluation that the command line named.
+// Any game of the evaluation or duel that the command line named.
 
 import { inOrder } from "./actions.js";
 import { api } from "./api.js";
@@ -7,7 +7,7 @@ import { viewer } from "./viewer.js";
 
 function howTo() {
   const { element: status, say } = banner();
-  say("Replay an evaluation", "Save an evaluation, then name its folder when you start this page.");
+  say("Replay saved games", "Save an evaluation or a duel, and name its folder when you start.");
   const commands =
     "python evaluate.py players=[champion,density] out=scores\npython play.py replay=scores";
   const element = h(
@@ -66,11 +66,11 @@ export function replay(setup) {
         const choice = { player: player.value, maps: maps.value, game: countOf(game) };
         const { mean, games } = players[player.selectedIndex];
         const answer = await api("replay", choice);
-        const { shots, failure } = answer.games[0];
+        const { shots, failure, outcome } = answer.games[0];
         save(choice);
         say(
           `Game ${choice.game}: ${failure ? "unfinished" : plural(shots.length, "turn")}`,
-          `Its mean is ${mean.toFixed(2)} over ${plural(games, "game")}.`,
+          `${outcome ?? ""} Its mean is ${mean.toFixed(2)} over ${plural(games, "game")}.`.trim(),
         );
         screen.load(answer, turn);
       } catch (error) {

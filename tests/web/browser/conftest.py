@@ -93,27 +93,30 @@ def site(serving, tmp_path_factory):
 @pytest.fixture
 def visit(tab, site):
     """Open a mode as a newcomer. A script error or a request to another host fails the test."""
-    faults = []
+    faults, urls = [], {site.url}
     listeners = {
         "weberror": lambda failure: faults.append(failure.error),
         "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
-        "request": lambda sent: sent.url.startswith(site.url) or faults.append(sent.url),
+        "request": lambda sent: sent.url.startswith(tuple(urls)) or faults.append(sent.url),
     }
     for event, listener in listeners.items():
         tab.context.on(event, listener)
 
-    def open_mode(mode, viewport=DESKTOP, new_tab=False, **rules):
+    def open_mode(mode, viewport=DESKTOP, new_tab=False, url=site.url, **rules):
+        urls.add(url)
         page = tab.context.new_page() if new_tab else tab
         page.set_viewport_size(viewport)
-        page.goto(f"{site.url}/icon.svg")
+        if page.url != f"{url}/icon.svg":
+            page.goto(f"{url}/icon.svg")
         page.evaluate("sessionStorage.clear()")
-        page.goto(f"{site.url}/#{mode}")
+        page.goto(f"{url}/#{mode}")
         settled(page)
         if rules:
             use_rules(page, **rules)
         return page
 
     yield open_mode
+    tab.goto(f"{site.url}/icon.svg")  # or this page's requests would run on into the next test
     tab.unroute_all(behavior="ignoreErrors")
     for page in tab.context.pages[1:]:
         page.close()

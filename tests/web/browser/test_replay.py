@@ -3,12 +3,26 @@ import json
 
 from playwright.sync_api import expect
 
+from battleship.cli import main
 from browser.steps import (
     choose,
     headline,
     picture,
     press,
 )
+
+# Both fire from left to right, so the one that hides on the left loses.
+HIDER = """
+class Left:
+    x = -1
+    def place(self): return [(0, 0, 1, True)]
+    def next_move(self, result):
+        self.x += 1
+        return self.x, 0
+
+class Right(Left):
+    def place(self): return [(2, 0, 1, True)]
+"""
 
 
 def test_replay_opens_on_the_worst_game(site, visit):
@@ -43,3 +57,17 @@ def test_replay_knows_checkpoints_by_their_hash_and_says_why_a_game_stopped(site
     expect(page.locator(".refusal")).to_contain_text(crasher["faults"][0]["what"])
     page.get_by_role("link", name="Watch").click()
     expect(page.get_by_label("First player")).to_have_value(kept["name"])
+
+
+def test_a_duel_shows_each_players_own_opponents_and_who_won(serving, visit, tmp_path):
+    (tmp_path / "hide.py").write_text(HIDER)
+    ann, bo = (f"{tmp_path / 'hide.py'}:{name}" for name in ("Left", "Right"))
+    rules = ["env.width=3", "env.height=1", "env.fleet=[1]"]
+    entrants = [f"players=[{ann},{bo}]", "names=[Ann,Bo]", "games=2", "workers=1"]
+    assert main(["duel", *rules, *entrants, f"out={tmp_path / 'cup'}"]) == 0
+    with serving(replay=tmp_path / "cup") as url:
+        page = visit("", url=url)
+        for player, ending in (("Ann", "3 turnsLost to Bo."), ("Bo", "1 turnWon against Ann.")):
+            choose(page, "Player", player)
+            expect(page.locator(".banner")).to_contain_text(ending)
+        picture(page, "duel")
