@@ -42,6 +42,7 @@ nav:
       - Architecture: architecture.md
       - The arena: internals/arena.md
       - Inference: internals/inference.md
+      - The page and its server: internals/web.md
   - Reference:  # docs/reference.py adds a page for each public module
       - Overview: reference.md
 
