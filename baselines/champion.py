@@ -1,5 +1,6 @@
-"""The strongest player: lattice hunting, then search over the layouts that are left."""
+"""The strongest player: lattice hunting, a learned correction, and a search of the endgame."""
 
+from battleship.baselines.correction import CORRECTED, corrected_scores
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
 from battleship.belief.placements import Floats, position_of
@@ -8,7 +9,7 @@ from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
 from battleship.search.endgame import best_shot
 from battleship.search.hunting import careful_scores, lattice_scores
-from battleship.search.player import ScoringPlayer, is_throng
+from battleship.search.player import ScoringPlayer, has_many_touching_ships
 from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
@@ -23,7 +24,7 @@ def _is_tuned_for(rules: Rules) -> bool:
 
 def _tilt(rules: Rules) -> float:
     """Among crowded ships, hits and wrecks soon break a lattice up, so it is worth less."""
-    if is_throng(rules):
+    if has_many_touching_ships(rules):
         return 0.0
     gap = 0 if rules.touching else 1
     taken = sum((length + gap) * (1 + gap) for length in rules.fleet)
@@ -34,8 +35,17 @@ def _tilt(rules: Rules) -> float:
 class Champion(ScoringPlayer):
     """Hunts on a lattice for the shortest hidden ship, and searches the endgame.
 
-    `effort` is the most games that it plays out for one move. It counts work and not seconds, so
-    a seed gives the same game on a busy machine. A `placer` is its prior.
+    Args:
+        rules: Under `contest`, `named` and `hasbro`, a small network corrects the hunt.
+        seed: It only breaks ties.
+        search: False gives `champion-fast`, which has neither the search nor the network.
+        effort: The most games that it plays out for one move; 0 is as `search=False`. It counts
+            work and not seconds, so a seed gives the same game on a busy machine.
+        placer: Its prior. The network knows only random fleets, so a placer turns it off.
+
+    ```python
+    x, y = Champion("contest", effort=100_000).next_move(Result.NONE)
+    ```
     """
 
     def __init__(
@@ -52,14 +62,17 @@ class Champion(ScoringPlayer):
         self._assume(placer)
         self.effort = int(effort) if search else 0
         self._tuned, self._tilt = _is_tuned_for(self.rules), _tilt(self.rules)
+        self._corrected = self.effort > 0 and placer is None and self.rules in CORRECTED
 
     def _scores(self, game: Histories) -> Floats:
         table, position = self._table, position_of(game)
-        if is_throng(self.rules):
+        if has_many_touching_ships(self.rules):
             chances, total = balanced_chances(self.rules, table, position, self._weights), 0.0
         else:
             chances, total = self._chances(position)
-        if self._tuned:
+        if self._corrected:
+            scores = corrected_scores(table, position, chances, total, self.rules.width)
+        elif self._tuned:
             scores = lattice_scores(table, position, chances)
         else:
             scores = careful_scores(table, position, chances, self._tilt)

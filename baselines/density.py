@@ -8,7 +8,7 @@ from battleship.belief.placements import Bits, Floats, Placements, Position, bit
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
 from battleship.search.hunting import cell_chances
-from battleship.search.player import ScoringPlayer, is_throng
+from battleship.search.player import ScoringPlayer, has_many_touching_ships
 from battleship.support.jit import kernel
 
 HIT_BONUS = 20.0  # a placement counts this many times over for each open hit that it covers
@@ -92,6 +92,6 @@ class Density(ScoringPlayer):
         table, position = self._table, position_of(game)
         rules = self.rules
         # A fixed bonus draws fire around any wreck that it cannot read.
-        if rules.sinks == "silent" or is_throng(rules):
+        if rules.sinks == "silent" or has_many_touching_ships(rules):
             return cell_chances(table, position, balanced_chances(rules, table, position))
         return _count(table, position, possible(rules, table, position))

@@ -12,7 +12,7 @@ def main() -> None:
     names = [path.stem for path in SHIPPED.values()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", nargs="+", choices=names, default=names)
-    parser.add_argument("--games", type=int, default=16_000)
+    parser.add_argument("--games", type=int, default=16_000, help="hasbro's had 4000")
     args = parser.parse_args()
     for name in args.rules:
         with progress_bar() as progress:

@@ -163,24 +163,18 @@ def admissible(table: Placements, position: Position) -> Bits:
     """
     results, times, names = position
     through = table.through
-    allowed = np.empty(through.shape[1], dtype=np.uint64)
-    sorted_cells, ends = np.empty((SINK + 1, len(results)), np.uint32), np.zeros(SINK + 1, np.int64)
+    seen = np.zeros((SINK + 1, through.shape[1]), dtype=np.uint64)
     for cell in range(len(results)):
         result = unsigned(results[cell])
-        sorted_cells[result, unsigned(ends[result])] = cell
-        ends[result] += 1
+        for word in range(through.shape[1]):
+            seen[result, word] |= through[cell, word]
+    allowed = np.empty(through.shape[1], dtype=np.uint64)
     for word in range(len(allowed)):
-        unknown = missed = hit = sunk = np.uint64(0)
-        for index in range(ends[UNKNOWN]):
-            unknown |= through[sorted_cells[UNKNOWN, index], word]
-        for index in range(ends[MISS]):
-            missed |= through[sorted_cells[MISS, index], word]
-        for index in range(ends[HIT] if table.sinks == SILENT else 0):
-            hit |= through[sorted_cells[HIT, index], word]
-        for index in range(ends[SINK]):
-            sunk |= through[sorted_cells[SINK, index], word]
-        allowed[word] = (unknown | hit) & ~missed & ~sunk
-        sunk &= ~missed & ~unknown
+        unsunk = seen[UNKNOWN, word]
+        if table.sinks == SILENT:
+            unsunk |= seen[HIT, word]
+        allowed[word] = unsunk & ~seen[MISS, word] & ~seen[SINK, word]
+        sunk = seen[SINK, word] & ~seen[MISS, word] & ~seen[UNKNOWN, word]
         while sunk:
             spot = 64 * word + lowest(sunk)
             sunk = without_lowest(sunk)
@@ -211,10 +205,9 @@ def sequential_weights(table: Placements, layouts: Ints) -> Floats:
     for ship in range(1, layouts.shape[1] if len(layouts) else 0):
         kind = table.kinds[layouts[0, ship]]
         first, end = unsigned(words[kind]), unsigned(words[kind + 1])
-        spots = 64 * words[kind + 1]
-        while table.cells[spots - 1, 0] < 0:
+        spots = 64 * (words[kind + 1] - words[kind])
+        while table.cells[64 * words[kind] + spots - 1, 0] < 0:  # less the padding
             spots -= 1
-        spots -= 64 * words[kind]
         for row in range(len(layouts)):
             left = spots
             for word in range(first, end):

@@ -14,7 +14,7 @@ from battleship.support.errors import BattleshipError
 from battleship.support.seeds import random_state
 
 SAMPLES = 100
-STRAYS = 3
+LONE_HITS = 3
 
 
 class Played(Protocol):
@@ -58,17 +58,17 @@ def _while_purposeful(hidden: Board, cells: Sequence[int]) -> Sequence[int]:
     Where to stop depends on earlier results alone, so stopping adds no bias.
     """
     rules, board = hidden.rules, hidden.fresh()
-    limit = STRAYS + (rules.fleet.count(1) if rules.sinks == "silent" else 0)
-    struck, strays = set[tuple[int, int]](), set[tuple[int, int]]()
+    limit = LONE_HITS + (rules.fleet.count(1) if rules.sinks == "silent" else 0)
+    struck, lone = set[tuple[int, int]](), set[tuple[int, int]]()
     for turn, cell in enumerate(cells):
-        if len(strays) >= limit and turn > 2 * len(struck):
+        if len(lone) >= limit and turn > 2 * len(struck):
             return cells[:turn]
         y, x = divmod(int(cell), rules.width)
         if (result := board.fire(x, y)) != MISS and (x, y) not in struck:
             beside = {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)}
-            strays -= beside
+            lone -= beside
             if result == HIT and not beside & struck:
-                strays.add((x, y))
+                lone.add((x, y))
             struck.add((x, y))
     return cells
 
@@ -84,8 +84,15 @@ def adjusted_turns(
     """Each game's turns less its luck: the same mean over the rules' maps, with far less spread.
 
     Repeats and the penalty of an unfinished game stay in the score. Game `i` is sampled with a seed
-    that depends on `seed` and `first + i` alone.
+    that depends on `seed` and `first + i` alone. More `samples` leave less noise.
+
+    ```python
+    maps = generate_maps(100)
+    scores = adjusted_turns(value_for("contest"), maps, play_games("density", maps))
+    ```
     """
+    if samples == 0:
+        raise BattleshipError("samples=0 would bias the scores. Give 1 or more.")
     if len(maps) != len(games):
         raise BattleshipError(f"There are {len(maps)} maps for {len(games)} games.")
     adjusted = np.empty(len(games))

@@ -1,15 +1,12 @@
 """A position summed up in a few dozen numbers, from the fast posterior. The value reads these."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.estimate import full_estimate
+from battleship.belief.estimate import Estimate, full_estimate
 from battleship.belief.placements import (
     HITS,
     NAMED,
-    Bits,
     Floats,
     Ints,
     Placements,
@@ -19,7 +16,7 @@ from battleship.belief.placements import (
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules
 from battleship.luck.chances import first_sink
 from battleship.search.hunting import Cover, cover_of, hit_chances_of
-from battleship.search.lattices import lattice
+from battleship.search.lattices import Memo, lattice, lattice_memo
 from battleship.support.jit import kernel
 
 Features = NDArray[np.float32]
@@ -34,23 +31,10 @@ def count_features(rules: Rules) -> int:
     return OVERALL + PER_KIND * len(set(rules.fleet))
 
 
-class _Lattices(NamedTuple):
-    """The latest lattices. A shot's outcomes mostly leave hidden ships the same placements."""
-
-    spots: Bits
-    shares: Floats  # [kind, cell]
-
-
 @kernel
-def _no_lattices(table: Placements) -> _Lattices:
-    shares = np.zeros((len(table.counts), len(table.through)))
-    return _Lattices(np.zeros(table.words[-1], dtype=np.uint64), shares)
-
-
-@kernel
-def _describe_kinds(table: Placements, cover: Cover, latest: _Lattices, out: Features) -> float:
+def _describe_kinds(table: Placements, cover: Cover, memo: Memo, out: Features) -> float:
     """Describe each kind's ships, and return the chance that none is hidden."""
-    maps, sums, shares, words = cover.hidden, cover.sums, latest.shares, table.words
+    maps, sums = cover.hidden, cover.sums
     cells, none_shorter = maps.shape[1], 1.0
     for kind in range(len(maps) - 1, -1, -1):
         at, hidden, wounded = OVERALL + PER_KIND * kind, sums[kind, 0, 0], sums[kind, 1, 0]
@@ -68,15 +52,9 @@ def _describe_kinds(table: Placements, cover: Cover, latest: _Lattices, out: Fea
         none_shorter *= max(1 - hidden, 0.0)
         if shortest <= NEGLIGIBLE:
             continue
-        stale, size, caught = False, 0.0, 0.0
-        for word in range(words[kind], words[kind + 1]):
-            stale |= latest.spots[word] != cover.spots[word]
-            latest.spots[word] = cover.spots[word]
-        if stale:
-            for cell, share in enumerate(lattice(table, cover.spots, kind)):
-                shares[row, cell] = share
+        shares, size, caught = lattice(table, cover.spots, kind, memo), 0.0, 0.0
         for cell in range(cells):
-            size, caught = size + shares[row, cell], caught + shares[row, cell] * maps[row, cell]
+            size, caught = size + shares[cell], caught + shares[cell] * maps[row, cell]
         size, caught = 4 * size / cells, caught / hidden
         out[at + 8], out[at + 9] = shortest * size, shortest * caught
         out[at + 10] = shortest * size / caught
@@ -106,30 +84,31 @@ def _describe_cells(cover: Cover, out: Features) -> None:
 
 
 @kernel
-def _describe(table: Placements, position: Position, latest: _Lattices, out: Features) -> None:
-    """Fill in a row of zeros."""
-    results, fleet_cells, struck = position[0], 0, 0
+def describe(
+    table: Placements, position: Position, memo: Memo, out: Features
+) -> tuple[Estimate, Cover]:
+    """Fill in a row of zeros, and return what it was made from."""
+    found = full_estimate(table, position, None, np.bool_(True))
+    cover, fleet_cells, struck = cover_of(table, position, found.chances), 0, 0
     for kind in table.ship_kinds:
         fleet_cells += table.lengths[kind]
-    for result in results:
-        struck += result >= HIT
-    if struck >= fleet_cells:
-        return
-    chances, layouts = full_estimate(table, position, None, np.bool_(True))[:2]
-    cover = cover_of(table, position, chances)
-    none_hidden = _describe_kinds(table, cover, latest, out)
-    out[0], out[1], out[2] = 1.0, 1 - struck / fleet_cells, none_hidden
-    out[3] = np.log1p(layouts) / (2 * len(table.ship_kinds))
-    out[4] = 1 / np.sqrt(max(layouts, 1.0))
-    _describe_cells(cover, out[5:])
+    for cell in range(len(position[0])):
+        struck += position[0][cell] >= HIT
+    if struck < fleet_cells:
+        out[0], out[1] = 1.0, 1 - struck / fleet_cells
+        out[2] = _describe_kinds(table, cover, memo, out)
+        out[3] = np.log1p(found.total) / (2 * len(table.ship_kinds))
+        out[4] = 1 / np.sqrt(max(found.total, 1.0))
+        _describe_cells(cover, out[5:])
+    return found, cover
 
 
 @kernel
 def describe_each(table: Placements, arrays: Position, out: Features) -> None:
     """The features of each position, into zeros indexed [row, feature]."""
-    latest = _no_lattices(table)
+    memo = lattice_memo(table)
     for row in range(len(out)):
-        _describe(table, (arrays[0][row], arrays[1][row], arrays[2][row]), latest, out[row])
+        describe(table, (arrays[0][row], arrays[1][row], arrays[2][row]), memo, out[row])
 
 
 @kernel
@@ -137,24 +116,17 @@ def describe_outcomes(
     table: Placements, arrays: Position, cells: Ints, chances: Floats, out: Features
 ) -> None:
     """The features after each outcome that has a chance, into zeros indexed [row, outcome]."""
-    sink, latest = first_sink(table), _no_lattices(table)
+    sink, memo = first_sink(table), lattice_memo(table)
     for row, cell in enumerate(cells):
-        results, times, names = arrays[0][row], arrays[1][row], arrays[2][row]
+        position = results, times, names = arrays[0][row], arrays[1][row], arrays[2][row]
         if results[cell] != UNKNOWN:
-            _describe(table, (results, times, names), latest, out[row, 0])
+            describe(table, position, memo, out[row, 0])
             continue
-        times[cell] = LAST
         for outcome in range(chances.shape[1]):
-            if chances[row, outcome] == 0 and outcome:
-                continue
-            if outcome >= sink:
-                results[cell], names[cell] = (
-                    SINK,
-                    outcome - sink if table.sinks in (NAMED, HITS) else -1,
-                )
-            elif outcome:
-                results[cell], names[cell] = HIT, outcome - 1 if table.sinks == HITS else -1
-            else:
-                results[cell] = MISS
-            _describe(table, (results, times, names), latest, out[row, outcome])
+            if chances[row, outcome] or not outcome:
+                results[cell] = SINK if outcome >= sink else HIT if outcome else MISS
+                named = table.sinks == HITS or (table.sinks == NAMED and outcome >= sink)
+                ship = outcome - (sink if outcome >= sink else 1)
+                times[cell], names[cell] = LAST, ship if named else -1
+                describe(table, position, memo, out[row, outcome])
         results[cell], times[cell], names[cell] = UNKNOWN, 0, -1

@@ -1,4 +1,4 @@
-"""The value's small network: two smooth hidden layers, in NumPy and numba."""
+"""A small network: two smooth hidden layers, in NumPy and numba."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,19 @@ WIDTH = 64
 ONE, HALF = np.float32(1), np.float32(0.5)
 
 
-def shapes(features: int) -> dict[str, tuple[int, int]]:
+def shapes(features: int, width: int = WIDTH) -> dict[str, tuple[int, int]]:
     """The shape of each layer."""
     return dict(
-        zip(LAYERS, [(features + 1, WIDTH), (WIDTH + 1, WIDTH), (WIDTH + 1, 1)], strict=True)
+        zip(LAYERS, [(features + 1, width), (width + 1, width), (width + 1, 1)], strict=True)
     )
 
 
-def fresh_weights(features: int, seed: int) -> Weights:
+def fresh_weights(features: int, seed: int, width: int = WIDTH) -> Weights:
     """Random weights."""
     rng = np.random.default_rng(seed)
     return {
         name: rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
-        for name, shape in shapes(features).items()
+        for name, shape in shapes(features, width).items()
     }
 
 
@@ -43,7 +43,9 @@ def _layer(inputs: Array, weights: Array, out: Array) -> None:
 
 
 @kernel
-def _forward(features: Array, first: Array, second: Array, last: Array) -> NDArray[np.float64]:
+def apply(layers: tuple[Array, ...], features: Array) -> NDArray[np.float64]:
+    """`forward` for kernels."""
+    first, second, last = layers
     out = np.zeros(len(features))
     one, two = np.empty(first.shape[1], np.float32), np.empty(second.shape[1], np.float32)
     for row in range(len(features)):
@@ -61,7 +63,7 @@ def forward(weights: Weights, features: Array) -> NDArray[np.float64]:
 
     It avoids BLAS, whose rounding depends on the batch and the threads.
     """
-    return _forward(features, *(weights[name] for name in LAYERS))
+    return apply(tuple(weights[name] for name in LAYERS), features)
 
 
 def gradients(weights: Weights, features: Array, targets: Array) -> Weights:

@@ -95,7 +95,7 @@ def propose(table: Placements, position: Position, found: Estimate) -> Proposal:
 def _put_in_order(table: Placements, proposal: Proposal, layouts: Ints, state: Bits) -> None:
     """Sort each layout's ships as they were dealt, shuffling twins that no result tells apart."""
     kinds, fixed, columns = table.kinds, proposal.fixed, proposal.columns
-    ships, filled = np.empty(layouts.shape[1], np.int64), np.empty(len(columns), np.uint32)
+    ships, filled = np.empty(layouts.shape[1], np.int64), np.empty(len(columns), np.int64)
     for row in range(len(layouts)):
         for kind in range(len(filled)):
             filled[kind] = 0
@@ -103,10 +103,10 @@ def _put_in_order(table: Placements, proposal: Proposal, layouts: Ints, state: B
             ships[ship] = layouts[row, ship]
         for ship in range(len(ships)):
             spot = ships[ship]
-            column, kind = np.int64(fixed[unsigned(spot)]), unsigned(kinds[unsigned(spot)])
+            column, kind = fixed[unsigned(spot)], kinds[unsigned(spot)]
             if column < 0:
                 twins = filled[kind]
-                column = columns[kind, random_below(state, np.int64(twins + 1)) if twins else 0]
+                column = columns[kind, random_below(state, twins + 1) if twins else 0]
                 layouts[row, unsigned(columns[kind, twins])] = layouts[row, unsigned(column)]
                 filled[kind] += 1
             layouts[row, unsigned(column)] = spot
@@ -114,7 +114,7 @@ def _put_in_order(table: Placements, proposal: Proposal, layouts: Ints, state: B
 
 @kernel
 def draw(
-    table: Placements, proposal: Proposal, sequential: bool, count: int, state: Bits
+    table: Placements, proposal: Proposal, sequential: bool, count: int | np.int64, state: Bits
 ) -> tuple[Ints, Ints, Floats]:
     """`count` draws, indexed [draw, ship]: the layouts, those that clash, and the layouts' weights.
 

@@ -22,7 +22,7 @@ from battleship.support.seeds import derive_seed
 FORMAT_VERSION = 1  # it rises whenever the features or the network change
 SHIPPED = {
     PRESETS[name]: Path(__file__).with_name("values") / f"{name}.safetensors"
-    for name in ("contest", "named")
+    for name in ("contest", "named", "hasbro")
 }
 
 _values: dict[Rules, Value] = {}
@@ -64,11 +64,7 @@ def _cache_path(rules: Rules) -> Path:
 
 
 def has_value(rules: RulesLike) -> bool:
-    """Whether `value_for(rules)` would answer at once, from the package or the cache.
-
-    >>> has_value("contest")
-    True
-    """
+    """Whether `value_for(rules)` would answer at once, from the package or the cache."""
     rules = as_rules(rules)
     if rules not in _values and rules not in SHIPPED:
         with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
@@ -81,9 +77,6 @@ def seconds_to_learn(rules: RulesLike) -> float:
 
     It plays a few games to find out, and gives the same answer on every machine. Raises
     `Unavailable` with the reason if these rules can have no value.
-
-    >>> seconds_to_learn("small") < 5
-    True
     """
     rules = as_rules(rules)
     return 0.0 if rules in SHIPPED else training_size(rules)[0] * game_work(rules) / 1000
@@ -96,8 +89,10 @@ def value_for(rules: RulesLike, progress: Progress | None = None) -> Value:
     `Learner` to change it. Raises `Unavailable` with the reason if the luck cannot be taken out
     under these rules.
 
-    >>> value_for("contest").rules.fleet
-    (5, 4, 3, 3, 2)
+    ```python
+    value = value_for("contest")
+    misses = value(value.features(Histories(value.rules, 1), [0]))  # on an empty board
+    ```
     """
     rules = as_rules(rules)
     if not has_value(rules):

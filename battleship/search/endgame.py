@@ -11,7 +11,7 @@ from battleship.search.hunting import (
     hidden_weight,
     lattice_bonus,
 )
-from battleship.search.lattices import lattice
+from battleship.search.lattices import lattice, lattice_memo
 from battleship.search.rollout import GUIDED, HIDDEN, WOUNDED, new_memo, play_out
 from battleship.support.jit import kernel
 
@@ -30,20 +30,18 @@ def rollout_gains(
     kinds, wounded = layouts.piece_kinds, layouts.wounded
     gains = np.zeros((len(sizes), 3, piece_cells.shape[1]), dtype=np.int64)
     flat, unit = UNIT * (1 - tilt), UNIT * tilt
-    for kind, length in enumerate(table.lengths):
-        shares = np.zeros(0)
-        for piece in range(1, len(sizes)):
-            if kinds[piece] != kind:
-                continue
-            if not wounded[piece] and len(shares) == 0:
-                shares = lattice(table, cover_of(table, position, chances).spots, kind)
-            for step in range(sizes[piece]):
-                share = 0.0 if wounded[piece] else shares[live[piece_cells[piece, step]]]
-                gains[piece, WOUNDED, step] = flat + unit * WOUNDED_WEIGHT
-                gains[piece, HIDDEN, step] = flat + unit * hidden_weight(length)
-                gains[piece, GUIDED, step] = flat + unit * (
-                    hidden_weight(length) + lattice_bonus(length) * share
-                )
+    hidden, memo = cover_of(table, position, chances).spots, lattice_memo(table)
+    for piece in range(1, len(sizes)):
+        kind = np.int64(kinds[piece])
+        length = table.lengths[kind]
+        shares = memo.shares[kind] if wounded[piece] else lattice(table, hidden, kind, memo)
+        for step in range(sizes[piece]):
+            share = 0.0 if wounded[piece] else shares[live[piece_cells[piece, step]]]
+            gains[piece, WOUNDED, step] = flat + unit * WOUNDED_WEIGHT
+            gains[piece, HIDDEN, step] = flat + unit * hidden_weight(length)
+            gains[piece, GUIDED, step] = flat + unit * (
+                hidden_weight(length) + lattice_bonus(length) * share
+            )
     return gains
 
 

@@ -19,7 +19,7 @@ from battleship.belief.placements import (
     without_lowest,
 )
 from battleship.game.rules import HIT, UNKNOWN
-from battleship.search.lattices import lattice
+from battleship.search.lattices import Memo, lattice, lattice_memo
 from battleship.support.jit import kernel
 
 WOUNDED_WEIGHT = 0.75
@@ -105,10 +105,9 @@ def cell_chances(table: Placements, position: Position, chances: Floats) -> Floa
 
 
 @kernel
-def tilted(table: Placements, cover: Cover) -> tuple[Floats, Floats]:
-    """`lattice_scores`, and the lattices behind them, indexed [kind, cell]."""
-    scores, hidden = cover.wounded.copy(), cover.hidden
-    none_shorter, lattices = 1.0, np.zeros(hidden.shape)
+def tilted(table: Placements, cover: Cover, memo: Memo) -> Floats:
+    """`lattice_scores`, from a cover."""
+    scores, hidden, none_shorter = cover.wounded.copy(), cover.hidden, 1.0
     for cell in range(len(scores)):
         if scores[cell] > NEARLY_CERTAIN:
             none_shorter = 0.0
@@ -118,19 +117,18 @@ def tilted(table: Placements, cover: Cover) -> tuple[Floats, Floats]:
         for cell in range(len(scores)):
             scores[cell] += hidden_weight(length) * hidden[kind, cell]
         if none_shorter * ships > NEGLIGIBLE:
-            shares = lattice(table, cover.spots, kind)
+            shares = lattice(table, cover.spots, kind, memo)
             bonus = none_shorter * lattice_bonus(length)
             for cell in range(len(scores)):
                 scores[cell] += bonus * shares[cell] * hidden[kind, cell]
-                lattices[kind, cell] = shares[cell]
         none_shorter *= max(1 - ships, 0.0)
-    return scores, lattices
+    return scores
 
 
 @kernel
 def lattice_scores(table: Placements, position: Position, chances: Floats) -> Floats:
     """Hit chances, tilted towards a lattice for the shortest hidden ship."""
-    return tilted(table, cover_of(table, position, chances))[0]
+    return tilted(table, cover_of(table, position, chances), lattice_memo(table))
 
 
 @kernel
@@ -145,7 +143,7 @@ def careful_scores(table: Placements, position: Position, chances: Floats, tilt:
         if scores[cell] > scores[best]:
             best = cell
     if tilt and 2 * cover.wounded[best] <= scores[best]:
-        full = tilted(table, cover)[0]
+        full = tilted(table, cover, lattice_memo(table))
         for cell in range(len(scores)):
             scores[cell] += tilt * (full[cell] - scores[cell])
     return scores

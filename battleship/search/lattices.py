@@ -4,6 +4,8 @@ On an open board these are lattices, such as one colour of a checkerboard for a 
 Misses and wrecks bend them, and belief propagation follows the bends.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,20 @@ from battleship.support.jit import kernel
 
 PRICE, ESCAPE = 0.1, 0.02
 SWEEPS, SWEEPS_FOR_PAIRS = 5, 12  # pairs pass news on more slowly
+
+
+class Memo(NamedTuple):
+    """Each kind's latest lattice. A shot's outcomes mostly leave hidden ships the same spots."""
+
+    hidden: Bits
+    shares: Floats  # [kind, cell]
+
+
+@kernel
+def lattice_memo(table: Placements) -> Memo:
+    """An empty memo."""
+    shares = np.zeros((len(table.counts), len(table.through)))
+    return Memo(np.zeros(table.words[-1], dtype=np.uint64), shares)
 
 
 @kernel
@@ -59,17 +75,23 @@ def _settle_triples(spots: NDArray[np.uint32], messages: Floats, odds: Floats) -
 
 
 @kernel
-def lattice(table: Placements, hidden: Bits, kind: int) -> Floats:
+def lattice(table: Placements, hidden: Bits, kind: int | np.int64, memo: Memo) -> Floats:
     """Each cell's chance of being in a random set that is small and catches most placements.
 
     A set's weight has a factor PRICE for each of its cells, and a factor ESCAPE for each
     `hidden` placement of this kind that it fails to touch. `messages[placement, step]` is the
-    inverse of the factor by which a placement raises the odds of one of its cells.
+    inverse of the factor by which a placement raises the odds of one of its cells. The
+    result is a row of `memo`.
     """
     cells, length = table.cells, table.lengths[kind]
     first, end = table.words[kind], table.words[kind + 1]
+    odds, known = memo.shares[kind], True
+    for word in range(first, end):
+        known, memo.hidden[word] = known and memo.hidden[word] == hidden[word], hidden[word]
+    if known:
+        return odds
     spots, count = np.empty((64 * (end - first), length), dtype=np.uint32), 0
-    odds, messages = np.zeros(len(table.through)), np.empty(spots.shape)
+    odds[:], messages = 0, np.empty(spots.shape)
     for word in range(first, end):
         rest = hidden[word]
         while rest:

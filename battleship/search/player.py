@@ -33,7 +33,7 @@ TIE = 1e-9  # scores this close, relatively, differ only by rounding
 MANY_SHIPS, MANY_EXPLANATIONS = 10, 500
 
 
-def is_throng(rules: Rules) -> bool:
+def has_many_touching_ships(rules: Rules) -> bool:
     """Whether many ships may touch, so that wrecks run together and no lattice lasts."""
     return rules.touching and len(rules.fleet) >= MANY_SHIPS
 

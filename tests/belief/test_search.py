@@ -11,7 +11,7 @@ from battleship.belief.layouts import list_layouts
 from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import Shot
-from battleship.search.lattices import lattice
+from battleship.search.lattices import lattice, lattice_memo
 from battleship.search.rollout import new_memo, play_out
 
 
@@ -101,7 +101,8 @@ def test_a_rollout_tells_twins_apart_by_their_hits(brute):
 
 def test_the_lattice_of_a_corridor_is_every_other_cell():
     rules = Rules(7, 1, (2,))
-    shares = lattice(placements(rules), np.array([0b111111], dtype=np.uint64), 0)
+    table = placements(rules)
+    shares = lattice(table, np.array([0b111111], dtype=np.uint64), 0, lattice_memo(table))
     assert (shares > 0.5).tolist() == [False, True] * 3 + [False]
 
 
