@@ -42,6 +42,8 @@ nav:
       - Architecture: architecture.md
       - The arena: internals/arena.md
       - Inference: internals/inference.md
+      - The champion: internals/champion.md
+      - The adjustment: internals/luck.md
       - The page and its server: internals/web.md
   - Reference:  # docs/reference.py adds a page for each public module
       - Overview: reference.md
