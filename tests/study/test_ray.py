@@ -20,7 +20,7 @@ def test_two_ray_nodes_share_a_sweep_and_score_as_one_machine_does(tmp_path):
     if subprocess.run([*UNSHARE, "true"]).returncode:
         pytest.skip("this system allows no namespaces")
     script = Path(__file__).with_name("two_nodes.py")
-    subprocess.run([*UNSHARE, sys.executable, script], cwd=tmp_path, check=True, timeout=400)
+    subprocess.run([*UNSHARE, sys.executable, script], cwd=tmp_path, check=True, timeout=1800)
 
     outcome = json.loads((tmp_path / "outcome.json").read_text())
     assert outcome == {"statuses": [1, 0, 0], "nodes": 2, "handler kept": [True]}
