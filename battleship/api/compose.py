@@ -28,6 +28,8 @@ from battleship.support.workers import NEEDS_RAY
 
 PARTS = ("network", "obs", "reward", "agent")
 MANY_ENVS = ("train", "evaluate", "report")  # the commands that take env=[A,B]
+# Hydra fills these in only when it runs a job itself.
+AT_RUN_TIME: dict[str, Any] = {"hydra.job.num": 0, "hydra.runtime.output_dir": "${hydra.run.dir}"}
 UNUSED = ("job.chdir", "sweep.subdir", "callbacks", "verbose", "sweeper.max_batch_size")
 
 
@@ -191,7 +193,7 @@ def compose(
     with for_hydra(words, values, lookup) as (session, overrides, values):
         config = hydra.compose(lookup.name or command, overrides, return_hydra_config=True)
         objects = {}
-        for key, value in {"hydra.job.num": 0, **values}.items():
+        for key, value in (AT_RUN_TIME | values).items():
             try:
                 OmegaConf.update(config, key, _for_config(value, ["now", *config]), force_add=True)
             except TypeError as error:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,16 +42,16 @@ and write report.md, table.tex, CSV files and the curves as PNG, PDF and SVG.
   seed=0           chooses the maps
   reference=LABEL  the group that the others are compared with; default: the first
   env=[A,B]        score every run under these rules, a table for each; default: its own
-  labels=[OLD:NEW] rename rows, such as 'labels=[sparse:Sparse reward]'
+  labels=[OLD:NEW] rename rows, such as 'labels=[cnn:Plain CNN]'
   columns=[...]    some of runs, mean, worst, iqm, seeds, seed_sd, maps, difference, better,
                    return and unfinished; default: all
   out=DIR          default: FOLDER/report
   workers=N        processes; default: all cores
 
 examples:
-  battleship train -m seed=0,1,2 reward=shaped,sparse out=sweeps/reward
-  battleship report sweeps/reward reference=reward=sparse games=5000
-  battleship report sweeps/reward 'env=[small,contest]' 'columns=[mean,difference]'
+  battleship train -m seed=0,1,2 network=span,cnn out=sweeps/network
+  battleship report sweeps/network reference=cnn games=5000
+  battleship report sweeps/network 'env=[small,contest]' 'columns=[mean,difference]'
 """
 
 
@@ -113,7 +114,8 @@ def _play(
         players[run.folder] = find_checkpoint_player(file, code=Code.of(config.code))
     with console.progress_bar() as progress:
         exams = _exams(config, runs, progress)
-        entries = [(e, who) for e in exams for who in (*(r.folder for r in exams[e]), *baselines)]
+        entries: list[tuple[Exam, Path | str]] = [(e, r.folder) for e in exams for r in exams[e]]
+        entries += product(exams, baselines)
         tasks = [(exam, players[who]) for exam, who in entries]
         workers = min(config.workers or cpu_count(), len(tasks))
         scored = run_locally(partial(sit, runs[0].folder.parent / ".scores"), tasks, workers)
@@ -173,7 +175,7 @@ def run(overrides: list[str]) -> None:
     texts, lists = ["folder", "reference", "out"], ["code", "baselines", "labels", "columns"]
     config = load_config("report", ReportConfig, keyed, texts, lists)
     if not config.folder:
-        raise BattleshipError("Say which folder, such as: battleship report sweeps/reward")
+        raise BattleshipError("Say which folder, such as: battleship report sweeps/network")
     folder = user_path(config.folder)
     runs, left_out = find_runs(folder.absolute())
     report = _report(config, runs, left_out) if runs else None

@@ -47,7 +47,7 @@ examples:
   battleship train agent=dqn steps=1e6 out=runs/dqn
   battleship train network=my_net.py:MyNet network.width=64 reward=my_reward.py:near_hits
   battleship train resume=runs/dqn
-  battleship train -m seed=0,1,2 reward=shaped,sparse
+  battleship train -m seed=0,1,2 network=span,cnn
 """
 
 

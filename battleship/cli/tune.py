@@ -22,7 +22,7 @@ Repeat the command to go on, or to add trials. It needs the tune extra.
   space=FILE   YAML, with a line for each key: a list of choices, or a range
                  agent.learning_rate: {low: 0.002, high: 0.05, log: true}
                  network.layers: {low: 1, high: 4}
-                 reward: [shaped, sparse]
+                 obs: [deduced, ships]
   out=DIR      holds the study, trials.csv and each trial's run folder
   trials=20    in all, with those of earlier commands
 

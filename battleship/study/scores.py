@@ -25,7 +25,7 @@ from battleship.support.version import VERSION
 GAME = np.dtype([("turns", "i4"), ("finished", "?"), ("score", "f8"), ("return", "f8")])
 GameRows = NDArray[np.void]
 
-_maps = lru_cache(maxsize=1)(partial(generate_maps, stream="report"))
+_maps = lru_cache(maxsize=4)(partial(generate_maps, stream="report"))
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,7 @@ def test_composing_inside_another_hydra_app_leaves_it_alone():
         ("out: runs/${now:%Y}", [], f"runs/{time.strftime('%Y')}"),
         ("", ["out=${agent.name}-${seed}/${a}", "seed=7"], "ppo-7/${a}"),
         ("hydra: {run: {dir: 'a/${hydra:runtime.choices.env}'}}", ["env=small"], "a/small"),
+        ("out: ${hydra:runtime.output_dir}", ["hydra.run.dir=c"], "c"),
         ("hydra: {run: {dir: a}}", ["out=b"], "b"),
         ("out: a", ["hydra.run.dir=José (1)"], "José (1)"),
     ],
@@ -159,3 +160,8 @@ def test_a_list_of_rules():
     rules = parse(list[Rules], [typed["env"], *typed["more_envs"]])
     assert rules == [Rules(**small), Rules(**contest)]
     assert "more_envs" not in compose_data("train", "env=[small]")
+
+
+def test_hydras_whole_config_resolves(capsys):
+    assert main(["train", "--cfg", "all", "--resolve", "hydra.run.dir=a"]) == 0
+    assert yaml.safe_load(capsys.readouterr().out)["hydra"]["runtime"]["output_dir"] == "a"

@@ -50,7 +50,7 @@ def test_the_example_space_runs(tiny):
     assert main(["tune", "space=space.yaml", *tiny, "trials=1", "out=t"]) == 0
     (row,) = trials("t")
     assert row["network.layers"] in "123"
-    assert row["reward"] in ("shaped", "sparse")
+    assert row["obs"] in ("deduced", "ships")
 
 
 @pytest.mark.parametrize(
