@@ -5,14 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 from battleship.api.overrides import Overrides
-from battleship.api.scoring import (
-    ArenaConfig,
-    Players,
-    Printed,
-    arena_session,
-    optional_bar,
-    python_config,
-)
+from battleship.api.scoring import ArenaConfig, Players, Printed, arena_session, python_config
 from battleship.arena import tables
 from battleship.arena.duel import Fleets, dealt_fleets, given_fleets, round_robin
 from battleship.arena.evaluation import Evaluation
@@ -23,6 +16,7 @@ from battleship.game.board import Board
 from battleship.game.mapfile import load_maps
 from battleship.game.rules import Rules
 from battleship.players.placing import ProgramPlacer, find_placer, own_fleets
+from battleship.support.console import progress_bar
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import new_file
 from battleship.support.generators import global_generators_kept
@@ -115,7 +109,7 @@ def hold_duel(config: DuelConfig, show: bool = False, progress: bool = True) -> 
         raise BattleshipError("plot= shows the games of a series. Add series=N, of 2 or more.")
     settings, rules = config.settings(), config.env
     with arena_session([out], config.overwrite):
-        with optional_bar(progress) as bar:
+        with progress_bar(progress) as bar:
             fleets = []
             for (name, recipe), source in zip(players.items(), sources, strict=True):
                 if recipe.has_place(rules):

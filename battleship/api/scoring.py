@@ -6,7 +6,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -247,11 +247,6 @@ def arena_session(folders: Iterable[Path | None], overwrite: bool) -> Iterator[N
         yield
 
 
-def optional_bar(shown: bool) -> AbstractContextManager[console.Progress | None]:
-    """A progress bar, or None."""
-    return console.progress_bar() if shown else nullcontext()
-
-
 def _by_rules(config: EvaluateConfig) -> dict[str, EvaluateConfig]:
     """An evaluation for each of the rules. Several each get a folder inside `out`."""
     configs = {}
@@ -280,7 +275,7 @@ def score(
         for name, (map_sets, players) in ready.items():
             each = configs[name]
             settings = replace(each.settings(), explain=each.explain, adjust=each.adjust)
-            with optional_bar(progress) as bar:
+            with console.progress_bar(progress) as bar:
                 reference = _reference(each, players)
                 played = evaluation.evaluate(players, map_sets, settings, reference, bar)
             scores[name] = Scores(played, config.draw)

@@ -105,14 +105,14 @@ def _notebook_bar() -> Iterator[Progress]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(shown: bool = True) -> Iterator[Progress]:
     """A bar in a notebook, or on stderr if that is a terminal."""
     console = Console(stderr=True)
-    if console.is_jupyter:
+    if shown and console.is_jupyter:
         with _notebook_bar() as update:
             yield update
         return
-    if not console.is_terminal:  # a disabled bar would still print a blank line, up to rich 14.2
+    if not (shown and console.is_terminal):  # up to rich 14.2, a disabled bar prints a blank line
         yield lambda name, done, total: None
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()

@@ -14,7 +14,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -45,7 +44,9 @@ def run_locally(
         yield from map(function, chain(here, tasks))
         return
     if workers not in _pools:
-        _pools[workers] = ProcessPoolExecutor(workers - 1, timeout=300, env=ONE_THREAD)
+        _pools[workers] = ProcessPoolExecutor(
+            workers - 1, timeout=300, initializer=follow_parent, env=ONE_THREAD
+        )
     pool, waiting, lock = _pools[workers], iter(tasks), threading.Lock()
     results: deque[Future[R]] = deque()
 
@@ -90,7 +91,6 @@ def stop_workers() -> None:
 
 
 def _in_worker(function: Callable[[T], R], task: T) -> R:
-    follow_parent()
     with rare_collections():
         return function(task)
 
@@ -106,7 +106,6 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
-@cache
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and exit if it is killed."""
     parent = os.getppid()
@@ -116,11 +115,9 @@ def follow_parent() -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    # Inside another pool's worker, joblib may run the tasks in threads.
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, lambda *_: None)
-        threading.Thread(target=watch, daemon=True).start()
-        atexit.register(gc.freeze)  # the parent waits for our exit, so skip the last collection
+    signal.signal(signal.SIGINT, lambda *_: None)
+    threading.Thread(target=watch, daemon=True).start()
+    atexit.register(gc.freeze)  # the parent waits for our exit, so skip the last collection
 
 
 def run_on_ray(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
