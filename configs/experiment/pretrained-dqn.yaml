@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of pretrained/dqn: DQN's defaults. A third layer and twice the steps gain nothing.
+# The recipe of pretrained/dqn: DQN's settings, on the span layers alone.
 defaults:
   - override /agent: dqn
   - override /network: span-only
