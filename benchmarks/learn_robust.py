@@ -15,7 +15,7 @@ from battleship.arena.mapsets import MapSet
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.baselines.robust import Robust
 from battleship.game.dealing import to_grids
-from battleship.game.hiding import Hider
+from battleship.game.hiding import PlacerLearner
 from battleship.game.placer_file import save_placer
 
 RATE, DECAY = 0.3, 0.04
@@ -30,18 +30,18 @@ def main() -> None:
     options = parser.parse_args()
 
     rules, rounds = Rules(), options.games // ROUND
-    hider, trail = Hider(rules, bias=0, decay=DECAY), []
+    learner, trail = PlacerLearner(rules, bias=0, decay=DECAY), []
     for number in range(rounds):
-        placer = hider.placer("robust")
+        placer = learner.placer("robust")
         maps = MapSet.generate(ROUND, number, rules, "learning", placer)
         entry = Entry("robust", partial(Robust, placer=placer), [maps])
         [record] = play_entries([entry], Settings(number))
-        hider.learn(to_grids(maps.boards), record.scores, RATE)
-        trail.append(hider.logits)
+        learner.learn(to_grids(maps.boards), record.scores, RATE)
+        trail.append(learner.logits)
         print(f"{(number + 1) * ROUND:>7,} games: {record.turns.mean():.1f} turns", flush=True)
-    hider.logits = np.mean(trail[rounds // 4 :], axis=0)  # single steps circle around the balance
+    learner.logits = np.mean(trail[rounds // 4 :], axis=0)  # single steps circle around the balance
     origin = f"benchmarks/learn_robust.py --games {options.games}"
-    save_placer(options.out, hider.placer("robust"), origin)
+    save_placer(options.out, learner.placer("robust"), origin)
 
 
 if __name__ == "__main__":

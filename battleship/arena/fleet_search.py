@@ -16,19 +16,15 @@ from battleship.support.seeds import random_state
 
 BITS = 17  # of a feature's hash
 # How far each kind of feature is expected to move the turns, in standard deviations of one game.
-SPOT, MIRRORED, CONTACT, ARRANGEMENT, PAIR, ALL_BUT_ONE, WHOLE = (
-    0.06,
-    0.12,
-    0.1,
-    0.1,
-    0.05,
-    0.06,
-    0.12,
-)
+SPOT, MIRRORED = 0.05, 0.14
+CONTACT, ARRANGEMENT, PAIR = 0.08, 0.09, 0.09
+ALL_BUT_ONE, WHOLE = 0.06, 0.12
 UNTRIED = 0.2  # the same for all that is unknown about a new child
 SETTLED = 0.03  # a fleet that is known this well needs no more games
-MOST_PARENTS, FEWEST_PARENTS = 400, 12  # at the start and at the end
-PROPOSALS = 10  # moves that are tried for each game
+OPTIMISM = 0.7  # a fleet is played if it may be among the hardest, by this many standard errors
+REPEATS = 7  # games in a row on one fleet, in the end, of a player whose turns are all chance
+MOST_PARENTS, FEWEST_PARENTS = 400, 10  # at the start and at the end
+PROPOSALS = 5  # moves that are tried for each game
 APART = 0.3  # the share that is kept of the moves that bring a ship near no other
 FINAL = 0.9  # from this share of the games on, only the best fleets so far are played
 MOST_KEPT = 6000  # fleets, which bounds the time of a fit
@@ -101,7 +97,8 @@ class FleetSearch:
         mean = sums.sum() / games.sum()
         unit = np.sqrt(max(squares.sum() / games.sum() - mean**2, 1e-6))
         within = (squares - sums**2 / games).sum() / max((games - 1).sum(), 1)
-        noise = max(within / unit**2, SETTLED**2 / 2) / games
+        self._noise = max(within / unit**2, SETTLED**2 / 2)
+        noise = self._noise / games
         self._known = np.array(list(self._tallies))
         features = _features(self._known, self.rules)
         # Ridge regression, in the form with one unknown for each fleet.
@@ -139,14 +136,13 @@ class FleetSearch:
             return self._canonical(dealt).repeat(2, axis=0)[:count]
         breadth = round(MOST_PARENTS * (FEWEST_PARENTS / MOST_PARENTS) ** progress)
         best = np.argsort(-self._values)[:breadth]
-        again = best[self._doubts[best] > SETTLED].repeat(max(count // breadth // 2, 1))
-        fleets, values, doubts = self._known[again], self._values[again], self._doubts[again]
-        if progress < FINAL or not len(again):
+        again = self._doubts > SETTLED
+        fleets, hopes = self._known[again], (self._values + OPTIMISM * self._doubts)[again]
+        if progress < FINAL or not again.any():
             once = self._children(self._known[rng.choice(best, PROPOSALS * count)])
             new = np.unique(self._canonical(np.vstack([once, self._children(once)])), axis=0)
             new = new[[fleet not in self._tallies for fleet in map(tuple, new.tolist())]]
             fleets = np.vstack([fleets, new])
-            values = np.append(values, _features(new, rules) @ self._weights)
-            doubts = np.append(doubts, np.full(len(new), UNTRIED))
-        # Thompson sampling: a fleet is played as often as it might be among the hardest.
-        return fleets[np.argsort(-rng.normal(values, doubts))[:count]]
+            hopes = np.append(hopes, _features(new, rules) @ self._weights + OPTIMISM * UNTRIED)
+        games = max(round(REPEATS * self._noise * (progress if progress < FINAL else 4)), 1)
+        return fleets[np.argsort(-hopes)[:count]].repeat(games, axis=0)[:count]
