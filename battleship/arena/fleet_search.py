@@ -20,11 +20,13 @@ SPOT, MIRRORED = 0.05, 0.14
 CONTACT, ARRANGEMENT, PAIR = 0.08, 0.09, 0.09
 ALL_BUT_ONE, WHOLE = 0.06, 0.12
 UNTRIED = 0.2  # the same for all that is unknown about a new child
+JITTER = 0.15  # in the guesses for children, at the start, so that surprises get their turn
 SETTLED = 0.03  # a fleet that is known this well needs no more games
 OPTIMISM = 0.7  # a fleet is played if it may be among the hardest, by this many standard errors
 REPEATS = 7  # games in a row on one fleet, in the end, of a player whose turns are all chance
 MOST_PARENTS, FEWEST_PARENTS = 400, 10  # at the start and at the end
-PROPOSALS = 5  # moves that are tried for each game
+DEALT = 20  # random fleets for each one that the search starts from
+PROPOSALS = 6  # moves that are tried for each game
 APART = 0.3  # the share that is kept of the moves that bring a ship near no other
 FINAL = 0.9  # from this share of the games on, only the best fleets so far are played
 MOST_KEPT = 6000  # fleets, which bounds the time of a fit
@@ -117,6 +119,14 @@ class FleetSearch:
         fleet: Ints = self._known[(self._values - self._doubts).argmax()]
         return fleet
 
+    def _first_fleets(self, count: int) -> Ints:
+        """Random fleets, of which half are picked for having many ships side by side."""
+        dealt = spots_of(deal_grids(count * DEALT, self.rules, self._state), self.rules)
+        boxes = spots(self.rules).boxes[dealt]
+        near = _gaps(boxes[:, :, None], boxes[:, None]) <= (not self.rules.touching)
+        clustered = np.argsort(-near.sum(axis=(1, 2)))[: count // 2]
+        return self._canonical(np.vstack([dealt[clustered], dealt])[:count])
+
     def _children(self, parents: Ints) -> Ints:
         """Move one ship of each, and keep the legal ones. Moves to a near spot are favoured."""
         table, rng, rows = spots(self.rules), self._rng, np.arange(len(parents))
@@ -132,8 +142,7 @@ class FleetSearch:
         """Up to `count` fleets to play once each, when a share `progress` of the games is done."""
         rng, rules = self._rng, self.rules
         if not self._tallies:  # each fleet twice, which shows how random the player is
-            dealt = spots_of(deal_grids(-(-count // 2), rules, self._state), rules)
-            return self._canonical(dealt).repeat(2, axis=0)[:count]
+            return self._first_fleets(-(-count // 2)).repeat(2, axis=0)[:count]
         breadth = round(MOST_PARENTS * (FEWEST_PARENTS / MOST_PARENTS) ** progress)
         best = np.argsort(-self._values)[:breadth]
         again = self._doubts > SETTLED
@@ -143,6 +152,7 @@ class FleetSearch:
             new = np.unique(self._canonical(np.vstack([once, self._children(once)])), axis=0)
             new = new[[fleet not in self._tallies for fleet in map(tuple, new.tolist())]]
             fleets = np.vstack([fleets, new])
-            hopes = np.append(hopes, _features(new, rules) @ self._weights + OPTIMISM * UNTRIED)
+            guesses = rng.normal(_features(new, rules) @ self._weights, JITTER * (1 - progress))
+            hopes = np.append(hopes, guesses + OPTIMISM * UNTRIED)
         games = max(round(REPEATS * self._noise * (progress if progress < FINAL else 4)), 1)
         return fleets[np.argsort(-hopes)[:count]].repeat(games, axis=0)[:count]
