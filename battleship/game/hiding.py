@@ -38,6 +38,3 @@ class PlacerLearner:
             logits += rate * share * (np.bincount(members, advantages, size) / games)[groups]
         tops = np.maximum.reduceat(logits, table.starts[:-1])
         self.logits = np.maximum(logits - tops[table.kinds], -SPAN)
-
-
-Hider = PlacerLearner
