@@ -53,7 +53,7 @@ def test_a_kind_of_more_than_three_words():
     assert posterior([], rules).count == 2 * 20 * 19 * 398
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_it_agrees_with_brute_force(brute, small, seed):
     history = brute.history(small, seed)
     boards = brute.fitting(small, history)

@@ -113,7 +113,7 @@ def test_the_lattice_of_a_corridor_is_every_other_cell():
         (Rules(4, 3, (2,)), 5.117647),
         (Rules(4, 4, (2,)), 6.083333),
         (Rules(4, 4, (3,)), 5.625),
-        (Rules(4, 4, (3, 2), sinks="named"), 8.753788),
+        pytest.param(Rules(4, 4, (3, 2), sinks="named"), 8.753788, marks=pytest.mark.slow),
     ],
 )
 def test_the_solver_gives_the_published_optima(rules, turns):

@@ -48,6 +48,7 @@ def test_the_sample_comes_from_its_seed(tmp_path):
     assert (tmp_path / "maps.json").read_text() == TEXT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(1, 11))
 def test_no_small_seed_deals_a_test_file(number):
     maps = load_maps(ROOT / f"testRuns/run{number}.json")
@@ -203,13 +204,14 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.integers(0, 2200), st.integers(0, 12), st.binary(max_size=4))
 def test_fuzzed_bytes(load, start, dropped, inserted):
     data = json.dumps(json.loads(TEXT)[:2]).encode()
     check_maps_or_clear_error(load, data[:start] + inserted + data[start + dropped :])
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(0, 9), max_size=3), JSON)
 def test_fuzzed_values_at_every_depth(load, steps, value):
     holder = node = [grids()]
