@@ -139,7 +139,7 @@ class FleetSearch:
         return children[wanted & (gaps.min(axis=1) >= margin)]
 
     def ask(self, count: int, progress: float) -> Ints:
-        """Up to `count` fleets to play once each, when a share `progress` of the games is done."""
+        """Up to `count` fleets, one for each game, at the share `progress` of all games."""
         rng, rules = self._rng, self.rules
         if not self._tallies:  # each fleet twice, which shows how random the player is
             return self._first_fleets(-(-count // 2)).repeat(2, axis=0)[:count]
