@@ -1,4 +1,4 @@
-"""battleship train obs=last network=examples/my_memory.py:MyMemory"""
+"""battleship train experiment=memory network=examples/my_memory.py:MyMemory"""
 
 import torch
 from torch import Tensor, nn

@@ -71,8 +71,8 @@ def has_memory(kind: object) -> bool:
 def make_body(spec: AgentSpec, parts: Parts) -> tuple[nn.Module, tuple[int, ...]]:
     """A new body with random weights, and the shape of what it is shown of one game."""
     histories, part = Histories(spec.rules, 2), parts["network"]
-    seen = CONTROLS[spec.actions](histories).view(Observer(parts["obs"], histories).observe())
-    shape = (seen.shape[1] + spec.reveal, *seen.shape[2:])
+    planes, *board = Observer(parts["obs"], histories).shape
+    shape = (planes + spec.reveal, *(CONTROLS[spec.actions](histories).view_shape if board else ()))
     make = partial(part.make, rules=spec.rules, view_shape=shape[1:])
     body = None if has_memory(part.target) else make(shape[0])
     if has_memory(part.target) or has_memory(type(body)):  # a function shows it only by its result

@@ -41,7 +41,7 @@ from battleship.agents.training.phases import Phase, plan_phases, warn_if_reward
 from battleship.agents.training.validation import ADJUSTED, PLAIN, Validator
 from battleship.game.mapfile import save_maps
 from battleship.game.strategy import Maker
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, warn
 from battleship.support.signals import on_stop_signal
 
 LOG_POINTS = 200  # on each training curve
@@ -85,6 +85,8 @@ def train(
         envs = [build.make_envs(config, parts, phase, make_teacher, stack) for phase in phases]
         validator = Validator(config, parts)
         warn_if_reward_is_hidden(config, phases)
+        if network.has_memory and getattr(config.agent, "epochs", 1) < 1:
+            warn("A memory learns little from the default recipe. Add experiment=memory.")
 
         signals: list[int] = []  # only noted, so that the run stops between two updates
         stack.enter_context(on_stop_signal(signals.append))

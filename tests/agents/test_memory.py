@@ -11,19 +11,23 @@ import torch
 from torch import nn
 
 import battleship
-from battleship import BattleshipError, Result, generate_maps
-from battleship.agents import PPO
+from battleship import BattleshipError, Result, Rules, generate_maps
+from battleship.agents import PPO, export_policy
 from battleship.agents.methods.sequences import unroll
-from battleship.agents.player import NetworkPlayer
+from battleship.agents.models import load_model
+from battleship.agents.player import NetworkPlayer, load_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.run import Stopped, train
 from battleship.arena.referee import play_games
+from battleship.envs import BattleshipEnv
+from battleship.support.errors import BattleshipWarning
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"
 MEMORIES = ["gru", "lstm", "transformer", "sum", EXAMPLE]
 SMALL = "obs=last", "network.width=32"
 UNMASKED = "mask=false", "max_turns=20"
 SHIPPED = "pretrained/popgym-easy"
+pytestmark = pytest.mark.filterwarnings("ignore:A memory learns little")
 
 
 def with_random_heads(network):
@@ -135,7 +139,8 @@ def test_own_parts_work_with_a_memory_and_get_each_games_steps_in_order(train_wi
             return {"small": outputs.value.square().mean()}
 
     words = "obs=raw", "steps=1024", "agent.occupancy_weight=0"
-    train_with(*words, network=Counter, agent=Spy, reward=lambda s: s.hit - 1.0)
+    with pytest.warns(BattleshipWarning, match="Add experiment=memory"):
+        train_with(*words, network=Counter, agent=Spy, reward=lambda s: s.hit - 1.0)
     assert max(fired.max() for _, fired in counted) > 8
     for steps, fired in counted:
         assert torch.equal(steps, fired)
@@ -148,6 +153,7 @@ def test_own_parts_work_with_a_memory_and_get_each_games_steps_in_order(train_wi
         ("network=sum agent=distill", "has a memory, which agent=distill cannot train"),
         ("obs=last", "obs=last is a vector, which network=span cannot read"),
         ("obs=last network=cnn", "obs=last is a vector, which network=cnn cannot read"),
+        ("obs=last network=gru actions=window", "not a vector"),
         ("network=gru symmetry=true", "symmetry=true needs"),
         ("obs=last network=mlp reveal=true", "reveal=true needs"),
         ("network=gru experiment=curriculum", "fits one board size"),
@@ -228,3 +234,28 @@ def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypat
                 assert alone.heatmap(board.history).T.argmax() == cell
             assert alone.next_move(result) == (cell % 5, cell // 5)
             result = board.fire(cell % 5, cell // 5)
+
+
+def test_a_heatmap_remembers_a_repeat_and_symmetry_is_refused():
+    player, shots = load_player(SHIPPED, "popgym-easy"), [(3, 3, Result.MISS), (5, 2, Result.HIT)]
+    assert np.abs(player.heatmap(shots) - player.heatmap([*shots, shots[0]])).max() > 1e-3
+    with pytest.raises(BattleshipError, match="symmetry=true needs"):
+        load_player(SHIPPED, "popgym-easy", symmetry=True)
+    with pytest.raises(BattleshipError, match="cannot play"):
+        load_player(SHIPPED, Rules(16, 4, (4, 3, 3, 2), sinks="silent"))
+
+
+def test_the_model_and_the_export_play_the_players_games():
+    maps = generate_maps(2, 0, "popgym-easy")
+    model, program = load_model(SHIPPED), export_policy(SHIPPED)
+    exported, state = program.module(), None
+    for board, game in zip(maps, play_games(SHIPPED, maps, max_turns=64), strict=True):
+        env = BattleshipEnv(board.rules, "last", maps=[board])
+        seen, held = env.reset()[0], program.example_inputs[0][1][:1]
+        for turn, cell in enumerate(game.cells):
+            action, state = model.predict(seen, state, np.array([turn == 0]), deterministic=True)
+            logits, held = exported(torch.from_numpy(seen)[None], held)
+            assert action == logits.argmax().item() == cell
+            seen = env.step(cell)[0]
+    with pytest.raises(BattleshipError, match="needs a state"):
+        model.policy.get_distribution(torch.from_numpy(seen)[None])
