@@ -19,6 +19,7 @@ import battleship
 from battleship.agents.storage.identity import mark
 from battleship.agents.storage.run_folder import read_config
 from battleship.api.run_spec import spec_from_overrides
+from battleship.arena.results import Difference
 from battleship.arena.stats import Estimate
 from battleship.cli import main as command
 
@@ -45,12 +46,12 @@ PRIVILEGED = {  # these learn from what the benchmarks don't offer
 }
 
 
-def returns(players: list[str], benchmark: str, games: int, cap: int | None) -> list[dict]:
-    """Each player's mean return and its margin, on the same maps."""
+def returns(players: list[str], benchmark: str, games: int, cap: int | None) -> list[Difference]:
+    """Each player's mean return and its interval, on the same maps."""
     scores = battleship.evaluate(
         players, env=benchmark, games=games, max_turns=cap, workers=1, progress=False
     )
-    return [player["benchmark_return"] for player in scores.results["players"]]
+    return [player.benchmark_return for player in scores.results.players]
 
 
 def cell(row: str, benchmark: str, options: argparse.Namespace) -> str:
@@ -58,7 +59,7 @@ def cell(row: str, benchmark: str, options: argparse.Namespace) -> str:
     digits = ".1f" if benchmark == "pobax" else ".3f"
     if row == REFERENCE:  # its interval is over the games
         (paid,) = returns([row], benchmark, options.games, None)
-        return format(Estimate(paid["mean"], paid["ci95"][1] - paid["mean"]), digits)
+        return format(Estimate(paid.mean, paid.ci95[1] - paid.mean), digits)
     words = [f"experiment={benchmark}", *(ROWS | PRIVILEGED)[row].split(), *options.overrides]
     folder = options.runs / benchmark / row
     sweep = [f"seed={options.seeds}", f"hydra.launcher.n_jobs={options.workers}", f"out={folder}"]
@@ -75,7 +76,7 @@ def cell(row: str, benchmark: str, options: argparse.Namespace) -> str:
     players = [str(run / "last.safetensors") for run in runs]
     paid = returns(players, benchmark, options.games, configs[0].max_turns)
     minutes = fmean(pd.read_csv(run / "progress.csv")["seconds"].max() / 60 for run in runs)
-    return f"{Estimate.of([seed['mean'] for seed in paid]):{digits}} ({minutes:.1f} min)"
+    return f"{Estimate.of([seed.mean for seed in paid]):{digits}} ({minutes:.1f} min)"
 
 
 def main() -> None:

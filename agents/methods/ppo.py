@@ -38,7 +38,7 @@ class PPO(Method, MaskablePPO):
             self.carried = shared["env"] = CarriedState(setup.env, network)
         policy = MemoryPolicy if self.carried else Policy
         super().__init__(policy, n_steps=config.rollout, gae_lambda=config.gae_lambda, **shared)
-        if self.carried:
+        if self.carried and isinstance(self.policy, MemoryPolicy):
             self.policy.carried = self.carried
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:

@@ -129,6 +129,6 @@ def sequence_minibatches(buffer: Any, size: int) -> Iterator[tuple[Any, NDArray[
                 return {name: rows(field) for name, field in array.items()}
             return buffer.to_torch(array.swapaxes(0, 1)[envs], copy=False).flatten(0, 1)
 
-        arrays = buffer.observations, buffer.actions, buffer.values, buffer.log_probs
-        arrays += buffer.advantages, buffer.returns, buffer.action_masks
+        arrays = [buffer.observations, buffer.actions, buffer.values, buffer.log_probs]
+        arrays += [buffer.advantages, buffer.returns, buffer.action_masks]
         yield MaskableRolloutBufferSamples(*map(rows, arrays)), envs
