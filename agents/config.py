@@ -1,7 +1,6 @@
 """The typed settings of a training run. configs/ holds their values and says what each does."""
 
 from dataclasses import asdict, dataclass, field, replace
-from math import ceil
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -92,11 +91,6 @@ class DQNConfig(MethodConfig):
     epsilon_start: Share
     epsilon_end: Share
     epsilon_share: Share
-
-    @property
-    def rollout(self) -> int:
-        """The steps of each game between updates: enough for one minibatch."""
-        return ceil(self.minibatch / (self.replay_ratio * self.envs))
 
     def __post_init__(self) -> None:
         if self.buffer < self.envs * (self.n_step + 1):

@@ -58,10 +58,10 @@ class DQN(Method, ExploringDQN):
             Policy,
             buffer_size=config.buffer,
             learning_starts=0,
-            train_freq=config.rollout,
+            train_freq=1,
             **shared,
         )
-        self._updates = 0
+        self._played = self._updates = 0  # its own, as several rules' models may take turns
 
     def predict(
         self, observation: Any, *args: Any, action_masks: Any = None, **kwargs: Any
@@ -114,7 +114,8 @@ class DQN(Method, ExploringDQN):
         if buffer.size() * self.n_envs < config.warmup and not buffer.full:
             return
         rate, network = config.replay_ratio / config.minibatch, self.optimiser.network
-        for _ in range(int((done - self.n_envs * config.rollout) * rate), int(done * rate)):
+        self._played += self.n_envs
+        while self._updates < int(self._played * rate):
             samples = buffer.sample(config.minibatch)
             batch, targets = self._batch(samples), self.targets(samples)
             outputs = network.train()(batch.planes)

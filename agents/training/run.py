@@ -84,7 +84,8 @@ def train(
             start_from(network, config.init)
         envs = [build.make_envs(config, parts, phase, make_teacher, stack) for phase in phases]
         validator = Validator(config, parts)
-        warn_if_reward_is_hidden(config, phases)
+        if not resume:
+            warn_if_reward_is_hidden(config, phases)
         if network.has_memory and getattr(config.agent, "epochs", 1) < 1:
             warn("A memory learns little from the default recipe. Add experiment=memory.")
 

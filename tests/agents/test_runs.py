@@ -145,7 +145,7 @@ def test_dqn_resumes_with_its_schedules_and_optimiser(configure, tmp_path):
     after = load_checkpoint(tmp_path / "resume.safetensors").state["optimiser/0/step"]
     assert after > before > 0
     epsilons = events(tmp_path).Scalars("schedule/epsilon")
-    assert [event.step for event in epsilons] == list(range(256, 2049, 256))
+    assert [event.step for event in epsilons] == list(range(32, 2049, 32))
     assert [e.value for e in epsilons] == sorted((e.value for e in epsilons), reverse=True)
 
 
