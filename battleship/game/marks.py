@@ -96,7 +96,7 @@ def unlettered_ships(marked: Marked, rules: Rules) -> list[Line] | None:
     if lengths == {mark: len(cells) for mark, cells in marked.items()}:
         return [ship for mark, cells in marked.items() for ship in _twins(cells, int(mark))]
     if len(marked) == 1 < len(rules.fleet):
-        return _groups(*marked.values(), rules=rules)
+        return _groups(next(iter(marked.values())), rules)
     if len(marked) == 1 or (marked and all(map(_is_number, marked))):
         return [one_ship(mark, marked[mark]) for mark in sorted(marked, key=lambda m: m.zfill(2))]
     return None
