@@ -11,6 +11,7 @@ from battleship.agents.methods.soap import Soap
 from battleship.agents.networks.network import Network
 
 WARM_UP = 0.02  # the share of a schedule over which the learning rate rises
+LATER_WARM_UP = 0.2  # of a later phase: a new optimiser's first steps can wreck a trained policy
 
 
 Losses = dict[str, tuple[float, Tensor]]  # a weight and a loss, by name
@@ -45,7 +46,8 @@ class Optimiser:
     def rate(self, done: int) -> float:
         """The learning rate after `done` steps. SB3 overshoots `steps`, hence the clamp."""
         progress = (done - self.start) / (self.steps - self.start)
-        return self.config.learning_rate * max(min(progress / WARM_UP, 1 - progress), 0.0)
+        rise = progress / (LATER_WARM_UP if self.start else WARM_UP)
+        return self.config.learning_rate * max(min(rise, 1 - progress), 0.0)
 
     def step(self, done: int, losses: Losses) -> None:
         """Descend the weighted sum of the losses."""

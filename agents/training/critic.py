@@ -63,6 +63,10 @@ class PosteriorCritic(TrainingWrapper):
         self._features[:] = self._empty
         return super().reset()
 
+    def continue_from(self, earlier: AnyEnv) -> None:
+        games = np.arange(self.num_envs)
+        self._features = self._learner.value.features(self.base.engine.histories, games)
+
     def _look_ahead(self, games: Integers) -> luck.Outlook:
         """With no samples, the chances are the fast estimate's: a little biased, but not noisy."""
         histories, cells, learner = (

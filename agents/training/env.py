@@ -77,6 +77,12 @@ class TrainingEnv(BatchedVecEnv):
         """True for each [game, action] that the agent may take."""
         return self.controls.masks() | (not self._masked)
 
+    def take_games(self, other: "TrainingEnv") -> None:
+        """Go on with another env's games, which have the same rules."""
+        for name, array in self.engine.state.items():
+            array[:] = other.engine.state[name]
+        self.returns.sums, self.recent = other.returns.sums, other.recent
+
     def reset(self) -> Fields:
         self.engine.reset(np.arange(self.num_envs))
         return self.observe()
@@ -150,8 +156,8 @@ class TrainingWrapper(VecEnvWrapper):
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         """Go on from a `state`."""
 
-    def continue_from(self, earlier: "TrainingWrapper") -> None:
-        """Take over what lasts from the wrapper of this class in the phase before."""
+    def continue_from(self, earlier: "AnyEnv") -> None:
+        """Begin a later phase, after the env of the phase before."""
 
 
 AnyEnv = TrainingEnv | TrainingWrapper

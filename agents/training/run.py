@@ -7,6 +7,7 @@ validate, save. The updates themselves are in ../methods.
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
@@ -179,15 +180,19 @@ class Run:
             self.network.absorb_occupancy()
         if start or not entering:
             self._optimiser = Optimiser(self.network, phase.agent, end, start)
-        earlier = {type(wrapper): wrapper for wrapper in self._envs[0].wrappers} if entering else {}
+        if entering:
+            for env, earlier in zip(envs[phase.number], cycle(self._envs), strict=False):
+                # New games would all show the opening at once. A memory needs them, for its state.
+                if start and not self.network.has_memory:
+                    env.base.take_games(earlier.base)
+                for wrapper in env.wrappers:
+                    wrapper.continue_from(earlier)
         self.progress.stage, self._envs = phase.number, envs[phase.number]
         models = [build.make_model(self.parts, phase, env, self._optimiser) for env in self._envs]
         self._memories = [m.carried for m in models if isinstance(m, PPO) and m.carried]
         if saved:
             restore_state(saved, self._optimiser, self._envs, self._memories)
         for model, env in zip(models, self._envs, strict=True):
-            for wrapper in env.wrappers:
-                wrapper.continue_from(earlier.get(type(wrapper), wrapper))
             continue_games(model, env.observe(), env.base.engine.turns == 0)
         self._show()
         self._save()

@@ -78,5 +78,5 @@ class Reveal(TrainingWrapper):
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         self.visibility, *self.turns = state["reveal"].tolist()
 
-    def continue_from(self, earlier: TrainingWrapper) -> None:
-        self.visibility = earlier.visibility
+    def continue_from(self, earlier: AnyEnv) -> None:
+        self.visibility = next(w.visibility for w in earlier.wrappers if isinstance(w, Reveal))

@@ -23,4 +23,4 @@ critic_phase:          # that critic teaches the rest of a long enough run; null
   minibatch: 256
   rollout: 8
   gae_lambda: 0.7
-  entropy: 0.005
+  entropy: 0.008

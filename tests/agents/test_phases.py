@@ -54,6 +54,15 @@ def test_the_critic_takes_over_the_policy_as_it_is(configure, tmp_path):
     assert heatmaps[1] == pytest.approx(heatmaps[0], abs=1e-4)
 
 
+def test_the_games_in_progress_go_on_under_the_critic(configure, tmp_path):
+    """In new games no one has won after one turn, and every game would be at the same turn."""
+    spec = configure(SOON, "agent.critic_phase.rollout=1", "steps=544", out=tmp_path)
+    train(spec.config, spec.parts)
+    results = load_checkpoint(tmp_path / "resume.safetensors").state["games/results"]
+    assert len(set(results.count_nonzero(1).tolist())) > 3
+    assert 544 in logged(tmp_path, "train/turns")
+
+
 def test_a_short_run_neither_needs_a_value_nor_speaks_of_one(configure, monkeypatch):
     monkeypatch.delattr("battleship.luck.value_for")
     with warnings.catch_warnings(action="error"):
