@@ -33,7 +33,7 @@ def mean_turns(name, rules, maps=None):
 @pytest.mark.parametrize(
     "overrides",
     [
-        "agent=ppo steps=8000",
+        "agent=ppo steps=8000 agent.epochs=1",
         "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0",
         "agent=dqn steps=10000 agent.replay_ratio=1 agent.occupancy_weight=0 agent.warmup=256",
         "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0 agent.critic=posterior",
