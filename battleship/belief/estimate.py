@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
 
 
 @kernel
-def _mass(prior: Floats, word: int, rest: np.uint64) -> float:
+def _mass(prior: Floats, word: np.int64, rest: np.uint64) -> float:
     total = 0.0
     while rest:
         total += prior[64 * word + lowest(rest)]

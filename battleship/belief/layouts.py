@@ -164,7 +164,7 @@ def list_layouts(
     found, _, complete = explain(table, position, allowed, EXPLANATIONS, False)
     if not complete:
         return None
-    afloat = np.append(position[0] == UNKNOWN, False)[table.cells].any(axis=1)
+    afloat = np.asarray(np.append(position[0] == UNKNOWN, False)[table.cells].any(axis=1))
     merged = _merge(table, afloat, found, np.ones(len(afloat)) if prior is None else prior)
     distinct = merged > 0
     if total * distinct.sum() > 1.5 * limit * len(found):

@@ -118,7 +118,7 @@ def _even_choices(rules: Rules) -> tuple[Ints, Ints]:
 
     That is row by row, lying and then upright. A single cell counts as both.
     """
-    table, ships, boxes = spots(rules), [], []
+    table, ships, boxes = spots(rules), [], list[list[int]]()
     for ship in table.ship_kinds.argsort(kind="stable"):
         own = table.boxes[table.kinds == table.ship_kinds[ship]].tolist()
         upright = sorted((box for box in own if box[2] == 1), key=lambda box: box[1])
