@@ -46,11 +46,6 @@ class Observer:
         return self._shape or self.observe().shape[1:]
 
     @property
-    def planes(self) -> int:
-        """The number of planes, or of a vector's inputs."""
-        return self.shape[0]
-
-    @property
     def space(self) -> "Box[Any]":
         """The space of one game's observation. A part may state its `low` and `high`."""
         drawer = getattr(self._draw, "func", self._draw)

@@ -69,12 +69,9 @@ class PosteriorCritic(TrainingWrapper):
 
     def _look_ahead(self, games: Integers) -> luck.Outlook:
         """With no samples, the chances are the fast estimate's: a little biased, but not noisy."""
-        histories, cells, learner = (
-            self.base.engine.histories,
-            self.base.cells[games],
-            self._learner,
-        )
-        return learner.value.look_ahead(histories, games, cells, learner.random, samples=0)
+        histories, cells = self.base.engine.histories, self.base.cells[games]
+        value, random = self._learner.value, self._learner.random
+        return value.look_ahead(histories, games, cells, random, samples=0)
 
     def step_wait(self) -> VecEnvStepReturn:
         # The kernels release the GIL, so a second core takes half of the games.
