@@ -17,7 +17,7 @@ from battleship.support.seeds import random_state
 BITS = 17  # of a feature's hash
 # How far each kind of feature is expected to move the turns, in standard deviations of one game.
 SPOT, MIRRORED = 0.05, 0.14
-CONTACT, ARRANGEMENT, PAIR = 0.08, 0.09, 0.09
+CONTACT, ARRANGEMENT, PAIR, CLUSTER = 0.08, 0.09, 0.06, 0.12
 ALL_BUT_ONE, WHOLE = 0.06, 0.12
 UNTRIED = 0.2  # the same for all that is unknown about a new child
 JITTER = 0.15  # in the guesses for children, at the start, so that surprises get their turn
@@ -48,26 +48,32 @@ def _gaps(one: Ints, other: Ints) -> Ints:
     return gaps
 
 
+def _neighbours(boxes: Ints, rules: Rules) -> NDArray[np.bool_]:
+    """[fleet, ship, ship]: whether the two lie as near as the rules allow, or are the same."""
+    return _gaps(boxes[:, :, None], boxes[:, None]) <= (not rules.touching)
+
+
 def _features(fleets: Ints, rules: Rules) -> csr_array:
     """Hashed features of each [fleet, ship]: where ships lie, and how neighbours lie together."""
     table, rows = spots(rules), np.arange(len(fleets))[:, None]
-    ships = _hash(0, fleets)
-    whole = ships.sum(axis=1, keepdims=True)
-    pairs = fleets[:, np.transpose(np.triu_indices(fleets.shape[1], 1))]  # [fleet, pair, 2]
-    gaps = _gaps(table.boxes[pairs[..., 0]], table.boxes[pairs[..., 1]])
-    near = gaps <= (not rules.touching)
-    owners, pairs = near.nonzero()[0][:, None], pairs[near]
-    boxes, kinds = table.boxes[pairs], table.kinds[pairs]
-    offsets = np.abs(np.diff(2 * boxes[..., :2] + boxes[..., 2:], axis=1))  # between the centres
-    upright = boxes[..., 3] > 1
-    along, beside = np.where(upright[..., None], offsets[..., ::-1], offsets).transpose(2, 0, 1)
-    parallel = upright[:, :1] == upright[:, 1:]
+    ships, mirrored = _hash(0, fleets), _hash(1, mirror_classes(rules)[fleets])
+    whole, boxes, kinds = ships.sum(axis=1, keepdims=True), table.boxes[fleets], table.ship_kinds
+    # How each [fleet, ship, other ship] lie together, wherever they are and however turned.
+    centres, upright = 2 * boxes[..., :2] + boxes[..., 2:], boxes[..., 3:] > 1
+    offsets = np.abs(centres[:, :, None] - centres[:, None])
+    along, beside = np.moveaxis(np.where(upright[..., None], offsets[..., ::-1], offsets), -1, 0)
+    contacts = _hash(2, kinds[:, None], kinds, upright == upright.swapaxes(1, 2))
+    arrangements, near = _hash(3, contacts, along, beside), _neighbours(boxes, rules)
+    shapes = (near @ arrangements * near).sum(axis=2)  # of each ship with all its neighbours
+    owner, one, other = np.triu(near, 1).nonzero()
+    clustered = near.sum(axis=2) > 2
     groups = [
         (SPOT, rows, ships),
-        (MIRRORED, rows, _hash(1, mirror_classes(rules)[fleets])),
-        (CONTACT, owners, _hash(2, kinds, parallel).sum(axis=1, keepdims=True)),
-        (ARRANGEMENT, owners, _hash(3, kinds, parallel, along, beside).sum(axis=1, keepdims=True)),
-        (PAIR, owners, _hash(4, pairs).sum(axis=1, keepdims=True)),
+        (MIRRORED, rows, mirrored),
+        (CONTACT, owner, contacts[owner, one, other] + contacts[owner, other, one]),
+        (ARRANGEMENT, owner, arrangements[owner, one, other] + arrangements[owner, other, one]),
+        (PAIR, owner, _hash(4, ships[owner, one] + ships[owner, other])),
+        (CLUSTER, clustered.nonzero()[0], _hash(7, shapes[clustered])),
         (ALL_BUT_ONE, rows, _hash(5, whole - ships)),
         (WHOLE, rows, _hash(6, whole)),
     ]
@@ -122,8 +128,7 @@ class FleetSearch:
     def _first_fleets(self, count: int) -> Ints:
         """Random fleets, of which half are picked for having many ships side by side."""
         dealt = spots_of(deal_grids(count * DEALT, self.rules, self._state), self.rules)
-        boxes = spots(self.rules).boxes[dealt]
-        near = _gaps(boxes[:, :, None], boxes[:, None]) <= (not self.rules.touching)
+        near = _neighbours(spots(self.rules).boxes[dealt], self.rules)
         clustered = np.argsort(-near.sum(axis=(1, 2)))[: count // 2]
         return self._canonical(np.vstack([dealt[clustered], dealt])[:count])
 
@@ -138,6 +143,25 @@ class FleetSearch:
         gaps[rows, ships] = margin
         return children[wanted & (gaps.min(axis=1) >= margin)]
 
+    def _shifted(self, parents: Ints) -> Ints:
+        """Move a ship of each with its neighbours, as one piece, and keep the legal fleets."""
+        table, rng, rules, count = spots(self.rules), self._rng, self.rules, len(parents)
+        boxes, picked = table.boxes[parents], (range(count), rng.integers(len(rules.fleet), size=count))
+        piece, pivot = _neighbours(boxes, rules)[picked], boxes[picked][:, None, :2]
+        corner, size = boxes[..., :2] - pivot, boxes[..., 2:]
+        far = rng.random((count, 1, 1)) < 0.5  # the others move by a cell at most
+        flip, turn = (far & (rng.random((count, 1, n)) < 0.5) for n in (2, 1))
+        corner = np.where(flip, 1 - corner - size, corner)
+        corner, size = (np.where(turn, pair[..., ::-1], pair) for pair in (corner, size))
+        anywhere = rng.integers((rules.width, rules.height), size=pivot.shape)
+        corner += np.where(far, anywhere, pivot + rng.integers(-1, 2, pivot.shape))
+        boxes = np.where(piece[..., None], np.concatenate([corner, size], axis=2), boxes)
+        number = {tuple(box): spot for spot, box in enumerate(table.boxes.tolist())}
+        found = [number.get(tuple(box), -1) for box in boxes.reshape(-1, 4).tolist()]
+        children = np.reshape(found, parents.shape)
+        clashes = (_gaps(boxes[:, :, None], boxes[:, None]) < (not rules.touching)).sum(axis=2)
+        return children[((children >= 0) & (clashes == 1)).all(axis=1)]
+
     def ask(self, count: int, progress: float) -> Ints:
         """Up to `count` fleets, one for each game, at the share `progress` of all games."""
         rng, rules = self._rng, self.rules
@@ -149,7 +173,9 @@ class FleetSearch:
         fleets, hopes = self._known[again], (self._values + OPTIMISM * self._doubts)[again]
         if progress < FINAL or not again.any():
             once = self._children(self._known[rng.choice(best, PROPOSALS * count)])
-            new = np.unique(self._canonical(np.vstack([once, self._children(once)])), axis=0)
+            shifted = self._shifted(self._known[rng.choice(best, PROPOSALS * count // 2)])
+            new = np.vstack([once, self._children(once), shifted])
+            new = np.unique(self._canonical(new), axis=0)
             new = new[[fleet not in self._tallies for fleet in map(tuple, new.tolist())]]
             fleets = np.vstack([fleets, new])
             guesses = rng.normal(_features(new, rules) @ self._weights, JITTER * (1 - progress))
