@@ -3,7 +3,7 @@
 import numpy as np
 
 from battleship.belief.balance import balanced_chances, possible
-from battleship.belief.explanations import explain
+from battleship.belief.explanations import search
 from battleship.belief.placements import Bits, Floats, Placements, Position, bit, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN
@@ -28,7 +28,8 @@ def _read_sinks(table: Placements, position: Position, allowed: Bits) -> tuple[F
     sinks = results.copy()
     for cell in range(len(results)):
         sinks[cell] = SINK if results[cell] == SINK else UNKNOWN
-    readings = explain(table, (sinks, times, names), allowed, np.int64(READINGS), np.bool_(0))[0]
+    no = np.bool_(False)
+    readings = search(table, (sinks, times, names), allowed, np.int64(READINGS), no, no)[0]
     sunk, afloat, total = np.zeros(len(results)), np.zeros(len(counts)), 1e-9
     for reading in readings:
         wrecked, lost = np.zeros(len(results)), np.zeros(len(counts))

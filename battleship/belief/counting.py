@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from battleship.belief.explanations import explain, untouched
+from battleship.belief.explanations import explain, search, untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -213,9 +213,9 @@ def forecast(rules: Rules, position: Position) -> float:
     """About the budget that `count_exactly` needs. It takes milliseconds."""
     table = placements(rules)
     allowed = admissible(table, position)
-    found, ways, complete = explain(table, position, allowed, PROBES, False)
+    found, ways, complete, _ = search(table, position, allowed, PROBES, False, False)
     if not complete:
-        found, ways, _ = explain(table, position, allowed, PROBES, True)
+        found, ways, _, _ = search(table, position, allowed, PROBES, True, False)
     if not complete and not 0 < ways.sum() * len(rules.fleet) < MOST_FORECAST:
         return inf
     order, images = _plan(rules, position)
@@ -234,8 +234,7 @@ def count_exactly(
     table = placements(rules)
     allowed = admissible(table, position)
     limit = min(budget // EXPLANATION_COST, MAX_EXPLANATIONS) + 1
-    found, _, complete = explain(table, position, allowed, limit, False)
-    if not complete:
+    if (found := explain(table, position, allowed, limit)) is None:
         return None
     order, images = _plan(rules, position)
     orbits = np.bincount(images.min(axis=0), minlength=images.shape[1])

@@ -39,23 +39,10 @@ def _targets(position: Position) -> NDArray[np.uint32]:
     return targets[:found]
 
 
-@kernel
-def explain(
-    table: Placements,
-    position: Position,
-    allowed: Bits,
-    limit: int | np.int64,
-    sample: bool | np.bool_,
-) -> tuple[Ints, Floats, bool]:
-    """Up to `limit` explanations as rows of placements (padded with -1), with their weights.
-
-    The flag says whether the list is complete, and then every weight is 1. With `sample`, it makes
-    random descents instead, weighted so that sums over them estimate sums over the complete list
-    (Knuth's method).
-
-    Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
-    """
-    return search(table, position, allowed, limit, sample, np.bool_(False))[:3]
+def explain(table: Placements, position: Position, allowed: Bits, limit: int) -> Ints | None:
+    """Every explanation, as rows of placements padded with -1; or None if over `limit`."""
+    found, _, complete, _ = search(table, position, allowed, limit, False, False)
+    return found if complete else None
 
 
 @kernel
@@ -67,7 +54,11 @@ def search(
     sample: bool | np.bool_,
     prune: bool | np.bool_,
 ) -> tuple[Ints, Floats, bool, bool]:
-    """`explain`, by branching on the first uncovered hit, and whether any branch was pruned.
+    """Up to `limit` explanations, their weights, and whether the list is complete and was pruned.
+
+    It branches on the first uncovered hit, and every weight is 1. With `sample`, it makes random
+    descents instead, weighted so that sums over them estimate sums over the complete list (Knuth's
+    method). Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
 
     With `prune`, it skips explanations that take two ships more than some other does. They are
     most of the list, and on average a thousandth of the layouts.
@@ -154,10 +145,7 @@ def search(
 @kernel
 def untouched(table: Placements, position: Position, allowed: Bits) -> Bits:
     """The allowed placements that hold no hit: where a hidden ship could lie."""
-    results, through = position[0], table.through
-    spots = np.zeros(len(allowed), dtype=np.uint64)
-    for word in range(len(allowed)):
-        spots[word] = allowed[word]
+    results, through, spots = position[0], table.through, allowed.copy()
     for cell in range(len(results)):
         if results[cell] >= HIT:
             for word in range(len(allowed)):

@@ -80,9 +80,9 @@ class LayoutPrior:
         if orders > MOST_ORDERS or not limit:
             return None
         allowed = admissible(table, position) & self.support
-        found, _, complete = explain(table, position, allowed, limit, False)
+        found = explain(table, position, allowed, limit)
         hidden = untouched(table, position, allowed)
-        if not complete or (listed := list_completions(table, hidden, found, limit)) is None:
+        if found is None or (listed := list_completions(table, hidden, found, limit)) is None:
             return None
         rows = listed[0]
         if self.sequential:

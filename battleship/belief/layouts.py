@@ -161,8 +161,7 @@ def list_layouts(
     if total > MOST_MERGED * limit:
         return None
     allowed = admissible(table, position)
-    found, _, complete = explain(table, position, allowed, EXPLANATIONS, False)
-    if not complete:
+    if (found := explain(table, position, allowed, EXPLANATIONS)) is None:
         return None
     afloat = np.asarray(np.append(position[0] == UNKNOWN, False)[table.cells].any(axis=1))
     merged = _merge(table, afloat, found, np.ones(len(afloat)) if prior is None else prior)

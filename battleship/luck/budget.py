@@ -13,8 +13,7 @@ from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
-from battleship.luck.chances import BLOCK, sampling_for
-from battleship.luck.errors import Unavailable
+from battleship.luck.chances import BLOCK, Unavailable, sampling_for
 from battleship.luck.training import SAMPLES, play
 
 WORK, PILOT_WORK, PILOT_GAMES = 35_000, 1500, 20

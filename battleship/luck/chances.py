@@ -29,7 +29,6 @@ from battleship.belief.placements import (
 )
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules, is_whole
-from battleship.luck.errors import Unavailable
 from battleship.luck.sampling import Proposal, draw, named_cells, propose, uniform
 from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
@@ -42,6 +41,10 @@ LEAST_FIT = 0.01
 HEADROOM = 2.0  # the ceiling on weights, over the greatest in the pilot
 MAX_EXACT_DRAWS = 10_000  # to get one exact draw, going by the pilot
 PATIENCE, BLOCK = 2_000_000, 4  # the draws after which a history counts as impossible
+
+
+class Unavailable(BattleshipError):
+    """The luck cannot be taken out under these rules. The message says why."""
 
 
 class Sampling(NamedTuple):

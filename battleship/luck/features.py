@@ -104,14 +104,6 @@ def describe(
 
 
 @kernel
-def describe_each(table: Placements, arrays: Position, out: Features) -> None:
-    """The features of each position, into zeros indexed [row, feature]."""
-    memo = lattice_memo(table)
-    for row in range(len(out)):
-        describe(table, (arrays[0][row], arrays[1][row], arrays[2][row]), memo, out[row])
-
-
-@kernel
 def describe_outcomes(
     table: Placements, arrays: Position, cells: Ints, chances: Floats, out: Features
 ) -> None:

@@ -9,7 +9,7 @@ from safetensors.numpy import save
 
 from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, as_rules
 from battleship.luck.budget import game_work, training_size
-from battleship.luck.errors import Unavailable
+from battleship.luck.chances import Unavailable
 from battleship.luck.network import Weights
 from battleship.luck.training import learn_value
 from battleship.luck.value import Value
@@ -63,13 +63,16 @@ def _cache_path(rules: Rules) -> Path:
     return cache_folder() / "values" / f"{key:016x}.safetensors"
 
 
-def has_value(rules: RulesLike) -> bool:
-    """Whether `value_for(rules)` would answer at once, from the package or the cache."""
-    rules = as_rules(rules)
-    if rules not in _values and rules not in SHIPPED:
-        with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
-            _values[rules] = load_value(_cache_path(rules), rules)
-    return rules in _values or rules in SHIPPED
+def _stored_or_learned(rules: Rules, progress: Progress | None) -> Value:
+    if rules in SHIPPED:
+        return load_value(SHIPPED[rules], rules)
+    with suppress(BattleshipError, RuntimeError):  # RuntimeError: there is no home folder
+        return load_value(_cache_path(rules), rules)
+    games, replays = training_size(rules)
+    value = learn_value(rules, games, progress=progress, replays=replays)
+    with suppress(BattleshipError, RuntimeError):
+        save_value(_cache_path(rules), value, f"learn_value(rules, {games=}, {replays=})")
+    return value
 
 
 def seconds_to_learn(rules: RulesLike) -> float:
@@ -95,11 +98,6 @@ def value_for(rules: RulesLike, progress: Progress | None = None) -> Value:
     ```
     """
     rules = as_rules(rules)
-    if not has_value(rules):
-        games, replays = training_size(rules)
-        value = _values[rules] = learn_value(rules, games, progress=progress, replays=replays)
-        with suppress(BattleshipError, RuntimeError):
-            save_value(_cache_path(rules), value, f"learn_value(rules, {games=}, {replays=})")
-    elif rules not in _values:
-        _values[rules] = load_value(SHIPPED[rules], rules)
+    if rules not in _values:
+        _values[rules] = _stored_or_learned(rules, progress)
     return _values[rules]

@@ -10,7 +10,8 @@ from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules
 from battleship.luck import network
 from battleship.luck.chances import SAMPLES, outcome_chances, positions_of
-from battleship.luck.features import Features, count_features, describe_each, describe_outcomes
+from battleship.luck.features import Features, count_features, describe, describe_outcomes
+from battleship.search.lattices import lattice_memo
 from battleship.support.errors import BattleshipError
 
 
@@ -81,9 +82,11 @@ class Value:
 
     def features(self, histories: Histories, games: ArrayLike) -> Features:
         """The features of these games' positions, indexed [row of `games`, feature]."""
-        positions = self._positions(histories, games)
+        positions, table = self._positions(histories, games), placements(self.rules)
         out = np.zeros((len(positions[0]), count_features(self.rules)), dtype=np.float32)
-        describe_each(placements(self.rules), positions, out)
+        memo = lattice_memo(table)
+        for row, position in enumerate(zip(*positions, strict=True)):
+            describe(table, position, memo, out[row])
         return out
 
     def look_ahead(

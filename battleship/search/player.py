@@ -92,9 +92,7 @@ class ScoringPlayer(ABC):
         table = self._table
         if len(self.rules.fleet) >= MANY_SHIPS and (
             self.rules.sinks == "silent"
-            or not explain(table, position, admissible(table, position), MANY_EXPLANATIONS, False)[
-                2
-            ]
+            or explain(table, position, admissible(table, position), MANY_EXPLANATIONS) is None
         ):
             return balanced_chances(self.rules, table, position, self._weights), 0.0
         return self._prior.estimate(position) if self._prior else estimate(table, position, None)

@@ -10,7 +10,6 @@ from battleship.luck import (
     Learner,
     Unavailable,
     adjusted_turns,
-    has_value,
     network,
     seconds_to_learn,
     store,
@@ -25,7 +24,6 @@ TINY = Rules(4, 4, (3, 2))
 
 @pytest.mark.parametrize("rules", ["contest", "named", "hasbro"])
 def test_the_shipped_values_take_out_most_of_the_spread(rules):
-    assert has_value(rules)
     assert seconds_to_learn(rules) == 0
     maps = generate_maps(40, rules=rules)
     games = play_games("density", maps)
@@ -106,9 +104,7 @@ def test_a_value_is_learned_once_and_survives_a_bad_cache(tmp_path, monkeypatch)
         calls = []
         monkeypatch.setattr(store, "_values", {})
         monkeypatch.setattr(store, "cache_folder", lambda: cache)
-        at_hand = has_value(TINY)
         weights = value_for(TINY, lambda *step: calls.append(step)).weights
-        assert at_hand != bool(calls)
         return {name: array.tolist() for name, array in weights.items()}, bool(calls)
 
     weights, learned = value_in(tmp_path)
