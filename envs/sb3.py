@@ -1,6 +1,7 @@
 """The engine as a Stable-Baselines3 VecEnv."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,13 @@ class BatchedVecEnv(VecEnv):
 
     render_mode = None
 
+    def _games(self, indices: VecEnvIndices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        return [indices] if isinstance(indices, int) else list(indices)
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        return [getattr(self, attr_name)] * len(self._games(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         setattr(self, attr_name, value)
@@ -37,10 +43,10 @@ class BatchedVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         answers: Sequence[Any] = getattr(self, method_name)(*args, **kwargs)
-        return [answers[game] for game in self._get_indices(indices)]
+        return [answers[game] for game in self._games(indices)]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [False] * len(self._games(indices))
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -75,6 +81,18 @@ class BattleshipVecEnv(BatchedVecEnv):
         shape = self.observe().shape[1:]
         space = Box(whole.low.flat[0], whole.high.flat[0], shape, np.float32)
         super().__init__(num_envs, space, self.controls.space)
+        self._next_seed: int | None = None
+        self.set_options()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the maps from the next `reset` on. The games share one stream of them."""
+        self._next_seed, *_ = seeds = super().seed(seed)
+        return seeds
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Give the next `reset` a `map` or a `history`: one dict for all games, or one for each."""
+        each = [options] * self.num_envs if isinstance(options, dict) else options or []
+        self._next_options = deepcopy(each)
 
     def observe(self) -> Planes:
         """A new array each time, since SB3 stores an observation only after the next step."""
@@ -82,14 +100,13 @@ class BattleshipVecEnv(BatchedVecEnv):
 
     def reset(self) -> Planes:
         """Start every game: on the next map, or with the `map` or `history` from `set_options`."""
-        if self._seeds[0] is not None:
-            self.engine.map_source.seed(self._seeds[0])
+        if self._next_seed is not None:
+            self.engine.map_source.seed(self._next_seed)
         self._restart(np.arange(self.num_envs))
-        for game, options in enumerate(self._options):
+        for game, options in enumerate(self._next_options):
             if options:
                 self._restart(np.array([game]), options)
-        self._reset_seeds()
-        self._reset_options()
+        self._next_seed, self._next_options = None, []
         return self.observe()
 
     def _restart(self, games: NDArray[np.int64], options: dict[str, Any] | None = None) -> None:
@@ -125,7 +142,7 @@ class BattleshipVecEnv(BatchedVecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name == "reset":
-            return self._reset_some(list(self._get_indices(indices)), *args, **kwargs)
+            return self._reset_some(self._games(indices), *args, **kwargs)
         return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def _reset_some(

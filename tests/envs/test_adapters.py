@@ -205,6 +205,20 @@ def test_the_vec_env_refuses_bad_actions(controls, actions):
     assert not env.engine.turns.any()
 
 
+def test_a_vec_envs_seed_and_options_serve_one_reset():
+    env, seen = BattleshipVecEnv(2, "small"), []
+    for _ in range(2):
+        assert env.seed(3) == [3, 4]
+        env.set_options({"history": [(0, 0, 1)]})
+        for turns in (1, 0):
+            env.reset()
+            assert env.engine.turns.tolist() == [turns] * 2
+            seen.append(env.engine.ships.tolist())
+    assert seen[:2] == seen[2:]
+    env.reset()
+    assert env.engine.ships.tolist() not in seen
+
+
 def test_env_method_resets_only_the_envs_that_it_names():
     env = BattleshipVecEnv(3, SMALL, "raw")
     env.reset()
