@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,55 +70,7 @@ def best_actions(logits: NDArray[np.float32], seeds: NDArray[np.uint64]) -> Inte
     return np.where(tied, ranks | 1, 0).argmax(axis=1)
 
 
-@dataclass(frozen=True)
-class PlaySettings:
-    """How a network sees, and how its scores become shots."""
-
-    obs: ObsLike
-    actions: str = "cell"
-    mask: bool = True
-    values: bool = False  # the scores are Q values, and not logits
-    start: Callable[[int], Tensor] | None = None  # a memory's state for so many new games
-
-
-class GameView:
-    """What an agent knows about some games, and what it makes of that."""
-
-    def __init__(self, scorer: Scorer, settings: PlaySettings, histories: Histories) -> None:
-        self.scorer, self.settings, self.histories = scorer, settings, histories
-        self.observer = Observer(settings.obs, histories)
-        self.controls = CONTROLS[settings.actions](histories)
-        with torch.inference_mode():
-            games = len(histories)
-            self.state = settings.start(games) if settings.start else torch.empty(games, 0)
-
-    def scores(self, games: Integers) -> NDArray[np.float32]:
-        """[game, action] logits, masked if the agent was trained with a mask.
-
-        Ask once a turn, as it moves these games' memories on.
-        """
-        planes = torch.from_numpy(self.controls.view(self.observer.observe())[games])
-        # One thread, so that rounding, and so play, is the same on any number of cores.
-        with torch.inference_mode(), torch_threads(1):
-            parts = []
-            for seen, rows in zip(
-                planes.split(BATCH), torch.tensor(games).split(BATCH), strict=True
-            ):
-                part, self.state[rows] = self.scorer(seen, self.state[rows])
-                parts.append(part)
-            scores = torch.cat(parts).cpu().numpy()
-        if not np.isfinite(scores).all():
-            raise StrategyError("gave scores that are not numbers")
-        scores *= Q_SHARPNESS if self.settings.values else 1.0
-        if self.settings.mask:
-            scores[~self.controls.masks()[games]] = MASKED
-        return scores
-
-    def parts(self, scores: NDArray[np.float32]) -> list[NDArray[np.float32]]:
-        """The scores of each independent choice: x and y, or the one action."""
-        return np.split(scores, self.controls.choices[:-1], axis=1)
-
-
+@dataclass(eq=False, repr=False)
 class TorchPlayer:
     """Plays the action that `scorer` scores best.
 
@@ -125,35 +78,73 @@ class TorchPlayer:
     training: a repeat changes nothing that it sees, so its best action would be repeated for ever.
     """
 
-    def __init__(self, scorer: Scorer, settings: PlaySettings, rules: Rules, seed: int = 0) -> None:
-        self._scorer, self._settings, self.rules, self.seed = scorer, settings, rules, seed
+    scorer: Scorer
+    rules: Rules
+    seed: int
+    obs: ObsLike
+    actions: str = "cell"
+    mask: bool = True
+    q_values: bool = False  # the scores are Q values, and not logits
+    start: Callable[[int], Tensor] | None = None  # a memory's state for so many new games
+
+    def __post_init__(self) -> None:
         self._played = 0
-        self.start_games([derive_seed(seed)])
+        self.start_games([derive_seed(self.seed)])
 
     def start_games(self, seeds: Sequence[int]) -> None:
         """Begin one game for each seed."""
-        self._games = GameView(self._scorer, self._settings, Histories(self.rules, len(seeds)))
+        self._watch(Histories(self.rules, len(seeds)))
         self._cells = np.full(len(seeds), -1, dtype=np.int64)
         self._seeds = np.array([seed % 2**64 for seed in map(int, seeds)], dtype=np.uint64)
-        samples = not (self._settings.mask or self._settings.start)
+        samples = not (self.mask or self.start)
         self._dice = [np.random.default_rng(seed) for seed in seeds if samples]
+
+    def _watch(self, histories: Histories) -> None:
+        self._histories, self._observer = histories, Observer(self.obs, histories)
+        self._controls = CONTROLS[self.actions](histories)
+        with torch.inference_mode():
+            games = len(histories)
+            self._state = self.start(games) if self.start else torch.empty(games, 0)
+
+    def _logits(self, games: Integers) -> NDArray[np.float32]:
+        """[game, action], masked if the agent was trained with a mask.
+
+        Ask once a turn, as it moves these games' memories on.
+        """
+        planes = torch.from_numpy(self._controls.view(self._observer.observe())[games])
+        batches = zip(planes.split(BATCH), torch.tensor(games).split(BATCH), strict=True)
+        # One thread, so that rounding, and so play, is the same on any number of cores.
+        with torch.inference_mode(), torch_threads(1):
+            parts = []
+            for seen, rows in batches:
+                part, self._state[rows] = self.scorer(seen, self._state[rows])
+                parts.append(part)
+            scores = torch.cat(parts).cpu().numpy()
+        if not np.isfinite(scores).all():
+            raise StrategyError("gave scores that are not numbers")
+        scores *= Q_SHARPNESS if self.q_values else 1.0
+        if self.mask:
+            scores[~self._controls.masks()[games]] = MASKED
+        return scores
+
+    def _split(self, logits: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        """The logits of each independent choice: x and y, or the one action."""
+        return np.split(logits, self._controls.choices[:-1], axis=1)
 
     def next_moves(
         self, games: Integers, results: Integers, sunk: Integers, ship: Integers | None = None
     ) -> Integers:
         """One (x, y) row for each of `games`."""
-        known, names = self._games, sunk if ship is None else ship
+        names = sunk if ship is None else ship
         told = (results != Result.NONE) & (self._cells[games] >= 0)
-        known.histories.add_many(games[told], self._cells[games[told]], results[told], names[told])
-        scores = known.scores(games)
+        self._histories.add_many(games[told], self._cells[games[told]], results[told], names[told])
+        logits, seeds = self._logits(games), self._seeds[games]
         if self._dice:
-            scores += np.stack([self._dice[game].gumbel(size=scores.shape[1]) for game in games])
-        chosen = np.stack(
-            [best_actions(p, self._seeds[games]) for p in known.parts(scores)], axis=1
-        )
+            logits += np.stack([self._dice[game].gumbel(size=logits.shape[1]) for game in games])
+        chosen = np.stack([best_actions(part, seeds) for part in self._split(logits)], axis=1)
         actions = np.zeros((len(self._cells), chosen.shape[1]), dtype=np.int64)
         actions[games] = chosen
-        cells = known.controls.cells(actions if chosen.shape[1] > 1 else actions[:, 0])[games]
+        cells = self._controls.cells(actions if chosen.shape[1] > 1 else actions[:, 0])[games]
         self._cells[games] = cells
         return np.stack([cells % self.rules.width, cells // self.rules.width], axis=1)
 
@@ -173,15 +164,16 @@ class TorchPlayer:
     def heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         """The policy's chance of firing at each [x, y]. For DQN, a softmax of its Q values."""
         histories, game = Histories.of(history, self.rules), np.array([0])
-        known = GameView(self._scorer, self._settings, histories)
-        if self._settings.start:  # a memory lives through the game again, repeats included
+        twin = copy(self)  # so that the games in progress stay as they are
+        twin._watch(histories)
+        if self.start:  # a memory lives through the game again, repeats included
             histories.clear(game)
             for x, y, result, sunk in (Shot(*shot) for shot in history):
-                known.scores(game)
+                twin._logits(game)
                 histories.add(0, self.rules.cell(x, y), result, sunk)
-        parts = known.parts(known.scores(game))
+        parts = twin._split(twin._logits(game))
         chances = torch.cat([torch.from_numpy(part).softmax(1) for part in parts], dim=1).numpy()
-        board = known.controls.spread(chances).reshape(self.rules.height, self.rules.width)
+        board = twin._controls.spread(chances).reshape(self.rules.height, self.rules.width)
         return board.T.astype(np.float64)
 
 
@@ -196,8 +188,9 @@ class NetworkPlayer(TorchPlayer):
         if self.symmetry:
             network.require_board("symmetry")
         values, start = spec.head != "policy", network.start if network.has_memory else None
-        settings = PlaySettings(network.obs, spec.actions, spec.mask, values, start)
-        super().__init__(self._scores, settings, rules, seed)
+        super().__init__(
+            self._scores, rules, seed, network.obs, spec.actions, spec.mask, values, start
+        )
 
     def _scores(self, planes: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         network, planes = self.network, planes.to(self.network.device)

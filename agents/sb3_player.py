@@ -14,7 +14,7 @@ from stable_baselines3 import DQN, PPO
 from torch import Tensor
 
 from battleship.agents.methods.sb3_internals import last_observations
-from battleship.agents.player import PlaySettings, TorchPlayer
+from battleship.agents.player import TorchPlayer
 from battleship.envs.observations import Observer
 from battleship.envs.planes import OBSERVATIONS
 from battleship.game.benchmark_returns import BENCHMARKS
@@ -68,14 +68,9 @@ def _stacked(model: Any, rules: Rules) -> str | None:
 
 def _guess_observation(path: str, model: Any, rules: Rules) -> str | None:
     """Each built-in observation has its own shape, but a stack of frames may have it too."""
-    space = model.observation_space
-    shapes = {
-        name: (kind.planes, rules.height, rules.width)
-        if kind.planes
-        else Observer(name, Histories(rules, 1)).shape
-        for name, kind in OBSERVATIONS.items()
-    }
-    guess = next((n for n, shape in shapes.items() if space.shape in (shape, (prod(shape),))), None)
+    wanted, empty = model.observation_space.shape, Histories(rules, 1)
+    shapes = {obs: Observer(obs, empty).shape for obs in OBSERVATIONS}
+    guess = next((obs for obs, shape in shapes.items() if wanted in (shape, (prod(shape),))), None)
     if guess is None:
         return None
     if guess != "grid" and (stacked := _stacked(model, rules)):
@@ -141,5 +136,5 @@ def load_stock_player(
         chances, pair = policy.get_distribution(given, pair, torch.zeros(len(given)))
         return chances.distribution.logits, torch.stack(pair).permute(2, 0, 1, 3)
 
-    settings = PlaySettings(obs, "cell", mask, isinstance(model, DQN), start if recurrent else None)
-    return TorchPlayer(scores, settings, rules, seed)
+    q_values, memory = isinstance(model, DQN), start if recurrent else None
+    return TorchPlayer(scores, rules, seed, obs, mask=mask, q_values=q_values, start=memory)

@@ -48,7 +48,7 @@ class OpponentModel:
     """Three habits: where ships lie, that they keep apart, and that a fleet comes again."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.games, self.repeats = rules, 0, 0
+        self.rules, self.games = rules, 0
         self._seen = np.zeros(len(spots(rules).kinds))
         self._evidence = np.zeros(len(CARE))
         # A known fleet is 1 on its ships, -1 on water and 0 where no shot has told.
@@ -68,7 +68,6 @@ class OpponentModel:
         if odds.max(initial=0) > SAME:  # one fleet, however often it comes, is no habit of place
             row = int(odds.argmax())
             self._fleets[row] = np.where(known == 0, self._fleets[row], known)
-            self.repeats += 1
             self._met.append(row)
             return
         kept = sorted(set(self._met))

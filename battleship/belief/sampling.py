@@ -11,8 +11,8 @@ from battleship.belief.estimate import by_ship
 from battleship.belief.guide import make_guide
 from battleship.belief.layout_prior import LayoutPrior
 from battleship.belief.particles import grow, new_particles
-from battleship.belief.placements import Bits, Floats, Ints, Position, placements
-from battleship.game.rules import HIT, UNKNOWN, Rules
+from battleship.belief.placements import Bits, Floats, Ints
+from battleship.game.rules import HIT, UNKNOWN
 from battleship.support.seeds import random_below, random_state
 
 GOAL = 0.012  # sampling stops once the error is this small
@@ -30,38 +30,21 @@ class Chances(NamedTuple):
     error: float  # a 95% bound on the error of all cells' chances at once
 
 
-class _Pool:
-    """Independent estimates, each with a weight. How they differ gives the error of their mean."""
+def _error(estimates: list[Floats], weights: list[float]) -> float:
+    """The error of a weighted mean of independent estimates, [batch, cell], from how they differ.
 
-    def __init__(self, rules: Rules, position: Position, symmetric: bool) -> None:
-        self._table, self._position = placements(rules), position
-        self._images = mirror_images(rules, position)[: None if symmetric else 1]
-        self._chances: list[Floats] = []
-        self._covers: list[Floats] = []
-        self.weights: list[float] = []
+    It is by Student's t, with Bonferroni's correction for the number of cells.
+    """
+    from scipy.special import stdtrit  # slow to import, and players never need it
 
-    def add(self, chances: Floats, weight: float) -> None:
-        self._chances.append(chances[self._images].mean(axis=0))
-        covers = by_ship(self._table, self._position, self._chances[-1]).sum(axis=0)
-        self._covers.append(covers[self._position[0] == UNKNOWN])
-        self.weights.append(weight)
-
-    def mean(self) -> Floats:
-        mean: Floats = np.average(self._chances, axis=0, weights=self.weights)
-        return mean
-
-    def error(self) -> float:
-        """By Student's t, with Bonferroni's correction for the number of cells."""
-        from scipy.special import stdtrit  # slow to import, and players never need it
-
-        covers, shares = np.array(self._covers), np.array(self.weights) / sum(self.weights)
-        worth = 1 / (shares**2).sum()  # in estimates of equal weight
-        if worth < 2:
-            return 1.0
-        variance = shares**2 @ (covers - shares @ covers) ** 2 * worth / (worth - 1)
-        factor = stdtrit(worth - 1, 1 - 0.025 / max(covers.shape[1], 1))
-        unseen = 3 / (worth * PARTICLES)  # estimates that agree may all have missed something rare
-        return min(float(factor * variance.max(initial=0) ** 0.5 + unseen), 1.0)
+    covers, shares = np.array(estimates), np.array(weights) / sum(weights)
+    worth = 1 / (shares**2).sum()  # in estimates of equal weight
+    if worth < 2:
+        return 1.0
+    variance = shares**2 @ (covers - shares @ covers) ** 2 * worth / (worth - 1)
+    factor = stdtrit(worth - 1, 1 - 0.025 / max(covers.shape[1], 1))
+    unseen = 3 / (worth * PARTICLES)  # estimates that agree may all have missed something rare
+    return min(float(factor * variance.max(initial=0) ** 0.5 + unseen), 1.0)
 
 
 def tally(rows: Ints, weights: Floats, size: int) -> Floats:
@@ -93,14 +76,21 @@ def _batches(prior: LayoutPrior, state: Bits, least: int) -> Iterator[tuple[Ints
 
 def sampled_chances(prior: LayoutPrior) -> Chances | None:
     """The posterior, or None if no layout turned up. One position always gives the same answer."""
-    pool = _Pool(prior.rules, prior.position, symmetric=prior.name == "uniform")
+    position, chances, covers, totals = prior.position, [], [], []
+    images = mirror_images(prior.rules, position)[: None if prior.name == "uniform" else 1]
     batches = _batches(prior, random_state("posterior"), BATCHES)
     for done, (rows, weights) in enumerate(batches, start=1):
         if weights.any():
-            pool.add(tally(rows, weights, len(prior.weights)), weights.sum())
-        if pool.weights and done % BATCHES == 0 and pool.error() < GOAL:
+            chances.append(tally(rows, weights, len(prior.weights))[images].mean(axis=0))
+            by_cell = by_ship(prior.table, position, chances[-1]).sum(axis=0)
+            covers.append(by_cell[position[0] == UNKNOWN])
+            totals.append(weights.sum())
+        if totals and done % BATCHES == 0 and _error(covers, totals) < GOAL:
             break
-    return Chances(pool.mean(), sum(pool.weights) / done, pool.error()) if pool.weights else None
+    if not totals:
+        return None
+    mean = np.average(chances, axis=0, weights=totals)
+    return Chances(mean, sum(totals) / done, _error(covers, totals))
 
 
 def _grown(prior: LayoutPrior, count: int, state: Bits) -> tuple[Ints, Floats]:

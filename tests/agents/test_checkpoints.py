@@ -165,6 +165,13 @@ def test_a_network_refuses_a_ship_outside_the_fleet(names):
         player.next_moves(np.array([0]), np.array([3]), np.array([100]))
 
 
+def test_a_heatmap_leaves_the_game_in_progress_as_it_is():
+    asked, plain = (make_player("pretrained/popgym-easy", 0, "popgym-easy") for _ in range(2))
+    for result in (Result.NONE, Result.MISS, Result.HIT, Result.MISS, Result.HIT):
+        asked.heatmap([(1, 1, Result.HIT)])
+        assert asked.next_move(result) == plain.next_move(result)
+
+
 def test_the_self_play_agent_beats_the_plain_one_on_the_edges():
     maps = generate_maps(300, 7, placer="edges")
     names = ("pretrained/robust", "pretrained/ppo")

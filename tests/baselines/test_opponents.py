@@ -69,7 +69,8 @@ def test_random_fleets_teach_it_no_habit():
     player = Adaptive()
     play_games(player, generate_maps(40, 1))
     memory = player.memory
-    assert (memory.games, memory.repeats, memory.placer().contact) == (39, 0, 1)
+    assert (memory.games, memory.placer().contact) == (39, 1)
+    assert memory.again < 1 / 39
     assert memory.placer().weights.std() < 0.15
 
 
