@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from pathlib import Path, PurePath
+from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import hydra
@@ -18,18 +18,13 @@ from omegaconf.errors import OmegaConfBaseException
 from battleship.agents.parts import BUILT_IN
 from battleship.api.hydra_session import CONFIG_FOLDER, Session, hydra_resolver, hydra_session
 from battleship.api.overrides import GROUPS, Overrides, exists, key_of, read_overrides
-from battleship.api.yaml_files import read_yaml
-from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path
 from battleship.support.parts import FORMS
-from battleship.support.schema import flatten
 from battleship.support.workers import NEEDS_RAY
 
 PARTS = ("network", "obs", "reward", "agent")
 MANY_ENVS = ("train", "evaluate", "report")  # the commands that take env=[A,B]
-# Hydra fills these in only when it runs a job itself.
-AT_RUN_TIME: dict[str, Any] = {"hydra.job.num": 0, "hydra.runtime.output_dir": "${hydra.run.dir}"}
 UNUSED = ("job.chdir", "sweep.subdir", "callbacks", "verbose", "sweeper.max_batch_size")
 
 
@@ -81,7 +76,7 @@ class Composed:
     lookup: Lookup
     config: DictConfig
     objects: Mapping[str, Any]  # values that no config can hold
-    users_files: Collection[Path]
+    written: Collection[dict[str, Any]]  # the content of each of the user's own files
 
     def get(self, key: str, missing: Any = None) -> Any:
         """One value, as plain data."""
@@ -93,7 +88,7 @@ class Composed:
         """The command's keys, as plain data. What a user's primary config omits is ours."""
         data = {str(key): self.get(str(key), "???") for key in self.config if key != "hydra"}
         if self.lookup.name or self.lookup.first:
-            for key, ours in compose(self.command, [], {}).data().items():
+            for key, ours in compose(self.command).data().items():
                 given = data.setdefault(key, ours)
                 partial = isinstance(ours, dict) and isinstance(given, dict)
                 if partial and not {"name", "_target_"} & given.keys():
@@ -143,10 +138,6 @@ def for_hydra(
 ) -> Iterator[tuple[Session, list[str], dict[str, Any]]]:
     """Start Hydra. Gives it, the overrides that it is to apply, and the values that are left."""
     values = dict(values)
-    if isinstance(env := values.get("env"), Rules | Mapping):
-        rules = dict(flatten({"env": asdict(env) if isinstance(env, Rules) else env}))
-        values["env"] = rules.pop("env.name", None)
-        values = {key: rules[key] for key in rules if key not in map(key_of, words)} | values
     folders = [*lookup.folders, *(values.pop("hydra.searchpath", None) or ())]
     with worded_for_users(), hydra_session(folders) as session:
         groups, overrides = session.loader.list_groups(""), []
@@ -181,11 +172,16 @@ def _for_config(value: Any, interpolated: Collection[Any] = ()) -> Any:
 
 
 def compose(
-    command: str, words: Sequence[str], values: Mapping[str, Any], lookup: Lookup = PLAIN
+    command: str,
+    overrides: Overrides = None,
+    lookup: Lookup = PLAIN,
+    keywords: Mapping[str, Any] | None = None,
 ) -> Composed:
     """Compose `configs/<command>.yaml`, or the user's primary config. See `read_overrides`."""
+    words, values = read_overrides(command, overrides, keywords)
     if isinstance(envs := values.get("env"), list | tuple) and envs and command in MANY_ENVS:
-        first, *others = (compose(command, words, {**values, "env": env}, lookup) for env in envs)
+        del values["env"]
+        first, *others = (compose(command, words, lookup, {"env": env} | values) for env in envs)
         if others:
             more = [other.get("env") for other in others]
             OmegaConf.update(first.config, "more_envs", more, merge=False, force_add=True)
@@ -193,41 +189,30 @@ def compose(
     with for_hydra(words, values, lookup) as (session, overrides, values):
         config = hydra.compose(lookup.name or command, overrides, return_hydra_config=True)
         objects = {}
-        for key, value in (AT_RUN_TIME | values).items():
+        for key, value in values.items():
             try:
                 OmegaConf.update(config, key, _for_config(value, ["now", *config]), force_add=True)
             except TypeError as error:
                 if key.partition(".")[2] not in ("", "name", "teacher"):
                     raise BattleshipError(f"{key} {error}.") from None
                 objects[key] = value
-    for file in session.users_files:
-        for group, option in picks(file):
+    for file, content in session.written.items():
+        for group, option in picks(content).items():
             if isinstance(option, list) and group in (*PARTS, "env"):  # Hydra would keep the last
                 raise BattleshipError(f"{file}: {group} takes one name here, not {option}.")
-    return Composed(command, lookup, config, objects, session.users_files)
+    return Composed(command, lookup, config, objects, session.written.values())
 
 
-def picks(file: Path) -> list[tuple[str, Any]]:
-    """The groups in a file's defaults list, each with its option."""
-    entries: Any = OmegaConf.to_container(read_yaml(file)[1].get("defaults", OmegaConf.create([])))
-    pairs = (pair for entry in entries if isinstance(entry, dict) for pair in entry.items())
-    return [(group.split()[-1].strip("/"), option) for group, option in pairs]
+def picks(content: Mapping[str, Any]) -> dict[str, Any]:
+    """The option of each group in a file's defaults list."""
+    entries = (entry for entry in content.get("defaults", ()) if isinstance(entry, dict))
+    return {group.split()[-1].strip("/"): entry[group] for entry in entries for group in entry}
 
 
 def compose_data(
-    command: str,
-    overrides: Overrides = None,
-    lookup: Lookup = PLAIN,
-    *,
-    keywords: Mapping[str, Any] | None = None,
-    texts: Collection[str] = (),
-    lists: Collection[str] = (),
+    command: str, overrides: Overrides = None, lookup: Lookup = PLAIN, /, **keywords: Any
 ) -> dict[str, Any]:
-    """A command's config as plain data, from a function's `keywords` and then the `overrides`.
-
-    The typed values of the keys in `texts` stay text, and the keys in `lists` always get lists.
-    A keyword that is no plain data, such as a class, comes back as it is.
-    """
-    composed = compose(command, *read_overrides(overrides, keywords, texts, lists), lookup)
+    """A command's config as plain data. A keyword such as a class comes back as it is."""
+    composed = compose(command, overrides, lookup, keywords)
     composed.apply_hydra_settings("mode", "run.dir")
     return composed.data()

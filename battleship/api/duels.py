@@ -4,8 +4,9 @@ import os
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, cast
 
+from battleship.api.compose import Lookup, compose_data
 from battleship.api.overrides import Overrides
-from battleship.api.scoring import ArenaConfig, Players, Printed, arena_session, python_config
+from battleship.api.scoring import ArenaConfig, Players, Printed, arena_session, with_players
 from battleship.arena import tables
 from battleship.arena.duel import Fleets, dealt_fleets, given_fleets, round_robin
 from battleship.arena.evaluation import Evaluation
@@ -20,12 +21,11 @@ from battleship.support.console import progress_bar
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import new_file
 from battleship.support.generators import global_generators_kept
+from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
 
 if TYPE_CHECKING:
     import pandas as pd
-
-TEXTS = ("out", "plot")
 
 
 @dataclass(frozen=True)
@@ -161,5 +161,5 @@ def duel(
         print(result.table[["win_rate", "rating"]])
         ```
     """
-    config = python_config("duel", DuelConfig, TEXTS, players, overrides, config_dir, keys)
-    return hold_duel(config, progress=progress)
+    data = compose_data("duel", overrides, Lookup(config_dir), **with_players(players, keys))
+    return hold_duel(parse(DuelConfig, data), progress=progress)

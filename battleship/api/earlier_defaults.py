@@ -4,14 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from battleship.agents.storage.identity import INCIDENTAL
 from battleship.api.compose import Composed, picks
 from battleship.api.hydra_session import CONFIG_FOLDER
 from battleship.api.overrides import GROUPS, key_of
 from battleship.api.run_spec import spec_from_data
-from battleship.api.yaml_files import read_yaml
 from battleship.support.errors import warn
 from battleship.support.schema import flatten
 
@@ -46,9 +43,9 @@ def with_earlier_defaults(
     """
     data = composed.data()
     kept = [*NEVER, *(key for key in map(key_of, typed) if key not in GROUPS)]
-    for file in composed.users_files if earlier else ():
-        kept += dict(flatten(OmegaConf.to_container(read_yaml(file)[1])))  # type: ignore[arg-type]
-        chosen = dict(picks(file)).get("experiment")
+    for content in composed.written:
+        kept += dict(flatten(content))
+        chosen = picks(content).get("experiment")
         earlier = () if (CONFIG_FOLDER / f"experiment/{chosen}.yaml").exists() else earlier
     if not earlier:
         return data

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hydra import initialize_config_dir
 from hydra.core.config_loader import ConfigLoader
@@ -16,7 +17,7 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.version import VersionBase
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from battleship import configs
 from battleship.api.yaml_files import read_yaml
@@ -32,7 +33,7 @@ class Session:
 
     folders: Sequence[str | os.PathLike[str]]
     files: dict[str, Path] = field(default_factory=dict)  # single files, by `group/option`
-    users_files: set[Path] = field(default_factory=set)  # those read so far that are not ours
+    written: dict[Path, Any] = field(default_factory=dict)  # what the user's files hold, once read
 
     @property
     def loader(self) -> ConfigLoader:
@@ -90,7 +91,7 @@ class YamlFiles(ConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         text, config = read_yaml(file := self._file(config_path))
         if not file.is_relative_to(CONFIG_FOLDER):
-            _sessions[-1].users_files.add(file)
+            _sessions[-1].written[file] = OmegaConf.to_container(config)
         try:
             header = self._get_header_dict(text)
         except ValueError as error:

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
 
 from battleship.api.hydra_session import CONFIG_FOLDER
 from battleship.envs.rewards import Reward
+from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
 from battleship.support.schema import flatten
@@ -16,7 +17,12 @@ from battleship.support.schema import flatten
 Overrides = Mapping[str, Any] | Sequence[str] | None  # dotted keys, or words as they are typed
 
 GROUPS = tuple(sorted({file.parent.name for file in CONFIG_FOLDER.glob("*/*.yaml")}))
-HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
+# Hydra's grammar would reject `a=b/José (1)` and read `2026_01_01` as a number. So it never sees
+# the groups, or these keys, whose values are paths and names, or lists of them.
+TEXTS = {"out", "init", "resume", "maps", "placer", "player", "reference", "agent.teacher", "plot"}
+TEXTS |= {"replay", "gif", "folder", "space", "hydra.run.dir", "hydra.sweep.dir"}
+LISTS = {"code", "ckpt", "players", "names", "baselines", "labels", "columns", "hydra.searchpath"}
+MANY_MAPS = ("evaluate", "duel", "play", "fit")  # in these commands, maps and placer are lists too
 _LIST_ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")
 
 
@@ -59,38 +65,34 @@ def _typed_value(key: str, text: str, listed: bool) -> Any:
 
 
 def read_overrides(
-    overrides: Overrides,
-    keywords: Mapping[str, Any] | None = None,
-    texts: Collection[str] = (),
-    lists: Collection[str] = (),
+    command: str, overrides: Overrides, keywords: Mapping[str, Any] | None = None
 ) -> tuple[list[str], dict[str, Any]]:
     """The words that are left to Hydra's grammar, and the other values by dotted key.
 
-    That grammar would reject `a=b/José (1)` and read `2026_01_01` as a number. So it never sees the
-    groups, the keys in `texts` or the items of the keys in `lists`. A key's last value holds.
+    A key's last value holds, and the `overrides` come after a function's `keywords`.
     """
     dotted, typed = (overrides, ()) if isinstance(overrides, Mapping) else ({}, overrides or ())
-    lists = (*lists, "hydra.searchpath")
-    words, values = [], {}
-    for key, value in {**(keywords or {}), **dotted}.items():
+    typed = typed.split() if isinstance(typed, str) else typed
+    lists = LISTS | {"maps", "placer"} if command in MANY_MAPS else LISTS
+    given = {"env" if k == "rules" else k: v for k, v in {**(keywords or {}), **dotted}.items()}
+    words, values = [], dict[str, Any]()
+    for key, value in given.items():
         if key in lists:
-            many = isinstance(value, list | tuple | None)
-            values[key] = value if many else [value]
-            continue
-        value = asdict(value) if isinstance(value, Reward) else value
-        for name, item in flatten({"env" if key == "rules" else key: value}):
-            group = name.removesuffix(".name")
-            values[group if group in GROUPS else name] = (
-                str(item) if isinstance(item, PurePath) else item
-            )
-    for word in typed.split() if isinstance(typed, str) else typed:
-        key, (_, equals, text) = key_of(word), str(word).partition("=")
+            values[key] = value if isinstance(value, list | tuple | None) else [value]
+        elif key not in map(key_of, typed):
+            value = asdict(value) if isinstance(value, Reward | Rules) else value
+            for name, item in flatten({key: value}):
+                group = name.removesuffix(".name")
+                item = str(item) if isinstance(item, PurePath) else item
+                values[group if group in GROUPS else name] = item
+    for word in typed:
+        key, (_, equals, text) = key_of(word), word.partition("=")
         if not equals and not key.startswith("~"):
             raise BattleshipError(
                 f"Expected key=value, not '{word}'. Quote a value that has spaces; see --help."
             )
         values.pop(key, None)
-        if key in (*GROUPS, *HYDRA_FOLDERS, *texts, *lists):
+        if key in (*GROUPS, *TEXTS, *lists):
             values[key] = _typed_value(key, text, key in lists)
         else:
             words.append(word)

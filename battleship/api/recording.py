@@ -27,7 +27,6 @@ from battleship.support.generators import global_generators_kept
 from battleship.support.schema import parse
 from battleship.support.seeds import derive_seed
 
-TEXTS, LISTS = ("player", "placer", "out"), ("code",)
 BLOCK = 1000  # games that are dealt and played at a time
 
 Arrays = dict[str, NDArray[Any]]
@@ -130,10 +129,7 @@ def record(
         data["observations"].shape  # (steps, 4, 6, 6)
         ```
     """
-    keys |= {"player": player, "games": games}
-    data = compose_data(
-        "record", overrides, Lookup(config_dir), keywords=keys, texts=TEXTS, lists=LISTS
-    )
+    data = compose_data("record", overrides, Lookup(config_dir), player=player, games=games, **keys)
     config = parse(RecordConfig, data)
     if config.out is not None:
         raise BattleshipError("record() returns arrays. To write a dataset, run battleship record.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from battleship.agents.config import METHODS, DistillConfig, TrainConfig
 from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
 from battleship.agents.storage.run_folder import CONFIG, read_config
-from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, compose, compose_data
+from battleship.api.compose import PARTS, PLAIN, Lookup, compose, compose_data
 from battleship.api.overrides import Overrides, key_of, read_overrides
 from battleship.envs.map_source import as_grids
 from battleship.game.placer import Weighted
@@ -28,10 +28,10 @@ from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
 
 TEACHER = "agent.teacher"
-TEXT_KEYS = ("out", "init", "resume", "maps", "placer", TEACHER)
+OBJECT_KEYS = (*PARTS, "placer", TEACHER)  # these take a class or a function from Python
 RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
 
-Objects = Mapping[str, Any]  # the parts and the teacher that Python passed as objects, by their key
+Objects = Mapping[str, Any]  # what Python passed for those keys
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,15 @@ class RunSpec:
 
     def resume_words(self) -> list[str]:
         """What a resume must name again, because it runs code."""
-        names = own_names(self.config.choices.values())
-        words = [code_argument(names)] if names else []
-        if isinstance(self.config.agent, DistillConfig) and _runs_code(self.config.agent.teacher):
-            words.append(f"{TEACHER}={self.config.agent.teacher}")
+        words = code_words(self.config.choices.values())
+        if _runs_code(teacher := getattr(self.config.agent, "teacher", "")):
+            words.append(f"{TEACHER}={teacher}")
         return words
 
-    def play_words(self) -> list[str]:
-        """What a command needs in order to play this run's checkpoints."""
-        names = own_names([self.config.network, self.config.obs])
-        return [code_argument(names)] if names else []
+
+def code_words(choices: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The `code=` that supplies the user's parts among these, if there are any."""
+    return [code_argument(names)] if (names := own_names(choices)) else []
 
 
 def _runs_code(teacher: str) -> bool:
@@ -137,14 +136,6 @@ def _spec(
     return RunSpec(_checked(config, parts), parts, code, teacher, resume)
 
 
-def compose_train(
-    overrides: Sequence[str], lookup: Lookup, values: Mapping[str, Any] | None = None
-) -> Composed:
-    """The config of one run of many, from typed words and some `values` that win over them."""
-    words, typed = read_overrides(overrides, None, TEXT_KEYS, ["code"])
-    return compose("train", words, {**typed, **(values or {})}, lookup)
-
-
 def spec_from_data(data: Mapping[str, Any], objects: Objects | None = None) -> RunSpec:
     """A new run of a composed config. The parts that it names are the user's to run."""
     data, objects = {key: _named_by_target(value) for key, value in data.items()}, objects or {}
@@ -161,8 +152,8 @@ def spec_from_data(data: Mapping[str, Any], objects: Objects | None = None) -> R
     return _spec(config, parts, objects, code + Code.of(named), resume=False)
 
 
-def _resumed(words: list[str], values: dict[str, Any], objects: Objects) -> RunSpec:
-    stored, code = read_config(values.pop("resume")), Code.of(values.pop("code"))
+def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: Code) -> RunSpec:
+    stored = read_config(values.pop("resume"))
     # A part or a teacher may be named again, as it was at the start.
     for kind, choice in stored.choices.items():
         title = str(values.get(kind)).rpartition(":")[2]
@@ -177,7 +168,7 @@ def _resumed(words: list[str], values: dict[str, Any], objects: Objects) -> RunS
             f"A resumed run keeps its config, so {fixed[0]} cannot be set. "
             "To change it, start a new run with init=<checkpoint>."
         )
-    changed = compose("train", words, values)
+    changed = compose("train", words, PLAIN, values)
     config = parse(TrainConfig, asdict(stored) | {key: changed.get(key) for key in keys})
     try:
         parts, warnings = stored_parts(config.choices, config.sources, code)
@@ -195,20 +186,17 @@ def spec_from_overrides(
     overrides: Overrides, lookup: Lookup = PLAIN, keywords: Mapping[str, Any] | None = None
 ) -> RunSpec:
     """The run that these ask for: a new one, or with `resume=` one to go on with."""
-    words, values = read_overrides(overrides, keywords, TEXT_KEYS, ["code"])
-    code, objects = Code.of(values.get("code")), {}
-    for key in (*PARTS, *TEXT_KEYS):  # a config holds names, so that it can be stored
-        if isinstance(value := values.get(key), os.PathLike):
+    words, values = read_overrides("train", overrides, keywords)
+    code, objects = Code.of(values.pop("code", None)), {}
+    for key, value in values.items():  # a config holds names, so that it can be stored
+        if isinstance(value, os.PathLike):
             values[key], code = os.fspath(value), Code.for_checkpoint(value, code)
-        elif key in (*PARTS, "placer", TEACHER) and not isinstance(
-            value, str | list | tuple | None
-        ):
+        elif key in OBJECT_KEYS and not isinstance(value, str | list | tuple | None):
             objects[key], values[key] = value, name_of(value)
             code += Code.of(None if key == TEACHER else [value])
-    values.pop("code", None)
     if values.get("resume") is not None:
-        return _resumed(words, values | {"code": code}, objects)
-    composed = compose("train", words, values, lookup)
+        return _resumed(words, values, objects, code)
+    composed = compose("train", words, lookup, values)
     composed.apply_hydra_settings("mode")
     data = composed.data()
     if "out" not in values:

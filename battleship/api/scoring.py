@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -40,10 +40,8 @@ from battleship.support.workers import rare_collections, stop_workers
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
 Players = PlayerLike | Sequence[PlayerLike] | Mapping[str, PlayerLike]
 
-TEXTS, LISTS = ("out", "reference"), ("ckpt", "players", "maps", "names", "code", "placer")
 DEFAULT_PLAYERS = ("random", "hunt_target", "density")
 DEFAULT_GAMES = 1000
 
@@ -290,30 +288,19 @@ def score(
     return result
 
 
-def python_config(
-    command: str,
-    schema: type[T],
-    texts: Sequence[str],
-    players: Players,
-    overrides: Overrides,
-    config_dir: str | os.PathLike[str] | None,
-    keys: dict[str, Any],
-) -> T:
-    """The config for a call of `evaluate` or `duel`. Runs for the same rules bring those rules."""
+def with_players(players: Players, keys: dict[str, Any]) -> dict[str, Any]:
+    """All the keys of a call of `evaluate` or `duel`. Runs for the same rules bring those rules."""
     if isinstance(players, Mapping):
         if "ckpt" in keys or "names" in keys:
             raise BattleshipError("A dict names the players. Put ckpt= in it, and drop names=.")
         keys["names"], players = list(players), list(players.values())
-    keys["players"] = players
     given = players, keys.get("ckpt")
     entrants = [e for each in given for e in (each if isinstance(each, list | tuple) else [each])]
     runs = [each for each in entrants if isinstance(each, os.PathLike) and hasattr(each, "config")]
     trained_for = {run.config.env for run in runs}
     if len(trained_for) == 1 and not {"env", "rules"} & keys.keys():
         keys["env"] = trained_for.pop()
-    lookup = Lookup(config_dir)
-    data = compose_data(command, overrides, lookup, keywords=keys, texts=texts, lists=LISTS)
-    return parse(schema, data)
+    return keys | {"players": players}
 
 
 def evaluate(
@@ -346,5 +333,5 @@ def evaluate(
         print(scores.table[["mean", "ci95"]])
         ```
     """
-    config = python_config("evaluate", EvaluateConfig, TEXTS, players, overrides, config_dir, keys)
-    return score(config, progress=progress)
+    data = compose_data("evaluate", overrides, Lookup(config_dir), **with_players(players, keys))
+    return score(parse(EvaluateConfig, data), progress=progress)

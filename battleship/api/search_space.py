@@ -9,8 +9,7 @@ from typing import Any
 from omegaconf import OmegaConf
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from battleship.api.overrides import GROUPS
-from battleship.api.run_spec import TEXT_KEYS
+from battleship.api.overrides import GROUPS, TEXTS
 from battleship.api.yaml_files import read_yaml
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import flatten, parse
@@ -39,7 +38,7 @@ def _as_typed(value: Any) -> str:
 
 def _distribution(key: str, spec: Any) -> Any:
     if isinstance(spec, list) and spec:
-        plain = key in (*GROUPS, *TEXT_KEYS)
+        plain = key in (*GROUPS, *TEXTS)
         return CategoricalDistribution(
             [str(value) if plain and value is not None else _as_typed(value) for value in spec]
         )

@@ -15,14 +15,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from battleship.agents.storage.identity import mark
-from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, for_hydra
+from battleship.api.compose import PARTS, PLAIN, Composed, Lookup, compose, for_hydra
 from battleship.api.earlier_defaults import with_earlier_defaults
 from battleship.api.job import Job
 from battleship.api.launchers import find_launcher
-from battleship.api.overrides import GROUPS, exists, key_of, read_overrides, split_list
-from battleship.api.run_spec import TEXT_KEYS, compose_train, spec_from_data
+from battleship.api.overrides import GROUPS, TEXTS, exists, key_of, read_overrides, split_list
+from battleship.api.run_spec import code_words, spec_from_data
 from battleship.study.runs import JOBS, earlier_recipes, note_overrides, read_run, telling
-from battleship.support.code import code_argument
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
@@ -37,7 +36,7 @@ def _choices(word: str, parser: OverridesParser) -> list[str]:
     (key, _, text), name = word.partition("="), key_of(word)
     if not text or name in ("code", "out") or name.startswith(("hydra", "~")):
         return [word]
-    if name in TEXT_KEYS or (name in GROUPS and re.match(r"(?!\[).*([:/]|\.py|\.yaml)", text)):
+    if name in TEXTS or (name in GROUPS and re.match(r"(?!\[).*([:/]|\.py|\.yaml)", text)):
         path = text.rpartition(":")[0] if name in PARTS and is_own(text) else text
         whole = exists(path) or text.startswith("[")  # a file may have a comma in its name
         return [word] if whole else [f"{key}={value}" for value in split_list(f"[{text}]")]
@@ -50,8 +49,8 @@ def _choices(word: str, parser: OverridesParser) -> list[str]:
 
 def _axes(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
     """The choices for each key. As in a single run, a key's last value holds."""
-    search = read_overrides([word for word in overrides if key_of(word) == "hydra.searchpath"])
-    with for_hydra(*search, lookup) as (session, _, _):
+    search = [word for word in overrides if key_of(word) == "hydra.searchpath"]
+    with for_hydra(*read_overrides("train", search), lookup) as (session, _, _):
         parser = OverridesParser.create(session.loader)
         axes = list({key_of(word): _choices(word, parser) for word in overrides}.values())
     if not 1 <= math.prod(map(len, axes)) <= MAX_JOBS:
@@ -61,7 +60,7 @@ def _axes(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
 
 def unswept(overrides: Sequence[str], lookup: Lookup) -> Composed:
     """The config without the keys that are swept. Hydra's own settings are read from it."""
-    return compose_train([axis[0] for axis in _axes(overrides, lookup) if len(axis) == 1], lookup)
+    return compose("train", [one for one, *more in _axes(overrides, lookup) if not more], lookup)
 
 
 def _run_folder(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
@@ -74,16 +73,16 @@ def _run_folder(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
 def _plan(
     sweep: Path, axes: Sequence[list[str]], lookup: Lookup
 ) -> tuple[list[Job], dict[str, str], list[str]]:
-    """The jobs, why any combination is invalid, and the own parts that playing the runs needs."""
+    """The jobs, why any combination is invalid, and the `code=` that playing the runs needs."""
     jobs: dict[Path, Job] = {}
-    invalid, code, earlier = {}, [], earlier_recipes(sweep)
+    invalid, parts, earlier = {}, [], earlier_recipes(sweep)
     stop = sweep / JOBS / f"{uuid.uuid4().hex}.stop"
     for number, chosen in enumerate(product(*axes)):
         swept = [word for word, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
         typed = [word for word in chosen if not re.match(r"hydra|out$", key_of(word))]
         try:
-            place = {"hydra.sweep.dir": sweep, "hydra.job.num": number}
-            composed = compose_train(chosen, lookup, place)
+            place = f"hydra.sweep.dir={sweep}", f"hydra.job.num={number}"
+            composed = compose("train", [*chosen, *place], lookup)
             data = with_earlier_defaults(composed, typed, earlier[frozenset(telling(typed))])
             data["threads"] = data["threads"] or 1
             OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
@@ -95,12 +94,10 @@ def _plan(
         folder = _run_folder(sweep, mark(asdict(spec.config)), swept)
         note_overrides(folder, typed)
         jobs[folder] = Job(number, folder, data, *how, Path.cwd(), stop)
-        code += [
-            part["name"] for part in (spec.config.network, spec.config.obs) if is_own(part["name"])
-        ]
+        parts += [spec.config.network, spec.config.obs]
     if not jobs:
         raise BattleshipError(next(iter(invalid.values())))
-    return list(jobs.values()), invalid, code
+    return list(jobs.values()), invalid, code_words(parts)
 
 
 def _finished(job: Job) -> bool:
@@ -156,6 +153,5 @@ def run_sweep(overrides: Sequence[str], lookup: Lookup = PLAIN) -> int:
         print(f"error: {name}: {cause}", file=sys.stderr)
     say(f"{total - len(failures)} of {total} runs are finished. Logs are in {folder / JOBS}")
     if len(failures) < total:
-        words = ["battleship", "report", str(folder), *([code_argument(code)] if code else [])]
-        say(f"Compare them with: {shlex.join(words)}")
+        say(f"Compare them with: battleship report {shlex.join([str(folder), *code])}")
     return 1 if failures else 0

@@ -2,10 +2,12 @@
 
 import html
 import os
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from battleship.agents.config import TrainConfig
@@ -13,10 +15,10 @@ from battleship.agents.storage.catalog import BEST, LAST
 from battleship.api.compose import Lookup
 from battleship.api.overrides import Overrides
 from battleship.api.run_spec import RunSpec, spec_from_overrides
-from battleship.api.training_display import training_display
 from battleship.game.rules import RulesLike
 from battleship.game.strategy import Strategy
 from battleship.players.names import make_player
+from battleship.support import console
 from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError
 from battleship.support.workers import rare_collections
@@ -24,6 +26,7 @@ from battleship.support.workers import rare_collections
 if TYPE_CHECKING:
     import pandas as pd
 
+    from battleship.agents.storage.resume import Progress
     from battleship.agents.training.run import Watcher
 
 OnMetrics = Callable[[int, dict[str, float]], object]
@@ -69,6 +72,33 @@ class TrainedRun:
             f"<p><code>{html.escape(str(self.folder))}</code>: {self.steps:,} steps; at best "
             f"{self.best_turns:.2f} turns on {self.config.validation.games:,} validation maps.</p>"
         ) + table
+
+
+@contextmanager
+def training_display(steps: int) -> Iterator["Watcher"]:
+    """The share done, the time left and the score: a live bar, or plain lines in a log."""
+    live, tenths = console.is_live(), 0
+    start: tuple[int, float] | None = None
+
+    def show(folder: Path, progress: "Progress", turns: float | None) -> None:
+        nonlocal start, tenths
+        if start is None:
+            start = (progress.steps, perf_counter())
+            console.say(f"Training in {folder}")
+        first, began = start
+        if progress.steps == first:
+            return
+        scores = [] if turns is None else [f"{turns:.1f} turns in training"]
+        scores += [] if progress.score is None else [f"{progress.score:.1f} validated"]
+        bar(", ".join(scores), min(progress.steps, steps), steps)
+        before, tenths = tenths, min(10 * progress.steps // steps, 10)
+        if not live and tenths > before:
+            pace = (perf_counter() - began) / (progress.steps - first)
+            left = timedelta(seconds=round(pace * max(steps - progress.steps, 0)))
+            console.say(", ".join([f"{10 * tenths:>3}%  {left} left", *scores]))
+
+    with console.progress_bar() as bar:
+        yield show
 
 
 def run_training(

@@ -1,9 +1,10 @@
 """Tuning with Optuna: each trial is an ordinary run, pruned by its validation turns."""
 
 import json
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,14 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import TrialState
 
 from battleship.agents.storage.identity import mark
-from battleship.api.compose import Lookup
+from battleship.api.compose import Lookup, compose
 from battleship.api.earlier_defaults import with_earlier_defaults
 from battleship.api.overrides import unquote
-from battleship.api.run_spec import RunSpec, compose_train, spec_from_data
+from battleship.api.run_spec import RunSpec, spec_from_data
 from battleship.api.search_space import Params, first_params, read_space
 from battleship.api.training import run_training
 from battleship.study.runs import read_run
+from battleship.support.console import say
 from battleship.support.errors import BattleshipError, UnknownKey
 from battleship.support.files import locked, write_atomically
 from battleship.support.seeds import derive_seed
@@ -29,17 +31,6 @@ if TYPE_CHECKING:
     from battleship.agents.storage.resume import Progress
 
 UNPRUNED = 3  # finished trials before any is pruned
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How one trial ended."""
-
-    number: int
-    overrides: list[str]
-    folder: Path | None
-    turns: float | None
-    note: str  # why it did not finish
 
 
 class _Pruned(BaseException):
@@ -76,6 +67,17 @@ def _words(params: Params) -> list[str]:
     return [f"{key}={value}" for key, value in params.items()]
 
 
+def _used(trial: Any) -> Params:
+    """The drawn values that its run had a use for."""
+    return trial.user_attrs.get("used", trial.params)
+
+
+def _finish(study: Any, trial: Any) -> None:
+    """A failure counts as pruned: the sampler ignores failed trials, and so seeks them out."""
+    *_, turns, _ = trial.user_attrs["outcome"]
+    study.tell(trial.number, turns, TrialState.PRUNED if turns is None else TrialState.COMPLETE)
+
+
 def _cell(value: Any) -> Any:
     """A choice is stored as typed text, but a number stays a number in the table."""
     with suppress(TypeError, ValueError):
@@ -93,7 +95,7 @@ class Tuner:
         self.space = read_space(space, self._spec)
 
     def _spec(self, params: Params) -> RunSpec:
-        composed = compose_train(typed := [*self.overrides, *_words(params)], self.lookup)
+        composed = compose("train", typed := [*self.overrides, *_words(params)], self.lookup)
         composed.apply_hydra_settings("mode", "run.dir")
         earlier = [] if "experiment" in params else self.earlier
         return spec_from_data(with_earlier_defaults(composed, typed, earlier))
@@ -107,8 +109,8 @@ class Tuner:
                 raise
             return self._spec_of_trial({k: v for k, v in params.items() if k != error.key})
 
-    def run(self, trials: int, tell: Callable[[Outcome], None]) -> Outcome | None:
-        """Go on until the study has `trials` trials, and return the best."""
+    def run(self, trials: int) -> None:
+        """Go on until the study has `trials` trials, and name the best."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with locked(self.folder, "study"):
             study = self._open()
@@ -116,9 +118,16 @@ class Tuner:
                 # Seeded afresh for each trial, so that a resumed study draws as an unbroken one.
                 seed = derive_seed(self._seed, done) % 2**32
                 study.sampler = optuna.samplers.TPESampler(seed=seed)
-                tell(self._try(study, study.ask(self.space), done + 1))
-            finished = study.get_trials(states=[TrialState.COMPLETE])
-            return self._outcome(study.best_trial) if finished else None
+                ending = self._try(trial := study.ask(self.space), done + 1)
+                _finish(study, trial)
+                say(f"Trial {done + 1} of {trials}, {' '.join(_words(_used(trial)))}: {ending}")
+        if not study.get_trials(states=[TrialState.COMPLETE]):
+            raise BattleshipError("No trial finished.")
+        number, name, turns, _ = study.best_trial.user_attrs["outcome"]
+        folder = self.folder / name
+        say(f"The best is trial {number}, in {folder}: {turns:.2f} validation turns with")
+        say(f"  {shlex.join(_words(_used(study.best_trial)))}")
+        say("That figure is the lowest of many, so it flatters. Score new seeds on fresh maps.")
 
     def _open(self) -> Any:
         backend = JournalFileBackend(str(journal := self.folder / "study.log"), _NoLock())  # type: ignore[arg-type]
@@ -149,13 +158,14 @@ class Tuner:
         study.set_user_attr("about", about)
         for trial in study.get_trials(states=[TrialState.RUNNING]):
             if "outcome" in trial.user_attrs:
-                self._finish(study, trial)
+                _finish(study, trial)
             else:  # its run will be resumed
                 study.tell(trial.number, state=TrialState.FAIL)
                 study.enqueue_trial(trial.params)
         return study
 
-    def _try(self, study: Any, trial: Any, number: int) -> Outcome:
+    def _try(self, trial: Any, number: int) -> str:
+        """Train, and note the outcome in the trial. Returns it in words."""
         reported, name, turns, note = 0, None, None, ""
 
         def watch(_: Path, progress: "Progress", __: float | None) -> None:
@@ -183,27 +193,15 @@ class Tuner:
             note = f"failed: {error}"
         trial.set_user_attr("used", params)
         trial.set_user_attr("outcome", [number, name, turns, note])
-        return self._finish(study, trial)
-
-    def _finish(self, study: Any, trial: Any) -> Outcome:
-        """A failure counts as pruned: the sampler ignores failed trials, and so seeks them out."""
-        outcome = self._outcome(trial)
-        state = TrialState.PRUNED if outcome.turns is None else TrialState.COMPLETE
-        study.tell(trial.number, outcome.turns, state)
-        return outcome
-
-    def _outcome(self, trial: Any) -> Outcome:
-        number, name, turns, note = trial.user_attrs["outcome"]
-        words = _words(trial.user_attrs.get("used", trial.params))
-        return Outcome(number, words, name and self.folder / name, turns, note)
+        return note or f"{turns:.2f} turns"
 
     def _write_table(self, study: Any) -> int:
         """Write trials.csv, and return the number of its trials."""
-        rows = []
-        for trial in study.trials:
-            if "outcome" in trial.user_attrs:
-                used = trial.user_attrs.get("used", trial.params)
-                rows += [[*trial.user_attrs["outcome"], *(_cell(used.get(k)) for k in self.space)]]
+        rows = [
+            [*trial.user_attrs["outcome"], *(_cell(_used(trial).get(key)) for key in self.space)]
+            for trial in study.trials
+            if "outcome" in trial.user_attrs
+        ]
         header = ["trial", "run", "validation_turns", "note", *self.space]
         write_atomically(self.folder / "trials.csv", csv_bytes([header, *rows]))
         return len(rows)

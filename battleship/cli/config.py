@@ -1,7 +1,7 @@
 """From a command's words, Hydra's flags among them, to a typed config."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NoReturn, TypeVar
 
 from omegaconf import OmegaConf
@@ -41,23 +41,18 @@ def read_flags(words: Sequence[str]) -> Namespace:
     return flags
 
 
-def answer_flags(
-    command: str, flags: Namespace, texts: Collection[str] = (), lists: Collection[str] = ()
-) -> None:
+def answer_flags(command: str, flags: Namespace) -> None:
     """Print what --cfg or --info asks for, and then raise `Shown`."""
     if not (flags.cfg or flags.info):
         return
-    words, values = read_overrides(flags.overrides, None, texts, lists)
     if flags.info:
+        words, values = read_overrides(command, flags.overrides)
         with for_hydra(words, values, flags.lookup) as (session, overrides, _):
             session.show_info(flags.info, flags.lookup.name or command, overrides)
         raise Shown
-    composed = compose(command, words, values, flags.lookup)
-    keys = [
-        str(key)
-        for key in composed.config
-        if flags.cfg in ("all", "hydra" if key == "hydra" else "job")
-    ]
+    composed = compose(command, flags.overrides, flags.lookup)
+    job = [str(key) for key in composed.config if key != "hydra"]
+    keys = {"job": job, "hydra": ["hydra"], "all": ["hydra", *job]}[flags.cfg]
     shown = OmegaConf.masked_copy(composed.config, keys)
     if flags.resolve:
         shown = OmegaConf.create({key: composed.get(key) for key in keys})
@@ -67,16 +62,9 @@ def answer_flags(
     raise Shown
 
 
-def load_config(
-    name: str,
-    schema: type[T],
-    overrides: Sequence[str],
-    texts: Collection[str] = (),
-    lists: Collection[str] = (),
-) -> T:
+def load_config(name: str, schema: type[T], overrides: Sequence[str]) -> T:
     """Compose `configs/<name>.yaml` with the words typed, and check it against `schema`."""
     if (flags := read_flags(overrides)).multirun:
         raise BattleshipError("Only train takes -m. See --help.")
-    answer_flags(name, flags, texts, lists)
-    data = compose_data(name, flags.overrides, flags.lookup, texts=texts, lists=lists)
-    return parse(schema, data)
+    answer_flags(name, flags)
+    return parse(schema, compose_data(name, flags.overrides, flags.lookup))

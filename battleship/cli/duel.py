@@ -1,7 +1,6 @@
 """`battleship duel`: let two players race, or several in a round robin."""
 
-from battleship.api.duels import TEXTS, DuelConfig, hold_duel
-from battleship.api.scoring import LISTS
+from battleship.api.duels import DuelConfig, hold_duel
 from battleship.cli.config import load_config
 from battleship.support.console import say
 
@@ -38,7 +37,7 @@ examples:
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("duel", DuelConfig, overrides, TEXTS, LISTS)
+    config = load_config("duel", DuelConfig, overrides)
     hold_duel(config, show=True)
     if config.out:
         say(f"Wrote duel.json, games.csv and the replays to {config.folder}")

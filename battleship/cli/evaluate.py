@@ -1,6 +1,6 @@
 """`battleship evaluate`: score checkpoints and players on the same maps."""
 
-from battleship.api.scoring import LISTS, TEXTS, EvaluateConfig, score
+from battleship.api.scoring import EvaluateConfig, score
 from battleship.cli.config import load_config
 from battleship.players import BASELINES
 from battleship.support.console import say
@@ -50,7 +50,7 @@ examples:
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("evaluate", EvaluateConfig, overrides, TEXTS, LISTS)
+    config = load_config("evaluate", EvaluateConfig, overrides)
     score(config, show=True)
     if config.out:
         where = f"{'folders in ' * bool(config.more_envs)}{config.folder}"

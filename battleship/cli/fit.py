@@ -36,7 +36,7 @@ class FitConfig(PlacerOutput):
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("fit", FitConfig, overrides, ["out"], ["maps"])
+    config = load_config("fit", FitConfig, overrides)
     if not config.maps:
         raise BattleshipError("Say which maps to fit, such as maps=friend.json.")
     rules, sources = config.env, find_map_files(config.maps)

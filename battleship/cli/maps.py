@@ -41,7 +41,7 @@ class MapsConfig:
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("maps", MapsConfig, overrides, texts=["out", "placer"])
+    config = load_config("maps", MapsConfig, overrides)
     if not config.out:
         raise BattleshipError("Say where to write the maps, such as out=maps.json.")
     most = MAX_BYTES // (12 * config.env.cells + 100)  # a cell of water takes 12 bytes

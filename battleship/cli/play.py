@@ -124,8 +124,7 @@ def _play_in_terminal(config: PlayConfig, roster: Roster) -> None:
 
 
 def run(overrides: list[str]) -> None:
-    lists = ["ckpt", "players", "code", "placer"]
-    config = load_config("play", PlayConfig, overrides, ["replay", "gif"], lists)
+    config = load_config("play", PlayConfig, overrides)
     evaluation = SavedGames(user_path(config.replay)) if config.replay else None
     rules = evaluation.rules if evaluation else config.env
     if rules != config.env and any(override.startswith("env") for override in overrides):

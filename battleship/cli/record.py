@@ -10,7 +10,7 @@ from typing import Any
 
 import gymnasium
 
-from battleship.api.recording import LISTS, TEXTS, Arrays, RecordConfig, play, replay
+from battleship.api.recording import Arrays, RecordConfig, play, replay
 from battleship.cli.config import load_config
 from battleship.envs import BattleshipEnv
 from battleship.support.console import say
@@ -70,7 +70,7 @@ def _write(episodes: Iterator[Arrays], env: BattleshipEnv, config: RecordConfig,
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("record", RecordConfig, overrides, TEXTS, LISTS)
+    config = load_config("record", RecordConfig, overrides)
     if not config.out:
         raise BattleshipError("Say where to write the dataset, such as out=datasets/champion-v0.")
     if not (find_spec("minari") and find_spec("h5py")):

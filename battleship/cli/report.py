@@ -13,7 +13,7 @@ from pydantic import Field
 
 from battleship import luck
 from battleship.arena.tables import rules_name
-from battleship.cli.config import load_config
+from battleship.cli.config import load_config, read_flags
 from battleship.game.rules import Rules
 from battleship.players.lineup import line_up
 from battleship.players.names import find_checkpoint_player
@@ -76,7 +76,7 @@ class ReportConfig:
 def _is_folder(argument: str) -> bool:
     key, equals, _ = argument.partition("=")
     known = key in [field.name for field in fields(ReportConfig)]
-    return not argument.startswith(("-", "hydra")) and (
+    return not argument.startswith("hydra") and (
         not equals or (not known and os.path.lexists(user_path(argument)))
     )
 
@@ -141,7 +141,7 @@ def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> 
         if new != old:
             console.say(f"{new} stands for {old}.")
 
-    played = _play(config, runs, baselines, left_out)
+    played = _play(config, runs, {names[old]: baselines[old] for old in baselines}, left_out)
     scored = {who for games in played.values() for who in games}
     groups = [Group(names[g.label], [r for r in g.runs if r.folder in scored]) for g in groups]
     if not (groups := [group for group in groups if group.runs]):
@@ -149,31 +149,16 @@ def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> 
     if config.reference and reference not in [group.label for group in groups]:
         warn(f"No run of the reference, {reference}, could be scored.")
     first = next((group for group in groups if group.label == reference), groups[0])
-    tables = []
-    for exam, games in played.items():
-        rows = {
-            group.label: of_group
-            for group in groups
-            if (
-                of_group := {
-                    r.folder.name: games[r.folder] for r in group.runs if r.folder in games
-                }
-            )
-        }
-        lines = {names[name]: games[name] for name in baselines if name in games}
-        tables += [Table(exam, rows, lines, first.label, columns)] if rows else []
-    return Report(groups, first, tables, left_out, config.checkpoint)
+    tables = [Table(exam, groups, games, first.label, columns) for exam, games in played.items()]
+    return Report(groups, first, [t for t in tables if t.played], left_out, config.checkpoint)
 
 
 def run(overrides: list[str]) -> None:
-    flags = ("--cfg", "-c", "--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp")
-    pairs = zip(["", *overrides], overrides, strict=False)
-    bare = [word for before, word in pairs if before not in flags and _is_folder(word)]
+    bare = list(filter(_is_folder, read_flags(overrides).overrides))
     if len(bare) > 1:
         raise BattleshipError("Give one folder, and quote its name if it has spaces.")
     keyed = [f"folder={item}" if item in bare else item for item in overrides]
-    texts, lists = ["folder", "reference", "out"], ["code", "baselines", "labels", "columns"]
-    config = load_config("report", ReportConfig, keyed, texts, lists)
+    config = load_config("report", ReportConfig, keyed)
     if not config.folder:
         raise BattleshipError("Say which folder, such as: battleship report sweeps/network")
     folder = user_path(config.folder)
@@ -187,7 +172,7 @@ def run(overrides: list[str]) -> None:
     for name, content in report.files().items():
         write_atomically(out / name, content)
     for table in report.tables:
-        compared = f" The reference is {table.reference}." * (table.reference in table.groups)
+        compared = f" The reference is {table.reference}." * (table.reference in table.played)
         console.say(f"{table.title}.{compared}")
         headers, *lines = table.cells()
         console.print_table(headers, lines)

@@ -12,10 +12,9 @@ from hydra.types import RunMode
 from battleship.agents.config import TrainConfig
 from battleship.api.compose import PLAIN
 from battleship.api.overrides import key_of
-from battleship.api.run_spec import TEXT_KEYS, spec_from_overrides
+from battleship.api.run_spec import code_words, spec_from_overrides
 from battleship.api.sweep import run_sweep, unswept
-from battleship.api.training import run_training
-from battleship.api.training_display import training_display
+from battleship.api.training import run_training, training_display
 from battleship.cli.config import answer_flags, read_flags
 from battleship.game.rules import CONTEST, PRESETS
 
@@ -84,7 +83,7 @@ def _is_sweep(flags: Namespace) -> bool:
 
 def run(arguments: list[str]) -> int:
     flags = read_flags(arguments)
-    answer_flags("train", flags, TEXT_KEYS, ["code"])
+    answer_flags("train", flags)
     if _is_sweep(flags):
         return run_sweep(flags.overrides, flags.lookup)
     spec = spec_from_overrides(flags.overrides, flags.lookup)
@@ -107,7 +106,8 @@ def run(arguments: list[str]) -> int:
         f"Trained for {trained.steps:,} steps. Best: {trained.best_turns:.2f} turns "
         f"on {config.validation.games:,} validation maps.\nScore it, and see its curves:"
     )
-    scoring = [f"ckpt={trained.best}", *spec.play_words(), *maps, *_rules_words(config)]
+    code = code_words([config.network, config.obs])
+    scoring = [f"ckpt={trained.best}", *code, *maps, *_rules_words(config)]
     scoring += [f"max_turns={config.max_turns}"] if config.max_turns else []
     print(" ", _command(*_launcher("evaluate"), *scoring))
     print(" ", _command("tensorboard", "--logdir", str(trained.folder / "tensorboard")))

@@ -1,13 +1,11 @@
 """`battleship tune`: search for good settings with Optuna."""
 
-import shlex
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Annotated
 
 from pydantic import Field
 
-from battleship.api.run_spec import TEXT_KEYS
 from battleship.cli.config import answer_flags, load_config, read_flags
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
@@ -41,24 +39,19 @@ class TuneConfig:
 def run(arguments: list[str]) -> int:
     if not find_spec("optuna"):
         raise BattleshipError("Tuning needs the tune extra. In a clone: pip install '.[tune]'")
-    from battleship.api.tuning import Outcome, Tuner
+    from battleship.api.tuning import Tuner
 
     own = [word for word in arguments if word.partition("=")[0] in ("space", "out", "trials")]
-    config = load_config("tune", TuneConfig, own, ["space", "out"])
+    config = load_config("tune", TuneConfig, own)
     flags = read_flags([word for word in arguments if word not in own])
-    answer_flags("train", flags, TEXT_KEYS, ["code"])
+    answer_flags("train", flags)
     if not config.space or not config.out:
         raise BattleshipError("Give space=FILE.yaml and out=DIR; see --help.")
     if flags.multirun or any(word.startswith("resume=") for word in flags.overrides):
         raise BattleshipError("tune takes no -m or resume=. To go on, repeat the command.")
     tuner = Tuner(user_path(config.out), user_path(config.space), flags.overrides, flags.lookup)
-
-    def tell(trial: Outcome) -> None:
-        ending = trial.note or f"{trial.turns:.2f} turns"
-        say(f"Trial {trial.number} of {config.trials}, {' '.join(trial.overrides)}: {ending}")
-
     try:
-        best = tuner.run(config.trials, tell)
+        tuner.run(config.trials)
     except KeyboardInterrupt as stop:
         say("Stopped and saved. To go on, repeat the command.")
         return 128 + getattr(stop, "number", 2)
@@ -66,11 +59,4 @@ def run(arguments: list[str]) -> int:
         raise BattleshipError(
             f"Cannot write to {config.out}: {error.strerror}. To go on, repeat the command."
         ) from None
-    if best is None:
-        raise BattleshipError("No trial finished.")
-    say(
-        f"The best is trial {best.number}, in {best.folder}: {best.turns:.2f} validation turns with"
-    )
-    say(f"  {shlex.join(best.overrides)}")
-    say("That figure is the lowest of many, so it flatters. Score new seeds on fresh maps.")
     return 0

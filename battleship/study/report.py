@@ -1,14 +1,14 @@
 """A sweep's tables and curves as files: Markdown, LaTeX, CSV and pictures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from itertools import product, zip_longest
 
 from battleship.arena.stats import Estimate
 from battleship.study.curves import draw_curves
-from battleship.study.latex import escaped, tabular
+from battleship.study.latex import as_latex
 from battleship.study.runs import Group
-from battleship.study.table import COLUMNS, Row, Table
+from battleship.study.table import COLUMNS, Table
 from battleship.support.sheets import csv_bytes
 
 
@@ -22,19 +22,6 @@ def _as_markdown(table: Table) -> str:
     lines = [[_code(name).replace("|", "\\|"), *cells] for name, *cells in lines]
     lines = [headers, ["---", *["--:"] * len(table.columns)], *lines]
     return f"## {table.title}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-
-
-def _as_latex(table: Table) -> str:
-    headers, *lines = [list(map(escaped, cells)) for cells in table.cells()]
-    groups, notes = lines[: len(table.rows)], ["Bold: the group with the lowest mean."]
-    marked = 1 + table.columns.index("difference") if "difference" in table.columns else 0
-    for row, cells in zip(table.rows, groups, strict=True):
-        cells[marked] += "$^{*}$" * row.significant
-        if row.mean == table.rows[0].mean:
-            cells[:] = [rf"\textbf{{{cell}}}" for cell in cells]
-    if any(row.significant for row in table.rows):
-        notes += [f"$^{{*}}$ Differs from {escaped(table.reference)} at the 95\\% level."]
-    return tabular(escaped(table.title), notes, [headers], groups, lines[len(groups) :])
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,7 @@ class Report:
         yield *which, "games", "mean", "margin", "unfinished", "env"
         for table, group in product(self.tables, self.groups):
             for run in group.runs:
-                if (games := table.groups.get(group.label, {}).get(run.folder.name)) is not None:
+                if (games := table.games.get(run.folder)) is not None:
                     score, lost = Estimate.of(games["score"]), int((~games["finished"]).sum())
                     about = group.label, run.folder.name, run.seed, *run.curve[-1][:2]
                     yield *about, len(games), score.mean, score.margin, lost, table.env
@@ -89,11 +76,11 @@ class Report:
             for name, games in table.baselines.items()
         }
         curves = draw_curves(self.groups, self.reference, lines)
-        latex = "\n".join(["% It needs \\usepackage{booktabs}.", *map(_as_latex, self.tables)])
-        rows = [astuple(row) for table in self.tables for row in table.rows]
+        latex = "\n".join(["% It needs \\usepackage{booktabs}.", *map(as_latex, self.tables)])
+        rows = [row for table in self.tables for row in table.rows]
         return {
             "report.md": self._markdown().encode(errors="replace"),
-            "groups.csv": csv_bytes([[column.name for column in fields(Row)], *rows]),
+            "groups.csv": csv_bytes([rows[0].keys(), *(row.values() for row in rows)]),
             "runs.csv": csv_bytes(self._run_rows()),
             "curves.csv": csv_bytes(self._curve_rows()),
             "table.tex": latex.encode(errors="replace"),

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +12,11 @@ from battleship.arena.stats import Estimate
 from battleship.arena.tables import rules_name
 from battleship.game.benchmark_returns import BENCHMARKS
 from battleship.study import stats
+from battleship.study.runs import Group
 from battleship.study.scores import Exam, GameRows
 from battleship.support.errors import unknown
+
+Row = dict[str, Any]  # a group's figures, by the columns of groups.csv; a baseline has only some
 
 # Each column's name in `columns=`, with its header and its meaning.
 COLUMNS = {
@@ -44,55 +49,23 @@ def find_column(name: str) -> str:
     raise unknown("column", name, COLUMNS)
 
 
-@dataclass(frozen=True)
-class Row:
-    """A group's figures. The fields are the columns of groups.csv."""
+def _cells(row: Row) -> dict[str, str]:
+    """A row's text in each of `COLUMNS`."""
 
-    group: str
-    runs: int
-    games: int  # for each run
-    mean: float
-    iqm: float
-    seeds_low: float | None
-    seeds_high: float | None
-    seed_sd: float | None
-    maps_margin: float | None
-    difference: float | None
-    difference_margin: float | None
-    probability_of_improvement: float | None
-    unfinished: int
-    worst: float
-    adjusted: bool  # whether the luck is out of the figures above
-    plain_mean: float
-    env: str
-    benchmark_return: float | None
-    benchmark_return_margin: float | None
+    def shown(key: str, spec: str = ".2f") -> str:
+        value, margin = row.get(key), row.get(f"{key}_margin")
+        return "-" if value is None else format(Estimate(value, margin), spec)
 
-    @property
-    def significant(self) -> bool:
-        """Whether the 95% interval of its difference from the reference leaves out 0."""
-        return Estimate(self.difference or 0, self.difference_margin).excludes_zero
-
-    def cells(self) -> dict[str, str]:
-        """Its text in each of `COLUMNS`."""
-        seeds = "-" if self.seeds_low is None else f"{self.seeds_low:.2f} to {self.seeds_high:.2f}"
-        return {
-            "runs": str(self.runs),
-            "mean": _shown(self.mean),
-            "worst": _shown(self.worst),
-            "iqm": _shown(self.iqm),
-            "seeds": seeds,
-            "seed_sd": _shown(self.seed_sd),
-            "maps": _shown(self.maps_margin),
-            "difference": _shown(self.difference, self.difference_margin, "+.2f"),
-            "better": _shown(self.probability_of_improvement),
-            "return": _shown(self.benchmark_return, self.benchmark_return_margin, ".3f"),
-            "unfinished": str(self.unfinished),
-        }
-
-
-def _shown(value: float | None, margin: float | None = None, spec: str = ".2f") -> str:
-    return "-" if value is None else format(Estimate(value, margin), spec)
+    interval = f"{shown('seeds_low')} to {shown('seeds_high')}"
+    return {
+        **{name: shown(name, "d") for name in ("runs", "unfinished")},
+        **{name: shown(name) for name in ("mean", "worst", "iqm", "seed_sd")},
+        "seeds": "-" if row.get("seeds_low") is None else interval,
+        "maps": shown("maps_margin"),
+        "difference": shown("difference", "+.2f"),
+        "better": shown("probability_of_improvement"),
+        "return": shown("benchmark_return", ".3f"),
+    }
 
 
 @dataclass(frozen=True)
@@ -100,8 +73,8 @@ class Table:
     """Who sat one exam, and their games."""
 
     exam: Exam
-    groups: Mapping[str, Mapping[str, GameRows]]  # by label, and then by the run's name
-    baselines: Mapping[str, GameRows]
+    groups: Sequence[Group]
+    games: Mapping[Path | str, GameRows]  # by a run's folder or a baseline's name
     reference: str  # a label, which may be of a group that didn't play under these rules
     chosen: Sequence[str] = ()  # the columns to show; by default all
 
@@ -121,53 +94,69 @@ class Table:
         benchmark = self.exam.rules in BENCHMARKS
         return self.chosen or [name for name in COLUMNS if benchmark or name != "return"]
 
+    @property
+    def baselines(self) -> dict[str, GameRows]:
+        return {name: games for name, games in self.games.items() if isinstance(name, str)}
+
+    @cached_property
+    def played(self) -> dict[str, GameRows]:
+        """The games of each group that has any, by its label and indexed [run, map]."""
+        return {
+            group.label: np.stack(games)
+            for group in self.groups
+            if (games := [self.games[run.folder] for run in group.runs if run.folder in self.games])
+        }
+
     @cached_property
     def rows(self) -> list[Row]:
         """One for each group, the best first."""
-        return sorted(map(self._row, self.groups), key=lambda row: row.mean)
+        return sorted(map(self._row, self.played), key=lambda row: row["mean"])
 
     def cells(self) -> list[list[str]]:
         """The headers, a line for each of `rows`, and a line for each baseline."""
-        lines = [("group", {name: header for name, (header, _) in COLUMNS.items()})]
-        lines += [(row.group, row.cells()) for row in self.rows]
-        for name, games in self.baselines.items():
-            score, lost = Estimate.of(games["score"]), str((~games["finished"]).sum())
-            cells = {"mean": _shown(score.mean), "maps": _shown(score.margin), "unfinished": lost}
-            if self.exam.rules in BENCHMARKS:
-                cells["return"] = f"{Estimate.of(games['return']):.3f}"
-            lines.append((name, cells))
-        return [[name, *(cells.get(key, "-") for key in self.columns)] for name, cells in lines]
+        rows = [*self.rows, *map(self._baseline_row, self.baselines)]
+        lines = [[row["group"], *(_cells(row)[name] for name in self.columns)] for row in rows]
+        return [["group", *(COLUMNS[name][0] for name in self.columns)], *lines]
+
+    def _baseline_row(self, name: str) -> Row:
+        games = self.games[name]
+        score, lost = Estimate.of(games["score"]), (~games["finished"]).sum()
+        row = {"group": name, "mean": score.mean, "maps_margin": score.margin, "unfinished": lost}
+        if self.exam.rules in BENCHMARKS:
+            paid = Estimate.of(games["return"])
+            row |= {"benchmark_return": paid.mean, "benchmark_return_margin": paid.margin}
+        return row
 
     def _row(self, label: str) -> Row:
-        played = np.stack(list(self.groups[label].values()))
+        played = self.played[label]
         turns, returns = played["score"], played["return"]
         scores = turns.mean(axis=1)
         low, high = stats.bootstrap_interval(scores) or (None, None)
         gap = chance = paid = None
-        if label != self.reference and self.reference in self.groups:
-            base = np.stack(list(self.groups[self.reference].values()))["score"]
+        if label != self.reference and self.reference in self.played:
+            base = self.played[self.reference]["score"]
             gap = stats.difference(turns, base)
             chance = stats.probability_of_improvement(scores, base.mean(axis=1))
         if self.exam.rules in BENCHMARKS:
             paid = stats.difference(returns, np.zeros_like(returns))
-        return Row(
-            group=label,
-            runs=len(scores),
-            games=turns.shape[1],
-            mean=float(scores.mean()),
-            iqm=stats.interquartile_mean(scores),
-            seeds_low=low,
-            seeds_high=high,
-            seed_sd=stats.seed_deviation(turns),
-            maps_margin=Estimate.of(turns.mean(axis=0)).margin,
-            difference=gap.mean if gap else None,
-            difference_margin=gap.margin if gap else None,
-            probability_of_improvement=chance,
-            unfinished=int((~played["finished"]).sum()),
-            worst=float(scores.max()),
-            adjusted=self.exam.adjusted,
-            plain_mean=float(played["turns"].mean()),
-            env=self.env,
-            benchmark_return=paid.mean if paid else None,
-            benchmark_return_margin=paid.margin if paid else None,
-        )
+        return {
+            "group": label,
+            "runs": len(scores),
+            "games": turns.shape[1],  # for each run
+            "mean": scores.mean(),
+            "iqm": stats.interquartile_mean(scores),
+            "seeds_low": low,
+            "seeds_high": high,
+            "seed_sd": stats.seed_deviation(turns),
+            "maps_margin": Estimate.of(turns.mean(axis=0)).margin,
+            "difference": gap and gap.mean,
+            "difference_margin": gap and gap.margin,
+            "probability_of_improvement": chance,
+            "unfinished": (~played["finished"]).sum(),
+            "worst": scores.max(),
+            "adjusted": self.exam.adjusted,  # whether the luck is out of the figures above
+            "plain_mean": played["turns"].mean(),
+            "env": self.env,
+            "benchmark_return": paid and paid.mean,
+            "benchmark_return_margin": paid and paid.margin,
+        }

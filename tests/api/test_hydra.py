@@ -53,15 +53,6 @@ def test_other_commands_take_the_users_groups():
     assert len(json.loads(json.loads(Path("m.json").read_text())[0])) == 3
 
 
-def test_a_sweep_finds_the_users_groups_and_hydra_settings(tiny):
-    where = ["hydra.searchpath=[file://conf]"]
-    settings = "hydra:\n  launcher: {n_jobs: 1}\n  sweeper:\n    params: {seed: '4,5'}\n"
-    write("conf/experiment/mine.yaml", EXPERIMENT + settings)
-    assert main(["train", "-m", *tiny, *where, "experiment=mine", "out=s"]) == 0
-    configs = [json.loads(file.read_text()) for file in sorted(Path("s").glob("*/config.json"))]
-    assert [(each["seed"], each["agent"]["gamma"]) for each in configs] == [(4, 0.25), (5, 0.25)]
-
-
 @pytest.mark.parametrize(
     "saved",
     [
@@ -145,17 +136,23 @@ def test_a_primary_configs_search_path_is_read_however_it_was_saved():
 
 def test_keywords_go_straight_in_and_typed_words_win():
     keys = {"out": "a=1, ${b}", "rules": Rules(7, 5, (2,)), "seed": np.int64(4), "players": dict}
-    data = compose_data(
-        "evaluate", ["env.width=6", "games=${seed}"], keywords=keys, lists=["players"]
-    )
+    data = compose_data("evaluate", ["env.width=6", "games=${seed}"], **keys)
     assert (data["out"], data["games"], data["players"]) == ("a=1, ${b}", 4, [dict])
     assert parse(Rules, data["env"]) == Rules(6, 5, (2,))
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"rules": Rules(7, 5, (2,))}, {"env": {"width": 7}}, {"reward": {"sink": 9}}]
+)
+def test_a_typed_group_replaces_the_whole_of_a_keyword(keywords):
+    words = "env=small reward=sparse"
+    assert compose_data("record", words, **keywords) == compose_data("record", words)
 
 
 def test_a_list_of_rules():
     small, contest = (asdict(as_rules(name)) | {"sinks": "named"} for name in ("small", "contest"))
     typed = compose_data("train", "env=[small,contest] env.sinks=named")
-    given = compose_data("train", {"env.sinks": "named"}, keywords={"env": ["small", Rules()]})
+    given = compose_data("train", {"env.sinks": "named"}, env=["small", Rules()])
     assert typed == given
     rules = parse(list[Rules], [typed["env"], *typed["more_envs"]])
     assert rules == [Rules(**small), Rules(**contest)]

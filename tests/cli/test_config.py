@@ -44,12 +44,12 @@ def test_a_path_stays_as_typed_and_nothing_else_is_written(tmp_path, name):
 @given(st.text("\\${}'\",=[] a\n?", max_size=8))
 @example("\\${a}\\")
 def test_any_text_survives_hydra(text):
-    assert compose_data("maps", [f"out=x{text}"], texts=["out"])["out"] == f"x{text}"
+    assert compose_data("maps", [f"out=x{text}"])["out"] == f"x{text}"
 
 
 @dataclass(frozen=True)
 class WithList(MapsConfig):
-    files: list[str]
+    code: list[str]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ class WithList(MapsConfig):
 )
 def test_lists_of_paths(tmp_path, typed, files):
     (tmp_path / "[real]").touch()
-    assert load_config("maps", WithList, [f"files={typed}"], lists=["files"]).files == files
+    assert load_config("maps", WithList, [f"code={typed}"]).code == files
 
 
 def test_overrides_of_rules_round_trip():

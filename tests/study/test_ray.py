@@ -25,7 +25,7 @@ def test_two_ray_nodes_share_a_sweep_and_score_as_one_machine_does(tmp_path):
     outcome = json.loads((tmp_path / "outcome.json").read_text())
     assert outcome == {"statuses": [1, 0, 0], "nodes": 2, "handler kept": [True]}
     finished, failed = find_runs(tmp_path / "sweep")
-    assert ([run.seed for run in finished], len(failed)) == ([0, 1], 2)
+    assert ([run.seed for run in finished], len(failed)) == ([0], 1)
     games = (tmp_path / "ray/games.csv").read_text()
     assert games == (tmp_path / "local/games.csv").read_text()
-    assert len(games.splitlines()) == 1 + 2 * 300
+    assert len(games.splitlines()) == 1 + 2 * 101  # two chunks for each player

@@ -79,6 +79,7 @@ def test_unfinished_and_damaged_runs_are_left_out_by_name(tmp_path):
         (["a=b", "reference=defualt"], "Did you mean default"),
         (["a=b", "gmaes=5"], "Did you mean games"),
         (["a=b", "columns=[maen]"], "Did you mean mean"),
+        (["--package", "env", "nowhere"], "holds no runs"),
         (["a=b"], "no finished run"),  # it has no checkpoint
     ],
 )
@@ -96,8 +97,9 @@ def report_of(folder, turns_of, **table):
     def games(turns):
         return np.array([(0, at < len(turns), t, 0) for at, t in enumerate(turns, 1)], dtype=GAME)
 
-    played = {g.label: {r.folder.name: games(turns_of(r)) for r in g.runs} for g in groups}
-    table = Table(Exam(Rules(), 2), played, {"den_sity": games([46, 50])}, groups[1].label, **table)
+    played = {run.folder: games(turns_of(run)) for group in groups for run in group.runs}
+    played["den_sity"] = games([46, 50])
+    table = Table(Exam(Rules(), 2), groups, played, groups[1].label, **table)
     return Report(groups, groups[1], [table], {})
 
 

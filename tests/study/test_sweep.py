@@ -25,7 +25,7 @@ from battleship.study.runs import find_runs, job_file
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
 TINY += ["validation.adjust=false"]
-SHORT = [*TINY, "steps=2048"]
+SHORT = [*TINY, "steps=512", "agent.envs=32"]
 SCORING = ["games=30", "workers=1", "adjust=false"]
 YEAR = time.strftime("%Y")
 OUT = "a=b, José (1)"
@@ -163,15 +163,24 @@ def paid(step, fatal):
         os.kill(os.getpid(), signal.SIGKILL)
     return step.hit - 1.0
 """
+DIES_ON_IMPORT = """
+import os, signal
+if os.environ["SEED"] == "is1":
+    os.kill(os.getpid(), signal.SIGKILL)
+def paid(step):
+    return step.hit - 1.0
+"""
 
 
 @pytest.mark.slow
-def test_under_submitit_a_lost_job_costs_no_other(tmp_path, capsys):
-    (tmp_path / "mine.py").write_text(KILLER)
-    own = ["reward=mine.py:paid", "reward.fatal=true,false"]
-    where = ["hydra/launcher=submitit_local", "hydra.launcher.submitit_folder=to-${reward.fatal}"]
+def test_under_submitit_a_lost_job_costs_no_other(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("submitit.Job._results_timeout_s", 1)  # how long it awaits a lost result
+    monkeypatch.setenv("SEED", "")
+    (tmp_path / "mine.py").write_text(DIES_ON_IMPORT)
+    own = ["reward=mine.py:paid", "seed=0,1", "+hydra.job.env_set.SEED=is${seed}"]
+    where = ["hydra/launcher=submitit_local", "hydra.launcher.submitit_folder=to-${seed}"]
     assert main(["train", "-m", *SHORT, *own, *where, f"out={OUT}"]) == 1
-    assert {folder.name for folder in tmp_path.glob("to-*")} == {"to-True", "to-False"}
+    assert {folder.name for folder in tmp_path.glob("to-*")} == {"to-0", "to-1"}
     assert "Its job was lost" in capsys.readouterr().err
     finished, left_out = find_runs(tmp_path / OUT)
     assert (len(finished), len(left_out)) == (1, 1)
@@ -206,6 +215,16 @@ def test_a_sweep_goes_where_it_is_told(tmp_path, planned, saved, typed, folder):
     (tmp_path / "paper.yaml").write_text(saved)
     main(["train", "experiment=paper.yaml", *typed.split(), *SHORT, "seed=0,1"])
     assert [job.folder.parent for job in planned] == [tmp_path / folder] * 2
+
+
+def test_a_sweep_finds_the_users_groups_and_hydra_settings(tmp_path, planned):
+    (tmp_path / "conf/experiment").mkdir(parents=True)
+    (tmp_path / "conf/experiment/mine.yaml").write_text(
+        "agent: {gamma: 0.25}\nhydra: {launcher: {n_jobs: 3}, sweeper: {params: {seed: '4,5'}}}"
+    )
+    main(["train", "-m", "hydra.searchpath=[file://conf]", "experiment=mine"])
+    found = [(j.data["seed"], j.data["agent"]["gamma"], j.launcher["n_jobs"]) for j in planned]
+    assert found == [(4, 0.25, 3), (5, 0.25, 3)]
 
 
 def test_each_job_has_its_own_settings_of_hydra(planned, monkeypatch):

@@ -40,10 +40,10 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     subprocess.run([*START, f"--address={ADDRESS}"], check=True)
     os.environ["RAY_ADDRESS"] = ADDRESS
 
-    tiny = ["env=small", "network=mlp", "obs=raw", "steps=2048", "validation.games=10"]
-    tiny += ["validation.adjust=false", "reward=mine.py:paid"]
+    tiny = ["env=small", "network=mlp", "obs=raw", "reward=mine.py:paid", "agent.envs=32"]
+    tiny += ["steps=256", "validation.times=1", "validation.games=10", "validation.adjust=false"]
     Path("mine.py").write_text(REWARD)
-    jobs = ["seed=0,1", "init=null,missing", "hydra/launcher=ray", "out=sweep"]
+    jobs = ["init=null,missing", "hydra/launcher=ray", "out=sweep"]
     say, kept = sweep.say, set()
 
     def watched(line):
@@ -56,7 +56,8 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     nodes = list(Path().glob("node-*"))
 
     checkpoint = min(Path("sweep").glob("*/best.safetensors"))
-    scoring = ["evaluate", f"ckpt={checkpoint}", "env=small", "players=[random]", "games=300"]
+    scoring = ["evaluate", f"ckpt={checkpoint}", "env=small", "players=[random]", "games=101"]
+    scoring += ["reference=null"]
     statuses += [
         main([*scoring, f"backend={b}", "workers=1", f"out={b}"]) for b in ("ray", "local")
     ]

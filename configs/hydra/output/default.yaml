@@ -5,3 +5,8 @@ run:
 sweep:
   dir: ""
   subdir: ""
+# Hydra fills these in only when it runs a job itself.
+job:
+  num: 0
+runtime:
+  output_dir: ${hydra.run.dir}
