@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
 from time import process_time
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.explain import explain_games
 from battleship.arena.journal import Section
-from battleship.arena.referee import BATCH, NOT_PLAYED, Game, Illegal, each_game, play_games
+from battleship.arena.referee import NOT_PLAYED, Game, Settings, each_game, play_games
 from battleship.game.board import Board
 from battleship.game.rules import Rules
 from battleship.game.strategy import Entrant, Hosted
@@ -23,28 +22,6 @@ from battleship.support.parts import summary
 
 if TYPE_CHECKING:
     from battleship.luck import Value
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How games are played. `workers`, `backend` and `journal` change the speed alone."""
-
-    seed: int = 0
-    max_turns: int | None = None
-    workers: int | None = None
-    backend: Literal["local", "ray"] = "local"
-    explain: bool = False
-    adjust: bool = False  # also score with the luck taken out
-    journal: Path | None = None  # a folder where finished games outlast an interruption
-    series: int | None = None  # one instance of a player plays so many games in a row
-    illegal: Illegal = "forfeit"  # or "waste": a move that is no cell costs only a turn
-    game_timeout: float | None = None  # the seconds that a player has for a whole game
-
-    @property
-    def chunk_size(self) -> int:
-        """The most games in a chunk. No series is split."""
-        series = self.series or 1
-        return max(BATCH // series, 1) * series
 
 
 @dataclass
@@ -148,10 +125,7 @@ def play_chunk(chunk: Chunk) -> tuple[int, Record]:
         if not isinstance(player := chunk.make(rules, 0), Hosted):
             play_games(player, boards[:1], max_turns=rules.cells)
     start = process_time()
-    how = settings.seed, settings.max_turns, chunk.first + len(games), settings.series
-    with closing(
-        each_game(chunk.make, boards, *how, settings.illegal, settings.game_timeout)
-    ) as played:
+    with closing(each_game(chunk.make, boards, settings, chunk.first + len(games))) as played:
         for game in played:
             refuse_edits(chunk.name, chunk.make)
             keep(chunk.journal, len(games), game)

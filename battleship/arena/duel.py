@@ -19,7 +19,7 @@ from battleship.arena.referee import Game
 from battleship.arena.results import DuelResults, Interval, Pairing, Standing
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate, rate_interval
-from battleship.game.placers import PlacerLike, as_placer
+from battleship.game.placer import Placer
 from battleship.game.rules import Rules
 from battleship.game.strategy import Maker
 from battleship.support.console import Progress
@@ -34,11 +34,10 @@ class Fleets:
     faults: Mapping[int, str] = field(default_factory=dict)  # why game i, from 0, has no fleet
 
 
-def dealt_fleets(games: int, seed: int, rules: Rules, placer: PlacerLike = None) -> Fleets:
+def dealt_fleets(games: int, seed: int, rules: Rules, placer: Placer) -> Fleets:
     """Fresh maps, and other ones for each seat."""
-    dealer = as_placer(placer, rules)
     return Fleets(
-        dealer.name, lambda seat: MapSet.generate(games, seed, rules, f"duel-{seat + 1}", dealer)
+        placer.name, lambda seat: MapSet.generate(games, seed, rules, f"duel-{seat + 1}", placer)
     )
 
 
@@ -84,15 +83,14 @@ def round_robin(
     rules: Rules,
     games: int,
     settings: Settings,
-    extra_shot: bool = False,
-    progress: Progress | None = None,
-    fleets: Sequence[Fleets] = (),
+    extra_shot: bool,
+    progress: Progress | None,
+    fleets: Sequence[Fleets],
 ) -> Evaluation:
     """Let each pair play `games` games. `fleets` holds how each player hides its own ships.
 
     A player plays once against all the opponents that share one `Fleets`.
     """
-    fleets = fleets or [dealt_fleets(games, settings.seed, rules)] * len(players)
     hides, names = dict(zip(players, fleets, strict=True)), list(players)
     faced = {name: list(dict.fromkeys(hides[o] for o in names if o != name)) for name in names}
 

@@ -64,12 +64,19 @@ def evaluate(
     records = [played[name] for name in players]
     baseline = played[reference[0]] if reference else None
     adjustment, lucky = None, set[str]()
-    if playing.adjust:
-        adjustment, lucky = _adjustment(list(played.values()), map_sets)
-    elif settings.adjust:
-        adjustment = Adjustment(
+    reasons = [record.unadjusted for record in played.values() if record.unadjusted]
+    if settings.adjust and placer:
+        reasons = [
             f"Luck is measured under {rules.placement} placement, not under placer={placer}."
-        )
+        ]
+    if reasons:
+        adjustment = Adjustment(unavailable=reasons[0])
+        for record in played.values():
+            record.adjusted = []
+    elif settings.adjust:
+        grids = to_grids([board for maps in map_sets for board in maps.boards])
+        odd, lucky = find_anomalies(list(played.values()), grids, rules)
+        adjustment = Adjustment(odd_maps=odd)
     rows = [
         replace(summarise(r, map_sets, baseline, settings.series), too_lucky=r.name in lucky)
         for r in records
@@ -96,24 +103,11 @@ def collect_results(
         seed=settings.seed,
         versions={"python": platform.python_version(), **versions},
         players=tuple(players),
-        max_turns=settings.max_turns or rules.turn_cap,
+        max_turns=settings.cap(rules),
         series=settings.series,
         illegal=settings.illegal,
         game_timeout=settings.game_timeout,
     )
-
-
-def _adjustment(
-    records: Sequence[Record], map_sets: Sequence[MapSet]
-) -> tuple[Adjustment, set[str]]:
-    """What stood in the way of adjusting, and the players that are too lucky."""
-    if reason := next((record.unadjusted for record in records if record.unadjusted), None):
-        for record in records:
-            record.adjusted = []
-        return Adjustment(unavailable=reason), set()
-    boards = [board for maps in map_sets for board in maps.boards]
-    odd, lucky = find_anomalies(records, to_grids(boards), boards[0].rules)
-    return Adjustment(odd_maps=odd), lucky
 
 
 def summarise(

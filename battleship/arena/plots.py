@@ -80,10 +80,10 @@ def series_curve(players: Sequence[PlayerResults], file: Path) -> None:
 
 def hiding_places(shares: Mapping[str, NDArray[np.float64]], file: Path) -> None:
     """A board for each title, with the share of maps that cover each [x, y]."""
-    figure = Figure(figsize=(3.3 * min(len(shares), 3), 3 * -(-len(shares) // 3)), dpi=130)
-    figure.set_layout_engine("constrained")
+    rows, columns = -(-len(shares) // 3), min(len(shares), 3)
+    figure = Figure(figsize=(3.3 * columns, 3 * rows), dpi=130, layout="constrained")
     for index, (title, grid) in enumerate(shares.items()):
-        axes = figure.add_subplot(-(-len(shares) // 3), min(len(shares), 3), index + 1, title=title)
+        axes = figure.add_subplot(rows, columns, index + 1, title=title)
         image = axes.imshow(grid.T, origin="lower", cmap="viridis", vmin=0)
         figure.colorbar(image, format=PercentFormatter(1, decimals=0), shrink=0.8)
         for axis in (axes.xaxis, axes.yaxis):

@@ -2,16 +2,18 @@
 
 import os
 from array import array
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
+from math import inf
+from pathlib import Path
 from time import perf_counter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from battleship.game.board import Board
-from battleship.game.rules import MISS, Result, Shot, is_whole
+from battleship.game.rules import MISS, Result, Rules, Shot, is_whole
 from battleship.game.strategy import (
     Batched,
     Hosted,
@@ -29,6 +31,7 @@ __all__ = ["Game", "play_games"]
 
 BATCH = 100  # fixed, because a network's rounding may depend on the size of its batch
 NOT_PLAYED = "not played"
+OUT_OF_TIME = "used up the {:g} s that it has for a game"
 
 Player = Strategy | Callable[..., Strategy] | str | os.PathLike[str]
 Illegal = Literal["forfeit", "waste"]
@@ -47,13 +50,38 @@ class Game:
     wasted: Sequence[int] = ()  # the turns, from 0, whose move was no cell; they aren't in `cells`
 
 
-class _Limits(NamedTuple):
-    turns: int
-    seconds: float
-    forgiving: bool  # a move that is no cell costs a turn, and not the game
+@dataclass(frozen=True)
+class Settings:
+    """How games are played. `workers`, `backend` and `journal` change the speed alone."""
 
-    def overrun(self) -> str:
-        return f"used up the {self.seconds:g} s that it has for a game"
+    seed: int = 0
+    max_turns: int | None = None
+    workers: int | None = None
+    backend: Literal["local", "ray"] = "local"
+    explain: bool = False
+    adjust: bool = False  # also score with the luck taken out
+    journal: Path | None = None  # a folder where finished games outlast an interruption
+    series: int | None = None  # one instance of a player plays so many games in a row
+    illegal: Illegal = "forfeit"  # or "waste": a move that is no cell costs only a turn
+    game_timeout: float | None = None  # the seconds that a player has for a whole game
+
+    def __post_init__(self) -> None:
+        if self.illegal not in ("forfeit", "waste"):
+            raise unknown("illegal", self.illegal, ("forfeit", "waste"))
+        if self.series is not None and not (is_whole(self.series) and self.series >= 1):
+            raise BattleshipError(
+                f"series must be a whole number of 1 or more, not {self.series!r}."
+            )
+
+    def cap(self, rules: Rules) -> int:
+        """Where a game is stopped."""
+        return rules.turn_cap if self.max_turns is None else self.max_turns
+
+    @property
+    def chunk_size(self) -> int:
+        """The most games in a chunk. No series is split."""
+        series = self.series or 1
+        return max(BATCH // series, 1) * series
 
 
 def play_games(
@@ -85,45 +113,35 @@ def play_games(
         print([game.turns for game in games])
         ```
     """
-    return list(each_game(player, maps, seed, max_turns, first, series, illegal, game_timeout))
+    settings = Settings(seed, max_turns, series=series, illegal=illegal, game_timeout=game_timeout)
+    return list(each_game(player, maps, settings, first))
 
 
 def each_game(
-    player: Player,
-    maps: Sequence[Board],
-    seed: int,
-    max_turns: int | None,
-    first: int,
-    series: int | None,
-    illegal: Illegal,
-    game_timeout: float | None,
+    player: Player, maps: Sequence[Board], settings: Settings, first: int
 ) -> Generator[Game, None, None]:
     """The games of `play_games`, each as soon as it ends."""
-    if illegal not in ("forfeit", "waste"):
-        raise unknown("illegal", illegal, ("forfeit", "waste"))
     if not maps:
         return
-    if series is not None and not (is_whole(series) and series >= 1):
-        raise BattleshipError(f"series must be a whole number of 1 or more, not {series!r}.")
-    rules = maps[0].rules
-    cap = rules.turn_cap if max_turns is None else max_turns
-    limits = _Limits(cap, game_timeout or float("inf"), illegal == "waste")
-    seeds = [derive_seed("game", seed, first + index) for index in range(len(maps))]
-    make = as_maker(player)
-    sample = make(rules, seeds[0])
-    if isinstance(sample, Hosted):
-        with ExitStack() as stack:
-            if sample is not player:
-                stack.callback(sample.close)
-            yield from _play_hosted(sample, maps, seeds, limits, series)
-    elif isinstance(sample, Batched):
+    rules, series, make = maps[0].rules, settings.series, as_maker(player)
+    seeds = [derive_seed("game", settings.seed, first + index) for index in range(len(maps))]
+    made = make(rules, seeds[0])
+    if isinstance(made, Hosted):
+        made.forgiving = settings.illegal == "waste"
+        with nullcontext() if made is player else closing(made):
+            for index, board in enumerate(maps):
+                if reason := made.prepare(seeds[index], index % series if series else None):
+                    yield Game(settings.cap(rules), False, fault=f"{NOT_PLAYED}: {reason}")
+                else:
+                    yield replace(_play(made, board, settings, made), output=made.output)
+    elif isinstance(made, Batched):
         for at in range(0, len(maps), BATCH):
-            yield from _play_batch(sample, maps[at : at + BATCH], seeds[at : at + BATCH], limits)
+            yield from _play_batch(made, maps[at : at + BATCH], seeds[at : at + BATCH], settings)
     else:
         for index, board in enumerate(maps):
-            if index % (series or 1) == 0:
-                sample = make(rules, seeds[index])
-            yield _play(sample, board, limits)
+            if index and index % (series or 1) == 0:
+                made = make(rules, seeds[index])
+            yield _play(made, board, settings)
 
 
 def _fire(board: Board, move: Any, forgiving: bool, wasted: list[int]) -> Shot:
@@ -152,9 +170,12 @@ def _record(board: Board, cap: int, seconds: float, wasted: list[int], error: st
     return Game(cap, False, cells, f"turn {turns + 1}: {error}", None, seconds, tuple(wasted))
 
 
-def _play(player: Strategy, hidden: Board, limits: _Limits, hosted: Hosted | None = None) -> Game:
+def _play(
+    player: Strategy, hidden: Board, settings: Settings, hosted: Hosted | None = None
+) -> Game:
     board, seconds, wasted = hidden.fresh(), 0.0, list[int]()
-    (cap, budget, forgiving), last, fault = limits, None, None
+    cap, budget = settings.cap(board.rules), settings.game_timeout or inf
+    forgiving, last, fault = settings.illegal == "waste", None, None
     try:
         for _ in range(cap):
             start = perf_counter()
@@ -163,7 +184,7 @@ def _play(player: Strategy, hidden: Board, limits: _Limits, hosted: Hosted | Non
             )
             seconds = hosted.seconds if hosted else seconds + perf_counter() - start
             if seconds > budget:
-                raise StrategyError(limits.overrun())
+                raise StrategyError(OUT_OF_TIME.format(budget))
             last = _fire(board, move, forgiving, wasted)
             if last.result != MISS and board.won:
                 break
@@ -172,25 +193,8 @@ def _play(player: Strategy, hidden: Board, limits: _Limits, hosted: Hosted | Non
     return _record(board, cap, seconds, wasted, fault)
 
 
-def _play_hosted(
-    program: Hosted,
-    maps: Sequence[Board],
-    seeds: Sequence[int],
-    limits: _Limits,
-    series: int | None,
-) -> Iterator[Game]:
-    program.forgiving = limits.forgiving
-    for index, (board, seed) in enumerate(zip(maps, seeds, strict=True)):
-        if reason := program.reason_to_stop():
-            yield Game(limits.turns, False, fault=f"{NOT_PLAYED}: {reason}")
-            continue
-        program.seed, program.earlier = seed, index % series if series else None
-        game = _play(program, board, limits, program)
-        yield replace(game, output=program.output)
-
-
 def _play_batch(
-    player: Batched, maps: Sequence[Board], seeds: Sequence[int], limits: _Limits
+    player: Batched, maps: Sequence[Board], seeds: Sequence[int], settings: Settings
 ) -> list[Game]:
     boards = [board.fresh() for board in maps]
     live = np.arange(len(boards), dtype=np.int64)
@@ -198,7 +202,8 @@ def _play_batch(
     seconds = np.zeros(len(boards))
     errors: dict[int, str] = {}
     wasted: list[list[int]] = [[] for _ in boards]
-    (cap, budget, forgiving), turn = limits, 0
+    cap, budget = settings.cap(maps[0].rules), settings.game_timeout or inf
+    forgiving, turn = settings.illegal == "waste", 0
     player.start_games(seeds)
     takes_ships = bool(wanted(player.next_moves, ship=None))
     while len(live) and (turn := turn + 1) <= cap:
@@ -214,7 +219,7 @@ def _play_batch(
             break
         seconds[live] += (perf_counter() - start) / len(live)
         if seconds[live[0]] > budget:  # the games that go on have all had the same share
-            errors |= dict.fromkeys(live.tolist(), limits.overrun())
+            errors |= dict.fromkeys(live.tolist(), OUT_OF_TIME.format(budget))
             break
         going: list[int] = []
         for game, move in moves:

@@ -4,13 +4,15 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import tee
 
 from joblib import cpu_count
 
-from battleship.arena.chunks import Chunk, Record, Settings, keep, on_game, play_chunk
+from battleship.arena.chunks import Chunk, Record, keep, on_game, play_chunk
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
-from battleship.game.strategy import Maker, as_entrant
+from battleship.arena.referee import Settings
+from battleship.game.strategy import Entrant, Maker
 from battleship.support.console import Progress
 from battleship.support.errors import warn
 from battleship.support.workers import run_locally, run_on_ray, stop_workers
@@ -45,13 +47,13 @@ def workers_ready(settings: Settings, networks: str | None = None) -> Iterator[N
 
 
 def _chunks(seat: int, entry: Entry, settings: Settings, journal: Journal) -> Iterator[Chunk]:
-    make, size = as_entrant(entry.make), settings.chunk_size
+    make = entry.make if isinstance(entry.make, Entrant) else Entrant(target=entry.make)
     player = entry.name, make.fingerprint, make.timeout
     how = settings.seed, settings.max_turns, settings.illegal, settings.game_timeout
     for number, maps in enumerate(entry.map_sets):
         where = number, maps.sha256, maps.boards[0].rules
-        for at in range(0, len(maps.boards), size):
-            boards = maps.boards[at : at + size]
+        for at in range(0, len(maps.boards), settings.chunk_size):
+            boards = maps.boards[at : at + settings.chunk_size]
             section = journal.section(len(boards), settings.series, player, how, where, at)
             yield Chunk(seat, entry.name, make, boards, at, settings, None, section)
 
@@ -60,28 +62,22 @@ def _say_what_is_kept(chunks: Sequence[Chunk]) -> None:
     if resumed := [chunk for chunk in chunks if chunk.journal.kept]:
         kept = sum(len(chunk.journal.kept) for chunk in resumed)
         total = sum(len(chunk.boards) for chunk in chunks)
-        text = f"Going on after an interruption: {kept:,} of {total:,} games are kept."
-        if own := dict.fromkeys(chunk.name for chunk in resumed if chunk.make.runs_own_code):
-            text += (
-                f" The source of {' and '.join(own)} looks unchanged. Any data, libraries and state"
-                f" are assumed unchanged too; if they aren't, delete {resumed[0].journal.file}"
-            )
-        warn(text)
+        names = " and ".join(dict.fromkeys(chunk.name for chunk in resumed))
+        warn(
+            f"Going on after an interruption: {kept:,} of {total:,} games are kept. The source of "
+            f"{names} looks unchanged. Any data, libraries and state are assumed unchanged too; if "
+            f"they aren't, delete {resumed[0].journal.file}"
+        )
 
 
 def _on_ray(chunks: Iterable[Chunk], here: Iterable[Chunk]) -> Parts:
     """Other machines cannot write to our journal, so a chunk's games are kept on its return."""
-    sent: deque[Chunk] = deque()
-
-    def send(chunk: Chunk) -> Chunk:
-        sent.append(chunk)
-        return replace(chunk, journal=replace(chunk.journal, file=None))
-
     yield from map(play_chunk, here)
-    for seat, part in run_on_ray(play_chunk, map(send, chunks)):
-        journal = sent.popleft().journal
+    outgoing, awaited = tee(chunks)
+    sent = (replace(chunk, journal=replace(chunk.journal, file=None)) for chunk in outgoing)
+    for (seat, part), chunk in zip(run_on_ray(play_chunk, sent), awaited, strict=True):
         for number, game in enumerate(part.games):
-            keep(journal, number, game)
+            keep(chunk.journal, number, game)
         yield seat, part
 
 

@@ -6,15 +6,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from battleship.game import drawing, marks
-from battleship.game.rules import (
-    CONTEST,
-    Result,
-    Rules,
-    RulesLike,
-    Shot,
-    as_rules,
-    is_whole,
-)
+from battleship.game.rules import CONTEST, Result, Rules, RulesLike, Shot, as_rules, is_whole
 from battleship.support.errors import BattleshipError
 
 # Millions of shots pass through `fire`, and finding a shot is far quicker than making it.
@@ -191,8 +183,8 @@ class Board:
     def __repr__(self) -> str:
         return self.text(reveal=True)
 
-    def _repr_png_(self) -> bytes:
-        return drawing.as_png(self.rules, self.history, self._owner)
+    def _repr_png_(self) -> bytes | None:
+        return drawing.as_image(self.rules, self.history, self._owner)._repr_png_()
 
 
 def unchecked_board(ships: tuple[Ship, ...], owner: dict[int, int], rules: Rules) -> Board:

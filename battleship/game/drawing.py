@@ -1,6 +1,5 @@
 """Boards as text and as pictures. (0, 0) is always the bottom left."""
 
-import io
 from collections.abc import Iterable, Mapping
 
 from PIL import Image, ImageDraw, ImageFont
@@ -54,10 +53,3 @@ def as_image(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) ->
         if y == 0:
             pen.text((u, image.height - MARGIN / 2), str(x), INK, font, "mm")
     return image
-
-
-def as_png(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) -> bytes:
-    """The picture as a PNG file's bytes."""
-    file = io.BytesIO()
-    as_image(rules, history, ships).save(file, "PNG")
-    return file.getvalue()

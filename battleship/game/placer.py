@@ -102,10 +102,7 @@ class FunctionPlacer(Placer):
     def deal(self, count: int, state: State) -> Grids:
         boards, names = [], self.part.keywords(0, rules=None, rng=None, seed=None)
         for _ in range(count):
-            seed = int(random_below(state, 2**31))
-            random.seed(seed)
-            np.random.seed(seed)  # noqa: NPY002
-            offered = {"rules": self.rules, "rng": np.random.default_rng(seed), "seed": seed}
+            offered = seeded_arguments(self.rules, int(random_below(state, 2**31)))
             with self.part.blamed():
                 fleet = self.part.target(**{name: offered[name] for name in names})
             try:
@@ -113,6 +110,13 @@ class FunctionPlacer(Placer):
             except BattleshipError as error:
                 raise self.part.fault(str(error)) from None
         return to_grids(boards) if boards else np.empty((0, self.rules.cells), dtype=np.int8)
+
+
+def seeded_arguments(rules: Rules, seed: int) -> dict[str, Any]:
+    """What a user's code may ask for. The global generators are seeded too, as it may use them."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    return {"rules": rules, "rng": np.random.default_rng(seed), "seed": seed}
 
 
 def as_board(fleet: Any, rules: Rules) -> Board:

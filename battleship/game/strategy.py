@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
+from battleship.support.files import file_hash
 from battleship.support.parts import place, summary, wanted
 
 
@@ -63,73 +64,39 @@ class Batched(Protocol):
 class Hosted(Strategy, Protocol):
     """A player that runs elsewhere. One stands for all the games, and the referee seeds each."""
 
-    seed: int  # for the next game
-    earlier: int | None  # the games before that one in its series; None if there is no series
     forgiving: bool  # whether an answer that is no move comes back as a cell off the board
     output: str | None  # the first thing that it printed in this game
     seconds: float  # spent on this game's moves
 
-    def reason_to_stop(self) -> str | None:
-        """Why more games would only waste time, if so."""
+    def prepare(self, seed: int, earlier: int | None) -> str | None:
+        """Set up a game that follows `earlier` others of its series; None if there is no series.
+
+        If more games would only waste time, it returns the reason.
+        """
 
     def close(self) -> None:
         """Release whatever runs it."""
 
 
-@runtime_checkable
-class Entrant(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class Entrant:
     """A `Maker` that also says what the arena needs to schedule its games, and to resume them."""
 
-    def __call__(self, rules: Rules, seed: int, /) -> Strategy:
-        """Make the player for a game or a series."""
+    target: Any = field(default=None, compare=False, repr=False)  # anything that `as_maker` takes
+    in_process: bool = False  # it holds the caller's own objects, which another process would lack
+    uses_torch: bool = False  # it is a network, which takes a new process seconds to load
+    timeout: float | None = None  # the seconds that it has for a move
+    sha256: str | None = field(default=None, compare=False)  # of a trained player's file
+    # A hash of its weights and its source, but not of its name. By default it matches no other.
+    fingerprint: str = field(default_factory=lambda: uuid4().hex, compare=False, repr=False)
+    sources: tuple[tuple[Path, str], ...] = field(default=(), compare=False, repr=False)  # hashed
 
-    @property
-    def in_process(self) -> bool:
-        """Whether it holds the caller's own objects, which another process would lack."""
-
-    @property
-    def uses_torch(self) -> bool:
-        """Whether it is a network, which takes a new process seconds to load."""
-
-    @property
-    def runs_own_code(self) -> bool:
-        """Whether it runs a user's code, which may depend on more than `fingerprint` covers."""
-
-    @property
-    def timeout(self) -> float | None:
-        """The seconds that it has for a move."""
-
-    @property
-    def sha256(self) -> str | None:
-        """The hash of a trained player's file."""
-
-    @property
-    def fingerprint(self) -> str:
-        """A hash of what it is, with its weights and its source, but not its name."""
+    def __call__(self, rules: Rules, seed: int) -> Strategy:
+        return as_maker(self.target)(rules, seed)
 
     def changed_file(self) -> Path | None:
-        """A source file that has been edited since the fingerprint was taken."""
-
-
-@dataclass(frozen=True)
-class _PlainEntrant:
-    """A maker of which nothing is known. Its fingerprint matches no other."""
-
-    make: Maker
-    fingerprint: str = field(default_factory=lambda: uuid4().hex)
-    in_process = uses_torch = runs_own_code = False
-    timeout = sha256 = None
-
-    def __call__(self, rules: Rules, seed: int, /) -> Strategy:
-        return as_maker(self.make)(rules, seed)
-
-    def changed_file(self) -> None:
-        return None
-
-
-def as_entrant(make: Maker) -> Entrant:
-    """Any maker as an `Entrant`."""
-    return make if isinstance(make, Entrant) else _PlainEntrant(make)
+        """A source file edited since it was hashed. A Ray node may lack some, which is no edit."""
+        return next((f for f, known in self.sources if file_hash(f) not in (known, "")), None)
 
 
 class StrategyError(BattleshipError):
@@ -147,16 +114,12 @@ def ask(player: Strategy, last: Shot | None) -> tuple[int, int]:
     """Tell a player how its last shot went (None starts a game), and get its next one."""
     if last is None:
         return player.next_move(Result.NONE)
-    return player.next_move(last.result, **names_for(player.next_move, last.result, last.sunk))
-
-
-def names_for(next_move: Callable[..., Any], result: Result, ship: int | None) -> dict[str, int]:
-    """The keywords in which a result's ship goes to this method."""
-    if ship is None:
-        return {}
-    sunk = {"sunk": ship} if result == Result.SINK else {}
-    names = wanted(next_move, ship=ship, **sunk)
-    return names | sunk if inspect.getfullargspec(next_move).varkw else names
+    names = {}
+    if last.sunk is not None:
+        sunk = {"sunk": last.sunk} if last.result == Result.SINK else {}
+        names = wanted(player.next_move, ship=last.sunk, **sunk)
+        names |= sunk if inspect.getfullargspec(player.next_move).varkw else {}
+    return player.next_move(last.result, **names)
 
 
 @singledispatch

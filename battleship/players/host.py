@@ -3,7 +3,6 @@
 import inspect
 import json
 import os
-import random
 import sys
 from collections.abc import Callable
 from dataclasses import astuple
@@ -13,7 +12,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from battleship.game.board import Board, Ship
-from battleship.game.placer import as_board
+from battleship.game.placer import as_board, seeded_arguments
 from battleship.game.rules import Result, Rules, Shot, is_whole
 from battleship.game.strategy import StrategyError, ask, describe
 from battleship.support.errors import BattleshipError
@@ -42,10 +41,9 @@ def _load(source: str, name: str) -> Callable[..., Any]:
 
 
 def new_player(strategy: Callable[..., Any], rules: Rules, seed: int) -> Any:
-    """An instance for one game. The global generators are seeded, as it may use them."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    offered = {"rules": rules, "seed": seed}
+    """An instance for one game."""
+    offered = seeded_arguments(rules, seed)
+    del offered["rng"]  # only `place` is given one
     parameters = inspect.signature(strategy).parameters.values()
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     return strategy(**offered if takes_any else wanted(strategy, **offered))
@@ -62,10 +60,7 @@ def has_place(strategy: Any) -> bool:
 
 def call_place(player: Any, rules: Rules, seed: int) -> Board:
     """A player's fleet. As for a placer function, `place` gets what it names."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    offered = {"rules": rules, "rng": np.random.default_rng(seed), "seed": seed}
-    fleet = player.place(**wanted(player.place, **offered))
+    fleet = player.place(**wanted(player.place, **seeded_arguments(rules, seed)))
     try:
         ships = as_board(fleet, rules).ships
     except BattleshipError as error:

@@ -23,8 +23,6 @@ LOAD_TIMEOUT = 30.0  # seconds for a strategy file's imports
 class HostedClass(Program):
     """A program that first says `ready`, and which of `heatmap` and `place` its class has."""
 
-    methods: Sequence[str] = ()
-
     def _await_start(self, process: LineProcess) -> None:
         answer = process.read(max(self._timeout, LOAD_TIMEOUT))
         word, *self.methods = answer.split(" ")
@@ -43,10 +41,7 @@ class HostedClass(Program):
 
     def _heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         shots = json.dumps([list(shot) for shot in history], default=int, separators=(",", ":"))
-        try:
-            answer = self.start().ask(f"heatmap {shots}", self._timeout)
-        except ProcessError as error:
-            raise self._fail(error) from None
+        answer = self._ask(f"heatmap {shots}")
         if answer.startswith("error "):
             raise StrategyError(f"Its heatmap {answer.removeprefix('error ')}")
         return np.array(answer.split(), dtype=np.float64).reshape(self._rules.width, -1)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from battleship.game.rules import Rules
 from battleship.players.names import BASELINES, PlayerLike, find_checkpoint_player, find_player
-from battleship.players.program import Program
 from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError
@@ -34,8 +33,7 @@ def line_up(
     recipes += [find_player(name, symmetry, timeout, code) for name in players]
     recipes = [recipe.snapshot() for recipe in recipes]
     for recipe in dict.fromkeys(recipes):
-        if isinstance(player := recipe.check(rules), Program) and player is not recipe.target:
-            player.close()
+        recipe.probe(rules)
     named: dict[str, Recipe] = {}
     labels = [*names, *_labels(typed, recipes)[len(names) :]]
     for name, recipe in zip(labels, recipes, strict=True):

@@ -32,7 +32,10 @@ def find_checkpoint_player(
         raise BattleshipError("ckpt= is empty. Give a checkpoint or a run folder.")
     path = user_path(text)
     target = path.absolute() if os.path.lexists(path) else path
-    return Recipe("checkpoint", (target.as_posix(),), symmetry=symmetry, code=code)
+    words, own = (target.as_posix(),), bool(code.objects)
+    return Recipe(
+        "checkpoint", words, code=code, symmetry=symmetry, uses_torch=True, in_process=own
+    )
 
 
 def find_player(
@@ -47,7 +50,7 @@ def find_player(
     if not isinstance(player, str | os.PathLike):
         if not (hasattr(player, "next_move") or callable(player)):
             raise BattleshipError(f"{player!r:.60} is no player: it has no next_move method.")
-        return Recipe("object", (title_of(player), str(id(player))), target=player)
+        return Recipe("object", (title_of(player), str(id(player))), target=player, in_process=True)
     if hasattr(player, "code"):
         return find_checkpoint_player(player, symmetry, code)
     name = os.fspath(player)
@@ -61,10 +64,7 @@ def find_player(
     if name.startswith("cmd:"):
         return Recipe("program", _command(name), Path.cwd(), timeout=timeout)
     if name.startswith("sb3:"):
-        model, at, obs = name.removeprefix("sb3:").rpartition(".zip@")
-        if not at or os.path.lexists(user_path(name.removeprefix("sb3:"))):
-            return Recipe("sb3", (_file(name.removeprefix("sb3:"), "model"),))
-        return Recipe("sb3", (_file(f"{model}.zip", "model"), anchored(obs) if ":" in obs else obs))
+        return Recipe("sb3", _model_and_observation(name.removeprefix("sb3:")), uses_torch=True)
     source, _, title = name.rpartition(":")
     if not source or name.endswith((".py", *SCRIPTS)):
         source, title = name, ""
@@ -89,6 +89,13 @@ def _file(name: str, what: str) -> str:
     if not os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on a long name
         raise BattleshipError(f"There is no {what} file {file}.")
     return str(file.absolute())
+
+
+def _model_and_observation(text: str) -> tuple[str, ...]:
+    model, at, obs = text.rpartition(".zip@")
+    if not at or os.path.lexists(user_path(text)):
+        return (_file(text, "model"),)
+    return _file(f"{model}.zip", "model"), anchored(obs) if ":" in obs else obs
 
 
 def _command(name: str) -> tuple[str, ...]:

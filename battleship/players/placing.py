@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from battleship.arena.chunks import Settings, refuse_edits
+from battleship.arena.chunks import refuse_edits
 from battleship.arena.duel import Fleets
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
-from battleship.arena.referee import BATCH, NOT_PLAYED
+from battleship.arena.referee import BATCH, NOT_PLAYED, Settings
 from battleship.game.board import Board, Ship
 from battleship.game.dealing import to_grids
 from battleship.game.placer import Placer, State
@@ -35,12 +35,11 @@ def each_fleet(
         for index, seed in enumerate(seeds):
             try:
                 if isinstance(program, Program):
-                    if index % BATCH == 0 and not program.reason_to_stop():
-                        program.hangs = 0  # as when it fires, they count within a chunk
-                    if reason := program.reason_to_stop():
+                    if reason := program.prepare(seed, index % series if series else None):
                         yield f"{NOT_PLAYED}: {reason}"
                         continue
-                    program.seed, program.earlier = seed, index % series if series else None
+                    if index % BATCH == 0:
+                        program.hangs = 0  # as when it fires, they count within a chunk
                     fleet: Board | str = program.place()
                 else:
                     if index % (series or 1) == 0:

@@ -24,6 +24,8 @@ _MOVE = re.compile(r"\s*(-?\d{1,9})(?:\s*,\s*|\s+)(-?\d{1,9})\s*", re.ASCII)
 class Program:
     """A Strategy that asks a program. After a failure, the next game starts it anew."""
 
+    methods: Sequence[str] = ()  # which of `heatmap` and `place` it is known to have
+
     def __init__(
         self,
         command: Sequence[str],
@@ -67,6 +69,7 @@ class Program:
         else:
             named = sunk if ship is None else ship
             request = result.name.lower() + ("" if named is None else f" {named}")
+        self._turn += 1
         answer = self._ask(request)
         if move := _MOVE.fullmatch(answer):
             return int(move[1]), int(move[2])
@@ -87,7 +90,6 @@ class Program:
             raise StrategyError(str(error)) from None
 
     def _ask(self, request: str) -> str:
-        self._turn += 1
         starting, process = self._process is None, self.start()
         began = perf_counter()
         try:
@@ -137,8 +139,9 @@ class Program:
         self.close()
         return StrategyError(str(error))
 
-    def reason_to_stop(self) -> str | None:
-        """Why more games would only waste time, if so."""
+    def prepare(self, seed: int, earlier: int | None) -> str | None:
+        """Set up the next game, and say why more games would only waste time, if so."""
+        self.seed, self.earlier = seed, earlier
         if self.hangs >= MAX_HANGS:
             return f"it hung {MAX_HANGS} times"
         if self._restarts >= MAX_RESTARTS:

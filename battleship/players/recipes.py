@@ -7,14 +7,12 @@ import warnings
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
 
 from battleship.baselines import BUILT_IN
 from battleship.game.rules import Rules
-from battleship.game.strategy import HasHeatmap, Strategy, StrategyError
+from battleship.game.strategy import Entrant, HasHeatmap, Strategy, StrategyError
 from battleship.players.host import has_place, new_player
-from battleship.players.hosted import HostedClass, host
+from battleship.players.hosted import host
 from battleship.players.program import SEEDS, TIMEOUT, Program
 from battleship.players.sources import SOURCES, module_files, named_files, object_hash, with_imports
 from battleship.support.code import NO_CODE, Code, source_of
@@ -24,39 +22,17 @@ from battleship.support.parts import is_source, place, summary, title_of
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Makes a player when it is called with the rules and a seed. It is an `Entrant`."""
+class Recipe(Entrant):
+    """Makes a player when it is called with the rules and a seed."""
 
-    # "baseline", "checkpoint", "sb3", "class", "program", or "object" for a class or an instance.
+    # "baseline", "checkpoint", "sb3", "class", "program", or "object" for a `target`.
     kind: str
     # The name and any prior; the path and any observation; the source and class; or the command.
     words: tuple[str, ...]
     folder: Path = Path()
     symmetry: bool | None = None
-    timeout: float | None = None
     code: Code = field(default=NO_CODE, compare=False)  # a checkpoint's own parts
-    target: Any = field(default=None, compare=False, repr=False)  # the class or the instance
     weights: bytes | None = field(default=None, compare=False, repr=False)  # see `snapshot`
-    fingerprint: str = field(default_factory=lambda: uuid4().hex, compare=False, repr=False)
-    sources: tuple[tuple[Path, str], ...] = field(default=(), compare=False, repr=False)  # hashed
-
-    @property
-    def in_process(self) -> bool:
-        """Whether it holds the caller's own objects, which another process would lack."""
-        return self.kind == "object" or bool(self.kind == "checkpoint" and self.code.objects)
-
-    @property
-    def uses_torch(self) -> bool:
-        return self.kind in ("checkpoint", "sb3")
-
-    @property
-    def runs_own_code(self) -> bool:
-        return bool(self.sources) or self.in_process or self.kind in ("class", "program")
-
-    @property
-    def sha256(self) -> str | None:
-        """The hash of a snapshot's file."""
-        return None if self.weights is None else hashlib.sha256(self.weights).hexdigest()
 
     def __call__(self, rules: Rules, seed: int, quiet: bool = True) -> Strategy:
         first, timeout = self.words[0], self.timeout or TIMEOUT
@@ -105,24 +81,24 @@ class Recipe:
             raise BattleshipError(f"{title_of(self.target)} is no player: it has no next_move.")
         return player
 
+    def probe(self, rules: Rules) -> Strategy:
+        """`check` the player, and end any process that was started for that."""
+        if isinstance(player := self.check(rules), Program) and player is not self.target:
+            player.close()
+        return player
+
     def has_heatmap(self, rules: Rules) -> bool:
         """Whether the player can show its scores. No network is loaded, and no program started."""
-        if self.kind in ("checkpoint", "sb3", "program"):
-            return self.kind != "program"
-        player = self.check(rules)
-        if isinstance(player, Program):
-            player.close()
-        return isinstance(player, HasHeatmap)
+        if self.uses_torch or self.kind == "program":
+            return self.uses_torch
+        return isinstance(self.probe(rules), HasHeatmap)
 
     def has_place(self, rules: Rules) -> bool:
         """Whether the player is a user's class or instance that hides its own fleet."""
         if self.kind not in ("class", "object"):
             return False
-        if isinstance(player := self.check(rules), Program) and player is not self.target:
-            player.close()
-        if isinstance(player, HostedClass):
-            return "place" in player.methods
-        return not isinstance(player, Program) and has_place(player)
+        player = self.probe(rules)
+        return "place" in player.methods if isinstance(player, Program) else has_place(player)
 
     def snapshot(self) -> "Recipe":
         """The player as it is now, with its fingerprint.
@@ -133,7 +109,8 @@ class Recipe:
         if self.uses_torch:
             from battleship.agents.storage.catalog import read_checkpoint
 
-            recipe = replace(self, weights=read_checkpoint(self.words[0]))
+            weights = read_checkpoint(self.words[0])
+            recipe = replace(self, weights=weights, sha256=hashlib.sha256(weights).hexdigest())
         sources, data = self._files()
         objects = [self.target] if self.kind == "object" else self.code.objects
         fingerprint = text_hash(
@@ -167,7 +144,3 @@ class Recipe:
         modules = [name for name in names if is_source(name) and not name.endswith(".py")]
         files = [*named_files(names, folder), *module_files(modules, folder)]
         return with_imports(files, folder), []
-
-    def changed_file(self) -> Path | None:
-        """A source file edited since the snapshot. A Ray node may lack some, which is no edit."""
-        return next((f for f, known in self.sources if file_hash(f) not in (known, "")), None)
