@@ -1,7 +1,7 @@
 """What the page can ask for. Each method takes a checked request and returns JSON."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
@@ -15,27 +15,13 @@ from battleship.game.placers import generate_maps
 from battleship.game.rules import CONTEST, MAX_SIDE, PRESETS, Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import derive_seed
-from battleship.web import messages
-from battleship.web.match import Match, Matches, Options
-from battleship.web.messages import (
-    Json,
-    read_history,
-    write_match,
-    write_odds,
-    write_percent,
-    write_recordings,
-    write_ships,
-)
-from battleship.web.notation import (
-    SINKS_IN_WORDS,
-    describe_rules,
-    in_words,
-    ship_letters,
-    ship_names,
-)
+from battleship.web import messages, notation
+from battleship.web.match import Match, NoSuchMatch, Options
+from battleship.web.messages import Json
 from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
 
+MAX_MATCHES = 200
 BENCHMARKS = ("popgym", "pobax")  # presets that test an agent's memory, and are no games for people
 
 
@@ -45,7 +31,7 @@ def _in_words(rules: Rules) -> Iterator[None]:
     try:
         yield
     except ImpossibleHistory as error:
-        raise ImpossibleHistory(in_words(str(error), rules), error.turn) from None
+        raise ImpossibleHistory(notation.in_words(str(error), rules), error.turn) from None
 
 
 @lru_cache(maxsize=2048)
@@ -54,7 +40,7 @@ def _odds(
 ) -> Json:
     with _in_words(rules):
         belief = posterior(history, rules, BUDGET if exact else 0, placer)
-    return write_odds(belief, history)
+    return messages.write_odds(belief, history)
 
 
 class Api:
@@ -70,7 +56,7 @@ class Api:
         self._roster, self._evaluation, self._options = roster, evaluation, options or Options()
         self._seed = secrets.randbits(128) if seed is None else seed
         self._games, self._fleets = count(), count()
-        self._matches = Matches()
+        self._matches: dict[str, Match] = {}  # by unguessable id, the least recently used first
         self._lock = Lock()
         if evaluation:
             evaluation.name_players(roster)
@@ -105,13 +91,13 @@ class Api:
         ]
         return {
             "rules": asdict(rules),
-            "summary": describe_rules(rules),
-            "ships": ship_names(rules),
+            "summary": notation.describe_rules(rules),
+            "ships": notation.ship_names(rules),
             "symbols": rules.symbols,
-            "letters": ship_letters(rules),
+            "letters": notation.ship_letters(rules),
             "presets": {n: asdict(p) for n, p in PRESETS.items() if not n.startswith(BENCHMARKS)},
             "max_side": MAX_SIDE,
-            "sinks": SINKS_IN_WORDS,
+            "sinks": notation.SINKS_IN_WORDS,
             "options": asdict(self._options),
             "players": players,
             "placers": roster.placers,
@@ -121,36 +107,42 @@ class Api:
     def random_fleet(self, request: messages.UnderRules) -> Json:
         seed = derive_seed(self._seed, next(self._fleets))
         [fleet] = generate_maps(1, seed, self._rules(request), stream="fleet")
-        return {"ships": write_ships(fleet)}
+        return {"ships": messages.write_ships(fleet)}
 
     def new_game(self, request: messages.NewGame) -> Json:
         fleet = request.board(self._rules(request))
         seed = derive_seed(self._seed, next(self._games))
-        options, after = request.options or self._options, self._matches.find(request.after)
+        options, after = request.options or self._options, self._matches.get(request.after or "")
         match = Match(self._roster, request.opponent, fleet, seed, options, after)
         with self._lock:
-            game = write_match(self._matches.add(match), match)
+            self._matches[key := secrets.token_urlsafe(16)] = match
+            if len(self._matches) > MAX_MATCHES:
+                del self._matches[next(iter(self._matches))]
+            game = messages.write_match(key, match)
         return game | {"forgotten": bool(request.after and not after)}
 
-    def game(self, _: messages.Nothing, key: str) -> Json:
+    def _act(self, key: str, action: Callable[[Match], None]) -> Json:
         with self._lock:
-            return write_match(key, self._matches.get(key))
+            if key not in self._matches:
+                raise NoSuchMatch(
+                    f"That game is gone. The server keeps the latest {MAX_MATCHES}, until it stops."
+                )
+            match = self._matches[key] = self._matches.pop(key)
+            action(match)
+            return messages.write_match(key, match)
+
+    def game(self, _: messages.Nothing, key: str) -> Json:
+        return self._act(key, lambda match: None)
 
     def fire(self, cell: messages.Cell, key: str) -> Json:
-        with self._lock:
-            match = self._matches.get(key)
-            match.fire(cell.x, cell.y)
-            return write_match(key, match)
+        return self._act(key, lambda match: match.fire(cell.x, cell.y))
 
     def resign(self, _: messages.Nothing, key: str) -> Json:
-        with self._lock:
-            match = self._matches.get(key)
-            match.resign()
-            return write_match(key, match)
+        return self._act(key, Match.resign)
 
     def watch(self, query: messages.WatchQuery) -> Json:
         rules = self._rules(query)
-        return write_recordings(
+        return messages.write_recordings(
             [self._roster.watch(name, query.map, rules) for name in query.players]
         )
 
@@ -158,17 +150,17 @@ class Api:
         if not self._evaluation:
             raise BattleshipError("There is no evaluation to replay. Start with replay=FOLDER.")
         game = self._evaluation.recording(self._roster, choice.player, choice.maps, choice.game)
-        return write_recordings([game])
+        return messages.write_recordings([game])
 
     def heatmap(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
         scores = self._roster.heatmap(query.player, history, rules, query.placer)
-        return {"percent": write_percent(scores)}
+        return {"percent": messages.write_percent(scores)}
 
     def odds(self, query: messages.OddsQuery) -> Json:
         rules = self._rules(query)
         placer = self._roster.placer(query.placer, rules) if query.placer else None
-        return _odds(read_history(query.history, rules), rules, query.exact, placer)
+        return _odds(messages.read_history(query.history, rules), rules, query.exact, placer)
 
     def advice(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
@@ -179,7 +171,7 @@ class Api:
 
     def _possible_history(self, query: messages.PlayerQuery) -> tuple[Shot, ...]:
         rules = self._rules(query)
-        history = read_history(query.history, rules)
+        history = messages.read_history(query.history, rules)
         with _in_words(rules):
             require_possible(history, rules)
         return history

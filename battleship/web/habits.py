@@ -1,7 +1,6 @@
 """What `adaptive` has learned about a person, in a form for that person."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,15 +12,15 @@ from battleship.game.spots import Floats, cover, margins, spots
 NOTABLE = 1.25  # times the usual share
 
 
-@dataclass(frozen=True)
-class Habits:
-    games: int
-    chances: Floats  # [x, y] of a ship in the next fleet
-    sentences: list[str]
+@lru_cache(maxsize=64)  # each move of a match asks again
+def learn_habits(
+    games: tuple[tuple[Shot, ...], ...], rules: Rules
+) -> tuple[int, Floats, list[str]]:
+    """From the opponent's own shots in these games.
 
-
-def learn_habits(games: Sequence[Sequence[Shot]], rules: Rules) -> Habits:
-    """From the opponent's own shots in these games."""
+    It gives the games that counted, the chance of a ship on each [x, y] of the next fleet, and a
+    sentence for each habit.
+    """
     player, table, plain = Adaptive(rules), spots(rules), usual(rules).chances
     player.remember(*games)
     memory = player.memory
@@ -40,4 +39,4 @@ def learn_habits(games: Sequence[Sequence[Shot]], rules: Rules) -> Habits:
         "You use the same fleet again.": memory.again > 0.25,
     }
     found = [sentence for sentence, holds in habits.items() if holds]
-    return Habits(memory.games, chances.clip(0, 0.9999), found)
+    return memory.games, chances.clip(0, 0.9999), found

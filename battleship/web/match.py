@@ -1,18 +1,15 @@
 """A person against a player, taking turns. The person fires first."""
 
-import secrets
-from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from battleship.game.board import Board
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Result, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.habits import Habits, learn_habits
 from battleship.web.notation import cell_name
 from battleship.web.roster import Roster
 
-MAX_MATCHES, MAX_REMEMBERED = 200, 100
+MAX_REMEMBERED = 100
 
 
 class OutOfTurn(BattleshipError):
@@ -63,20 +60,15 @@ class Match:
         self.turns = [Turn()]  # the last is the one in progress, or the one that ended the game
         self.resigned = False
         self.failure: str | None = None  # why the opponent forfeited
-        self._learns, self._past = roster.learns(opponent), list[list[Shot]]()
-        if after and self._learns and after.fleet.rules == fleet.rules:
-            self._past = [*after._past, list(after.fleet.history)][-MAX_REMEMBERED:]
+        self.learns, self._past = roster.learns(opponent), list[tuple[Shot, ...]]()
+        if after and self.learns and after.fleet.rules == fleet.rules:
+            self._past = [*after._past, tuple(after.fleet.history)][-MAX_REMEMBERED:]
         self._recording = roster.record(opponent, fleet, seed, self._past)
-        self._habits: dict[bool, Habits] = {}
 
     @property
-    def habits(self) -> Habits | None:
-        """What an opponent that learns knew at the start; once the game is over, with that too."""
-        over = self.winner is not None
-        if self._learns and over not in self._habits:
-            games = [*self._past, *[self.fleet.history] * over]
-            self._habits[over] = learn_habits(games, self.fleet.rules)
-        return self._habits.get(over)
+    def remembered(self) -> tuple[tuple[Shot, ...], ...]:
+        """The games that the opponent knew at the start; once this one is over, this one too."""
+        return (*self._past, tuple(self.fleet.history)) if self.winner else tuple(self._past)
 
     @property
     def winner(self) -> str | None:
@@ -125,31 +117,3 @@ class Match:
 
 def _was_fired_at(board: Board, x: int, y: int) -> bool:
     return any((shot.x, shot.y) == (x, y) for shot in board.history)
-
-
-class Matches:
-    """Games by unguessable id. Past the cap, the one left alone for longest is dropped."""
-
-    def __init__(self) -> None:
-        self._matches: OrderedDict[str, Match] = OrderedDict()
-
-    def add(self, match: Match) -> str:
-        """Store a game and return its id."""
-        key = secrets.token_urlsafe(16)
-        self._matches[key] = match
-        if len(self._matches) > MAX_MATCHES:
-            self._matches.popitem(last=False)
-        return key
-
-    def find(self, key: str | None) -> Match | None:
-        """The game, if it is still kept."""
-        return self._matches.get(key or "")
-
-    def get(self, key: str) -> Match:
-        """Find a game, and mark it as in use."""
-        if key not in self._matches:
-            raise NoSuchMatch(
-                f"That game is gone. The server keeps the latest {MAX_MATCHES}, until it stops."
-            )
-        self._matches.move_to_end(key)
-        return self._matches[key]

@@ -13,7 +13,7 @@ from battleship.belief import Belief
 from battleship.game.board import Board, Ship
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.habits import Habits
+from battleship.web.habits import learn_habits
 from battleship.web.match import Match, Options
 from battleship.web.notation import cell_name
 from battleship.web.roster import Recording
@@ -170,13 +170,10 @@ def write_match(key: str, match: Match) -> Json:
         "winner": match.winner,
         "resigned": match.resigned,
         "failure": match.failure,
-        "lessons": _write_habits(match.habits) if match.habits else None,
+        "lessons": _write_habits(match) if match.learns else None,
     }
 
 
-def _write_habits(habits: Habits) -> Json:
-    return {
-        "games": habits.games,
-        "percent": write_percent(habits.chances),
-        "habits": habits.sentences,
-    }
+def _write_habits(match: Match) -> Json:
+    games, chances, sentences = learn_habits(match.remembered, match.fleet.rules)
+    return {"games": games, "percent": write_percent(chances), "habits": sentences}

@@ -1,5 +1,6 @@
 """The games of a saved evaluation or duel, to look up by player and map."""
 
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
@@ -24,16 +25,11 @@ class SavedGames:
         results, replays = load_results(folder), load_replays(folder)
         self.rules, self._series = results.rules, results.series
         self._results = {player.name: player for player in results.players}
-        self._games: dict[str, dict[str, dict[int, Replay]]] = {}
-        ranked: dict[str, list[Replay]] = {}
-        for replay in replays:
-            files = self._games.setdefault(replay.player, {})
-            files.setdefault(replay.maps, {})[replay.game] = replay
-            ranked.setdefault(replay.player, []).append(replay)
-        if not ranked:
+        if not replays:
             raise BattleshipError("The evaluation holds no games.")
-        self.players = list(ranked)
-        players = [_standing(name, games) for name, games in ranked.items()]
+        self._games = {name: list(games) for name, games in groupby(replays, lambda r: r.player)}
+        self.players = list(self._games)
+        players = [_standing(name, games) for name, games in self._games.items()]
         maps = players[0]["maps"]
         # The page remembers its place under this id, so another evaluation starts afresh.
         self.summary: Json = {"id": str(derive_seed(players)), "maps": maps, "players": players}
@@ -51,18 +47,15 @@ class SavedGames:
         """A player's game. The defaults are the first file of maps, and the worst game."""
         if player not in self._games:
             raise unknown("player in the evaluation", player[:60], self.players)
-        files = self._games[player]
+        standing = self.summary["players"][self.players.index(player)]
         if game is None:
-            worst = self.summary["players"][self.players.index(player)]["worst"]
-            maps, game = worst["maps"], worst["game"]
-        maps = next(iter(files)) if maps is None else maps
-        if maps not in files:
-            raise unknown("maps", maps[:60], files)
-        games = files[maps]
-        if game not in games:
-            raise BattleshipError(f"{maps} has games {min(games)} to {max(games)}, not {game}.")
-        replay = games[game]
-        results = self._results[player]
+            maps, game = standing["worst"]["maps"], standing["worst"]["game"]
+        maps = standing["maps"][0] if maps is None else maps
+        if not (games := [replay for replay in self._games[player] if replay.maps == maps]):
+            raise unknown("maps", maps[:60], standing["maps"])
+        if not 1 <= game <= len(games):
+            raise BattleshipError(f"{maps} has games 1 to {len(games)}, not {game}.")
+        replay, results = games[game - 1], self._results[player]
         failure = None if replay.finished else _fault(results, replay)
         name, note = _heatmap_for(results, roster, self.rules)
         if name and (game - 1) % (self._series or 1):
@@ -90,9 +83,10 @@ def _fault(player: PlayerResults, replay: Replay) -> str:
 
 def _same_player(player: PlayerResults, roster: Roster) -> str | None:
     """The player on offer that was scored, or else one with its weights. Its own name is best."""
-    twins = [name for name in roster.names if roster.fingerprint(name) == player.fingerprint]
+    offered = {name: roster.as_it_is_now(name) for name in roster.names}
+    twins = [name for name in offered if offered[name].fingerprint == player.fingerprint]
     if not twins and player.sha256:
-        twins = [name for name in roster.names if roster.sha256(name) == player.sha256]
+        twins = [name for name in offered if offered[name].sha256 == player.sha256]
     return player.name if player.name in twins else next(iter(twins), None)
 
 
@@ -101,7 +95,7 @@ def _heatmap_for(
 ) -> tuple[str | None, str | None]:
     """Whose heatmap goes with an entrant's games, and what to say about it."""
     if twin := _same_player(player, roster):
-        if player.fingerprint in (None, roster.fingerprint(twin)):
+        if player.fingerprint in (None, roster.as_it_is_now(twin).fingerprint):
             return roster.heatmap_for_game(twin, rules)
         return twin, OTHER_SETTINGS
     if player.name not in roster.names:
@@ -114,7 +108,7 @@ def _heatmap_for(
 
 def _standing(name: str, games: list[Replay]) -> Json:
     maps = list(dict.fromkeys(replay.maps for replay in games))
-    games.sort(key=lambda replay: (not replay.finished, replay.turns))
+    games = sorted(games, key=lambda replay: (not replay.finished, replay.turns))
     picks = {"best": games[0], "median": games[len(games) // 2], "worst": games[-1]}
     mean = fmean(replay.turns for replay in games)
     places = {key: {"maps": pick.maps, "game": pick.game} for key, pick in picks.items()}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,14 @@ from battleship.game.board import Board
 from battleship.game.placer import Placer
 from battleship.game.placers import as_placer, generate_maps
 from battleship.game.rules import Rules, Shot
+from battleship.game.strategy import StrategyError
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player
+from battleship.players.program import Program
 from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.schema import parse
-from battleship.web.heatmaps import HeatmapPlayers
 from battleship.web.notation import describe_rules
 
 NO_HEATMAP = "This player has none"
@@ -105,7 +107,9 @@ class Roster:
             self._recipes.setdefault(name, find_player(name).snapshot())
         self.names = list(self._recipes)
         self._has_heatmap: dict[str, bool] = {}
-        self._heatmaps = HeatmapPlayers()
+        # Players that serve heatmaps. Some are processes, so each has one, for the latest rules.
+        self._live: dict[Recipe, tuple[Rules, Any]] = {}
+        self._lock = RLock()  # a player may reuse its buffers from call to call
 
     def _recipe(self, name: str) -> Recipe:
         if name not in self._recipes:
@@ -146,14 +150,10 @@ class Roster:
             return True
         return (trained.width, trained.height) == (rules.width, rules.height)
 
-    def sha256(self, name: str) -> str | None:
-        """The hash of a trained player's file."""
-        return self._recipe(name).sha256
-
-    def fingerprint(self, name: str) -> str:
-        """The hash of the player as it would play now. A class is read anew for each game."""
+    def as_it_is_now(self, name: str) -> Recipe:
+        """A player with its hashes. A class is read anew for each game, so it may have changed."""
         recipe = self._recipe(name)
-        return (recipe.snapshot() if recipe.kind == "class" else recipe).fingerprint
+        return recipe.snapshot() if recipe.kind == "class" else recipe
 
     def rename(self, name: str, title: str) -> None:
         """List a player from the command line as `title`, if that is free. Both names work."""
@@ -190,7 +190,7 @@ class Roster:
         if not self.has_heatmap(name):
             return None, NO_HEATMAP
         if recipe.kind == "class":
-            self._heatmaps.close(recipe)  # its file may have been edited since the last game
+            self.close(recipe)  # its file may have been edited since the last game
             return name, NEW_INSTANCE
         return name, NOT_RANDOMISED if recipe.words == ("robust",) else self.caveat(name, rules)
 
@@ -208,7 +208,14 @@ class Roster:
         recipe = self._recipe(name)
         if placer and self.placer(placer, rules) and self.takes_a_prior(name):
             recipe = find_player(f"{recipe.words[0]}@{placer}")
-        scores = self._heatmaps.heatmap(recipe, history, rules)
+        with self._lock:
+            if recipe not in self._live or self._live[recipe][0] != rules:
+                self.close(recipe)
+                self._live[recipe] = rules, recipe.check(rules)
+            try:
+                scores = np.array(self._live[recipe][1].heatmap(history), dtype=np.float64)
+            except StrategyError as error:
+                raise BattleshipError(f"The player failed. {str(error).rstrip('.')}.") from None
         for shot in history:
             scores[shot.x, shot.y] = 0
         return scores / (scores.max() or 1)
@@ -222,6 +229,9 @@ class Roster:
             scores[shot.x, shot.y] = -1
         return divmod(int(scores.argmax()), rules.height)
 
-    def close(self) -> None:
-        """End the processes that serve heatmaps."""
-        self._heatmaps.close()
+    def close(self, only: Recipe | None = None) -> None:
+        """End the players that serve heatmaps, or `only` one. The next heatmap starts a new one."""
+        with self._lock:
+            for recipe in [recipe for recipe in self._live if only in (None, recipe)]:
+                if isinstance(player := self._live.pop(recipe)[1], Program):
+                    player.close()

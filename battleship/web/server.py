@@ -53,8 +53,8 @@ def _refuse(_: Request, error: Exception) -> Response:
     return respond({"error": str(error)}, STATUS.get(type(error), 400))
 
 
-def create_app(api: Api) -> Starlette:
-    """The page and its API."""
+def make_server(api: Api) -> uvicorn.Server:
+    """A quiet server of the page and its API, to be started with `run([listener])`."""
     # Windows may have .js registered as plain text, which browsers refuse to run as a module.
     mimetypes.add_type("text/javascript", ".js")
     routes = [
@@ -71,11 +71,12 @@ def create_app(api: Api) -> Starlette:
         _route("POST", "/posterior", api.odds),
         _route("POST", "/advice", api.advice),
     ]
-    return Starlette(
+    app = Starlette(
         routes=[Mount("/api", routes=routes), Mount("/", StaticFiles(directory=STATIC, html=True))],
         middleware=[Middleware(LocalOnly)],
         exception_handlers={HTTPException: _refuse, BattleshipError: _refuse},
     )
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
 
 
 def listen(port: int) -> socket.socket:
@@ -95,9 +96,3 @@ def listen(port: int) -> socket.socket:
     # Connections inherit this. Without it, every answer waits 40 ms for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def make_server(api: Api) -> uvicorn.Server:
-    """A quiet server, to be started with `run([listener])`."""
-    app = create_app(api)
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))

@@ -16,7 +16,7 @@ from battleship.agents.storage import catalog
 from battleship.belief import Belief, posterior
 from battleship.cli import main
 from battleship.game.rules import PRESETS
-from battleship.web import heatmaps, match, messages
+from battleship.web import api, messages
 
 SMALL = Rules(6, 6, (4, 3, 2))
 FLEET = [asdict(ship) for ship in (Ship(0, 5, 4), Ship(5, 3, 3, False), Ship(0, 0, 2))]
@@ -104,7 +104,7 @@ def test_a_repeated_or_stray_shot_costs_no_turn(client):
 
 
 def test_the_game_left_alone_longest_is_dropped(connect, monkeypatch):
-    monkeypatch.setattr(match, "MAX_MATCHES", 2)
+    monkeypatch.setattr(api, "MAX_MATCHES", 2)
     client = connect(SMALL)
     keys = [post(client, "/games", opponent="scan", ships=FLEET)["id"] for _ in range(2)]
     client.get(f"/games/{keys[0]}")
@@ -352,8 +352,7 @@ def test_with_extra_shots_a_turn_lasts_until_a_miss_or_a_repeat(connect, tmp_pat
     assert (game["winner"], last["theirs"]) == ("you", 0)
 
 
-def test_heatmaps_under_many_rules_keep_few_processes(connect, tmp_path, monkeypatch):
-    monkeypatch.setattr(heatmaps, "MAX_PLAYERS", 1)
+def test_heatmaps_under_many_rules_keep_few_processes(connect, tmp_path):
     bot = tmp_path / "bot.py"
     bot.write_text(
         "class Bot:\n    def __init__(self, rules): self.width = rules.width\n"
