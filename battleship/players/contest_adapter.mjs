@@ -38,7 +38,8 @@ const show = (value) => String(JSON.stringify(value)).slice(0, 60);
 async function fire(player, word) {
   const move = await player.nextMove(RESULTS[word]);
   const legal = Number.isInteger(move?.x) && Number.isInteger(move?.y);
-  return legal ? `${move.x} ${move.y}` : `error returned ${show(move)}, not {x, y} in whole numbers`;
+  if (legal) return `${move.x} ${move.y}`;
+  return `illegal returned ${show(move)}, not {x, y} in whole numbers`;
 }
 
 async function place(player, [width, height, lengths, spacing, , seed]) {

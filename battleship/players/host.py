@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, TextIO
@@ -82,14 +83,11 @@ def _heatmap(player: Any, rules: Rules, shots: str) -> str:
 
 
 def _format(move: Any) -> str:
-    try:
+    with suppress(TypeError, ValueError):
         x, y = move
-    except (TypeError, ValueError):
-        x = y = None
-    if not (is_whole(x) and is_whole(y)):
-        shown = " ".join(repr(move).split())[:60]
-        raise StrategyError(f"returned {shown}, not two whole numbers (x, y)")
-    return f"{int(x)} {int(y)}"
+        if is_whole(x) and is_whole(y):
+            return f"{int(x)} {int(y)}"
+    return f"illegal returned {' '.join(repr(move).split())[:60]}, not two whole numbers (x, y)"
 
 
 def _claim_pipes() -> tuple[TextIO, TextIO]:

@@ -12,7 +12,7 @@ from battleship.game.board import Board
 from battleship.game.placer import as_board
 from battleship.game.rules import Rules, Shot
 from battleship.game.strategy import StrategyError
-from battleship.players.process import LineProcess, ProcessError
+from battleship.players.process import LineProcess
 from battleship.players.program import Program
 from battleship.support.workers import python_command
 
@@ -27,12 +27,9 @@ class HostedClass(Program):
         answer = process.read(max(self._timeout, LOAD_TIMEOUT))
         word, *self.methods = answer.split(" ")
         if word != "ready":
-            raise ProcessError(answer.removeprefix("error "))
+            raise StrategyError(answer.removeprefix("error "))
         if "heatmap" in self.methods:
             self.heatmap = self._heatmap
-
-    def _is_illegal_move(self, answer: str) -> bool:
-        return answer.startswith("error returned ")
 
     def _read_fleet(self, answer: str) -> Board:
         if answer.startswith("ships "):
@@ -41,9 +38,10 @@ class HostedClass(Program):
 
     def _heatmap(self, history: Sequence[Shot]) -> NDArray[np.float64]:
         shots = json.dumps([list(shot) for shot in history], default=int, separators=(",", ":"))
-        answer = self._ask(f"heatmap {shots}")
-        if answer.startswith("error "):
-            raise StrategyError(f"Its heatmap {answer.removeprefix('error ')}")
+        try:
+            answer = self._ask(f"heatmap {shots}")
+        except StrategyError as error:
+            raise StrategyError(f"Its heatmap {error}") from None
         return np.array(answer.split(), dtype=np.float64).reshape(self._rules.width, -1)
 
 

@@ -1,7 +1,7 @@
 """Fleets from users' own code: a strategy's `place()`, or a program that is `placer=cmd:`."""
 
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from battleship.game.spots import Grids
 from battleship.game.strategy import describe
 from battleship.players.host import call_place
 from battleship.players.names import find_player
-from battleship.players.program import SEEDS, Program
+from battleship.players.program import SEEDS
 from battleship.players.recipes import Recipe
 from battleship.support.console import Progress
 from battleship.support.errors import BattleshipError, warn
@@ -31,13 +31,13 @@ def each_fleet(
 ) -> Generator[Board | str, None, None]:
     """A fleet for each seed, or why there is none. One instance places the fleets of a series."""
     program: Any = recipe(rules, 0) if recipe.kind != "object" else None
-    try:
+    with closing(program) if program else nullcontext():
         for index, seed in enumerate(seeds):
+            if program and (reason := program.prepare(seed, index % series if series else None)):
+                yield f"{NOT_PLAYED}: {reason}"
+                continue
             try:
-                if isinstance(program, Program):
-                    if reason := program.prepare(seed, index % series if series else None):
-                        yield f"{NOT_PLAYED}: {reason}"
-                        continue
+                if program:
                     if index % BATCH == 0:
                         program.hangs = 0  # as when it fires, they count within a chunk
                     fleet: Board | str = program.place()
@@ -50,9 +50,6 @@ def each_fleet(
                 fleet = describe(error)
             refuse_edits(" ".join(recipe.words), recipe)
             yield fleet
-    finally:
-        if program:
-            program.close()
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from time import monotonic
 
 import psutil
 
+from battleship.game.strategy import StrategyError
 from battleship.support.errors import BattleshipError
 
 MAX_LINE = 16_384  # bytes; the largest board's heatmap fits
@@ -22,16 +23,12 @@ GRACE = 0.2  # seconds to exit by itself once its input is closed
 _GUARD = "import os,sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
 
 
-class ProcessError(Exception):
-    """The process is of no further use."""
-
-
-class ProcessTimeout(ProcessError):
+class ProcessTimeout(StrategyError):
     """The process did not answer in time."""
 
 
 class LineProcess:
-    """`command`, started without a shell and in a process group of its own."""
+    """`command`, started without a shell and in a process group of its own. Errors are final."""
 
     def __init__(self, command: Sequence[str], folder: Path | None = None) -> None:
         if os.name != "posix":
@@ -42,7 +39,7 @@ class LineProcess:
                 command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
             )
         except OSError as error:
-            raise ProcessError(f"could not start {command[0]}: {error.strerror}") from None
+            raise StrategyError(f"could not start {command[0]}: {error.strerror}") from None
         guard = subprocess.Popen(
             [sys.executable, "-ISc", _GUARD, str(child.pid)],
             stdin=pipe,
@@ -64,7 +61,7 @@ class LineProcess:
         try:
             os.write(self._stdin, f"{line}\n".encode())
         except BlockingIOError:
-            raise ProcessError("does not read its input") from None
+            raise StrategyError("does not read its input") from None
         except BrokenPipeError:
             pass  # reading finds out how it ended
         return self.read(timeout)
@@ -74,15 +71,15 @@ class LineProcess:
         deadline = monotonic() + timeout
         while b"\n" not in self._unread:
             if len(self._unread) > MAX_LINE:
-                raise ProcessError(f"printed {_text(self._unread[:60])!r}, a line with no end")
+                raise StrategyError(f"printed {_text(self._unread[:60])!r}, a line with no end")
             if self._stdout not in self._selector.get_map():
-                raise ProcessError(self._last_words())
+                raise StrategyError(self._last_words())
             if (left := deadline - monotonic()) <= 0:
                 raise ProcessTimeout(f"gave no answer within {timeout:g} s")
             self._receive(left)
         text, self._unread = _text(self._unread).strip(), b""
         if "\n" in text:
-            raise ProcessError(f"printed {text[:60]!r} where one line was expected")
+            raise StrategyError(f"printed {text[:60]!r} where one line was expected")
         return text
 
     def take_stderr(self) -> str:

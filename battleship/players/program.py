@@ -10,7 +10,7 @@ from battleship.game.board import Board
 from battleship.game.mapfile import parse_maps
 from battleship.game.rules import Result, Rules
 from battleship.game.strategy import StrategyError
-from battleship.players.process import LineProcess, ProcessError, ProcessTimeout
+from battleship.players.process import LineProcess, ProcessTimeout
 from battleship.support.errors import BattleshipError
 
 TIMEOUT = 5.0  # seconds for one move
@@ -50,7 +50,7 @@ class Program:
             try:
                 self._process = LineProcess(self._command, self._folder)
                 self._await_start(self._process)
-            except ProcessError as error:
+            except StrategyError as error:
                 raise self._fail(error) from None
         return self._process
 
@@ -73,17 +73,15 @@ class Program:
         answer = self._ask(request)
         if move := _MOVE.fullmatch(answer):
             return int(move[1]), int(move[2])
-        if self.forgiving and self._is_illegal_move(answer):
+        if self.forgiving:
             return -1, -1
-        if answer.startswith("error "):
-            raise StrategyError(answer.removeprefix("error "))
-        raise self._fail(ProcessError(f"printed {answer[:60]!r} where 'x y' was expected"))
+        if answer.startswith("illegal "):  # from the host of a class, which is still in step
+            raise StrategyError(answer.removeprefix("illegal "))
+        raise self._fail(StrategyError(f"printed {answer[:60]!r} where 'x y' was expected"))
 
     def place(self) -> Board:
         """Ask for a fleet. Only a program that was named as a placer may be sent this."""
         answer = self._ask(self._begin("place"))
-        if answer.startswith("error "):
-            raise StrategyError(answer.removeprefix("error "))
         try:
             return self._read_fleet(answer)
         except BattleshipError as error:
@@ -93,16 +91,16 @@ class Program:
         starting, process = self._process is None, self.start()
         began = perf_counter()
         try:
-            return process.ask(request, self._timeout)
-        except ProcessError as error:
+            answer = process.ask(request, self._timeout)
+        except StrategyError as error:
             raise self._fail(error) from None
         finally:
             self.seconds += 0.0 if starting else perf_counter() - began
             if (printed := process.take_stderr().strip()) and not self.output:
                 self.output = f"turn {self._turn}: {printed.splitlines()[0][:200]}"
-
-    def _is_illegal_move(self, answer: str) -> bool:
-        return not answer.startswith("error ")
+        if answer.startswith("error "):
+            raise StrategyError(answer.removeprefix("error "))
+        return answer
 
     def _read_fleet(self, answer: str) -> Board:
         try:
@@ -133,11 +131,11 @@ class Program:
         word = self._opening_word(word)
         return f"{word} {rules.width} {rules.height} {fleet} {spacing} {rules.sinks} {seed}"
 
-    def _fail(self, error: ProcessError) -> StrategyError:
+    def _fail(self, error: StrategyError) -> StrategyError:
         self.hangs += isinstance(error, ProcessTimeout)
         self._restarts += 1
         self.close()
-        return StrategyError(str(error))
+        return error
 
     def prepare(self, seed: int, earlier: int | None) -> str | None:
         """Set up the next game, and say why more games would only waste time, if so."""
