@@ -4,21 +4,21 @@ import json
 import re
 from typing import Any
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 MAX_BODY = 64 * 1024  # twice the longest history on the largest board
 
 # Any port, so that the page also works through an SSH tunnel.
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
-}
+HEADERS = [  # of every answer
+    ("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-cache"),
+]
 
 
 def respond(data: object, status: int = 200) -> Response:
@@ -33,15 +33,8 @@ class LocalOnly:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
-            await send(message)
-
-        app = self.app
-        if scope["type"] == "http" and (reason := _objection(Headers(scope=scope))):
-            app = respond({"error": reason}, 403)
-        await app(scope, receive, send_with_headers)
+        reason = _objection(Headers(scope=scope))
+        await (respond({"error": reason}, 403) if reason else self.app)(scope, receive, send)
 
 
 def _objection(headers: Headers) -> str | None:

@@ -12,7 +12,6 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
@@ -22,7 +21,7 @@ from battleship.belief import ImpossibleHistory
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
 from battleship.web.api import Api
-from battleship.web.guard import LocalOnly, read_json, respond
+from battleship.web.guard import HEADERS, LocalOnly, read_json, respond
 from battleship.web.match import NoSuchMatch, OutOfTurn
 from battleship.web.messages import Json
 
@@ -73,10 +72,12 @@ def make_server(api: Api) -> uvicorn.Server:
     ]
     app = Starlette(
         routes=[Mount("/api", routes=routes), Mount("/", StaticFiles(directory=STATIC, html=True))],
-        middleware=[Middleware(LocalOnly)],
         exception_handlers={HTTPException: _refuse, BattleshipError: _refuse},
     )
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+    config = uvicorn.Config(
+        LocalOnly(app), log_level="warning", lifespan="off", ws="none", headers=HEADERS
+    )
+    return uvicorn.Server(config)
 
 
 def listen(port: int) -> socket.socket:
