@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.chunks import Record
-from battleship.game.dealing import WATER, deal_grids
+from battleship.game.dealing import WATER, deal_grids, in_contact
 from battleship.game.rules import Rules
+from battleship.game.spots import Grids
 from battleship.support.seeds import random_state
-
-Grids = NDArray[np.int8]
 
 DEALT, MOST_MAPS = 20_000, 20_000  # the maps to compare with, and the most that are compared
 FALSE_ALARM = 1e-5  # for one set of maps
@@ -28,15 +27,13 @@ def _traits(grids: Grids, rules: Rules) -> dict[str, NDArray[np.generic]]:
     taken = ships != WATER
     y, x = np.mgrid[: rules.height, : rules.width]
     depth = np.minimum(np.minimum(x, rules.width - 1 - x), np.minimum(y, rules.height - 1 - y))
-    pairs = (ships[:, :, 1:], ships[:, :, :-1]), (ships[:, 1:], ships[:, :-1])
-    touch = [((a != b) & (a != WATER) & (b != WATER)).any(axis=(1, 2)) for a, b in pairs]
-    across = (pairs[0][0] == pairs[0][1]) & taken[:, :, 1:]
+    across = (ships[:, :, 1:] == ships[:, :, :-1]) & taken[:, :, 1:]
     cells = taken.reshape(len(grids), -1)
     planes = np.stack([depth == 0, depth, x, y], axis=-1).reshape(-1, 4).astype(np.float32)
     sums = cells @ planes
     return {
         "how near the edge ships lie": sums[:, :2],
-        "how often ships touch": (touch[0] | touch[1])[:, None],
+        "how often ships touch": in_contact(grids, rules)[:, None],
         "which way ships point": across.sum(axis=(1, 2))[:, None],
         "which side of the board ships favour": sums[:, 2:],
         "which cells ships favour": cells,

@@ -69,8 +69,7 @@ def _draw(evaluation: Evaluation, folder: Path) -> None:
         plots.series_curve(players, folder / "series.png")
     if not isinstance(evaluation.results, DuelResults):
         won = {r.name: r.turns[[game.finished for game in r.games]] for r in evaluation.records}
-        plots.histogram(won, players[0].games, folder / "histogram.png")
-        plots.win_curve(won, players[0].games, folder / "win_curve.png")
+        plots.distributions(won, players[0].games, folder)
 
 
 def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,47 +22,30 @@ DASHES = ("-", "--", "-.", ":")  # so that colour alone never tells two players 
 MAX_BINS = 50
 
 
-def histogram(won: Turns, games: int, file: Path) -> None:
-    """The share of games that took each number of turns."""
-    low, high = _range(won)
+def distributions(won: Turns, games: int, folder: Path) -> None:
+    """Draw histogram.png and win_curve.png. Unfinished games keep a curve below 100%."""
+    every = np.concatenate(list(won.values()))
+    low, high = (int(every.min()), int(every.max())) if len(every) else (1, 2)
     width = -(-(high - low + 1) // MAX_BINS)
-    edges = np.arange(high + 0.5, low - width, -width)[::-1]  # the last bin is a whole one
-    label = "Share of games" + (f", in bins of {width} turns" if width > 1 else "")
-    _draw(won, games, file, edges, lambda counts: counts, "Turns to win", label)
-
-
-def win_curve(won: Turns, games: int, file: Path) -> None:
-    """The share of games won by each turn. Unfinished games keep a curve below 100%."""
-    low, high = _range(won)
-    _draw(won, games, file, np.arange(low - 1, high + 2), np.cumsum, "Turn", "Games won so far")
-
-
-def _range(won: Turns) -> tuple[int, int]:
-    turns = np.concatenate(list(won.values()))
-    return (int(turns.min()), int(turns.max())) if len(turns) else (1, 2)
-
-
-def _draw(
-    won: Turns,
-    games: int,
-    file: Path,
-    edges: np.ndarray,
-    heights: Callable[[np.ndarray], np.ndarray],
-    x_label: str,
-    y_label: str,
-) -> None:
-    figure, axes = _chart(len(won))
-    labels = []
-    for index, (name, turns) in enumerate(won.items()):
-        shares = heights(np.histogram(turns, edges)[0] / games)
-        axes.step(edges, np.append(shares, shares[-1]), where="post", **_style(index))
-        labels.append(
-            _short(name) + (f" ({games - len(turns):,} unfinished)" * (len(turns) < games))
-        )
-    axes.set(xlabel=x_label, ylabel=y_label, title=f"{games:,} games for each player")
-    axes.set_ylim(bottom=0)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _finish(figure, labels, file)
+    bins = np.arange(high + 0.5, low - width, -width)[::-1]  # the last bin is a whole one
+    share = "Share of games" + (f", in bins of {width} turns" if width > 1 else "")
+    labels = [
+        _short(name) + f" ({games - len(turns):,} unfinished)" * (len(turns) < games)
+        for name, turns in won.items()
+    ]
+    for file, edges, cumulative, x_label, y_label in (
+        ("histogram.png", bins, False, "Turns to win", share),
+        ("win_curve.png", np.arange(low - 1, high + 2), True, "Turn", "Games won so far"),
+    ):
+        figure, axes = _chart(len(won))
+        for index, turns in enumerate(won.values()):
+            shares = np.histogram(turns, edges)[0] / games
+            shares = shares.cumsum() if cumulative else shares
+            axes.step(edges, np.append(shares, shares[-1]), where="post", **_style(index))
+        axes.set(xlabel=x_label, ylabel=y_label, title=f"{games:,} games for each player")
+        axes.set_ylim(bottom=0)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        _finish(figure, labels, folder / file)
 
 
 def series_curve(players: Sequence[PlayerResults], file: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from battleship.arena.referee import NOT_PLAYED
-from battleship.arena.results import Adjustment, DuelResults, Interval, PlayerResults, Results
+from battleship.arena.results import Adjustment, Difference, DuelResults, PlayerResults, Results
 from battleship.arena.stats import Estimate
 from battleship.game.benchmark_returns import BENCHMARKS
 from battleship.game.rules import PRESETS, Rules
@@ -19,8 +19,8 @@ def rules_name(rules: Rules) -> str:
     return " ".join([name, *rules.overrides(PRESETS[name])])
 
 
-def _with_margin(mean: float, interval: Interval, spec: str = ".2f") -> str:
-    return format(Estimate(mean, interval[1] - mean if interval else None), spec)
+def _mean(found: Difference | PlayerResults, spec: str = ".2f") -> str:
+    return format(Estimate(found.mean, found.ci95[1] - found.mean if found.ci95 else None), spec)
 
 
 def _number(value: float | None, spec: str) -> str:
@@ -39,7 +39,7 @@ def _return(player: PlayerResults, rules: Rules) -> dict[str, str]:
     if not (paid := player.benchmark_return):
         return {}
     spec = ".2f" if BENCHMARKS.get(rules) == "pobax" else ".3f"
-    return {"return": _with_margin(paid.mean, paid.ci95, spec)}
+    return {"return": _mean(paid, spec)}
 
 
 def _mistakes(player: PlayerResults, results: Results) -> dict[str, str]:
@@ -56,8 +56,8 @@ def _print_rows(rows: Sequence[dict[str, str]], names: int = 1) -> None:
 def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     row = {
         "player": player.name,
-        "mean": _with_margin(player.mean, player.ci95),
-        **({"adjusted": _with_margin(fair.mean, fair.ci95)} if (fair := player.adjusted) else {}),
+        "mean": _mean(player),
+        **({"adjusted": _mean(fair)} if (fair := player.adjusted) else {}),
         **_return(player, results.rules),
         "median": _number(player.median, "g"),
         "min": str(player.min),
@@ -67,7 +67,7 @@ def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     }
     if gap := player.adjusted_difference if _trusts_adjusted(results) else player.difference:
         itself = player.name == results.reference
-        row[f"vs {results.reference}"] = "-" if itself else _with_margin(gap.mean, gap.ci95, "+.2f")
+        row[f"vs {results.reference}"] = "-" if itself else _mean(gap, "+.2f")
     return row | {"ms/move": f"{player.ms_per_move:.3f}"} | _mistakes(player, results)
 
 
@@ -103,9 +103,8 @@ def print_by_rules(results: Mapping[str, Results]) -> None:
     for rules, found in results.items():
         for player in found.players:
             fair = player.adjusted if _trusts_adjusted(found) else None
-            mean = fair or player
             row = rows.setdefault(player.name, {"player": player.name})
-            row[rules + " (adjusted)" * bool(fair)] = _with_margin(mean.mean, mean.ci95)
+            row[rules + " (adjusted)" * bool(fair)] = _mean(fair or player)
     say("Mean turns to win under each of the rules:")
     _print_rows(list(rows.values()))
 
@@ -114,27 +113,19 @@ def _print_by_maps(players: Sequence[PlayerResults], names: Sequence[str]) -> No
     if len(names) < 2:
         return
     columns = [[*p.by_maps, max(p.by_maps, key=lambda part: part.mean)] for p in players]
-    rows = [
-        [name, *(_with_margin(part.mean, part.ci95) for part in parts)]
-        for name, *parts in zip([*names, "worst"], *columns, strict=True)
-    ]
+    by_name = zip([*names, "worst"], *columns, strict=True)
+    rows = [[name, *map(_mean, parts)] for name, *parts in by_name]
     print()
     print_table(["maps", *(player.name for player in players)], rows)
 
 
 def _print_by_game(players: Sequence[PlayerResults]) -> None:
-    games = len(players[0].by_game)
+    if not (games := len(players[0].by_game)):
+        return
     shown = [n for n in (1, 2, 5, 10, 20, 50, 100) if n < games] + [games]
-    if games:
-        rows = [
-            [
-                p.name,
-                *(_with_margin(p.by_game[n - 1].mean, p.by_game[n - 1].ci95, ".1f") for n in shown),
-            ]
-            for p in players
-        ]
-        print()
-        print_table(["player", *(f"game {n}" for n in shown)], rows)
+    rows = [[p.name, *(_mean(p.by_game[n - 1], ".1f") for n in shown)] for p in players]
+    print()
+    print_table(["player", *(f"game {n}" for n in shown)], rows)
 
 
 def _print_adjustment(results: Results) -> None:
@@ -210,13 +201,13 @@ def print_verdict(results: Results) -> None:
         best = min(player.mean for player in results.players)
         say(f"A tie between {' and '.join(p.name for p in results.players if p.mean == best)}.")
     else:
-        lead = _with_margin(verdict.lead.mean, verdict.lead.ci95)
+        lead = _mean(verdict.lead)
         noise = "more than noise" if verdict.clear else "within noise: other maps could reverse it"
         say(f"Winner: {verdict.winner}, {lead} turns ahead of {verdict.runner_up}.")
         say(f"The lead is {noise}.")
 
 
-def _rate(rate: float, interval: Interval) -> dict[str, str]:
+def _rate(rate: float, interval: tuple[float, float] | None) -> dict[str, str]:
     low, high = interval or (0, 1)
     return {"win rate": f"{rate:.1%}", "95% interval": f"{low:.1%} to {high:.1%}"}
 
@@ -242,9 +233,9 @@ def print_duel(results: DuelResults) -> None:
         player = players[standing.name]
         rows.append(
             {"player": player.name, "fleets": standing.fleets}
-            | {"rating": _with_margin(standing.rating, standing.rating_ci95, ".0f")}
+            | {"rating": _mean(Difference(standing.rating, standing.rating_ci95), ".0f")}
             | _rate(standing.win_rate, standing.win_rate_ci95)
-            | {"mean turns": _with_margin(player.mean, player.ci95)}
+            | {"mean turns": _mean(player)}
             | _return(player, results.rules)
             | _mistakes(player, results)
         )

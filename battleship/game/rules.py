@@ -55,9 +55,7 @@ class Rules:
     height: int = 10
     fleet: tuple[int, ...] = CONTEST_FLEET
     touching: bool = True  # False keeps ships apart, at corners too
-    sinks: str = (
-        "anonymous"  # or "named" (says which ship), "hits" (so do hits), "silent" (no sink)
-    )
+    sinks: str = "anonymous"  # or "named" (says which ship), "hits" (so do hits), "silent" (none)
     placement: str = "sequential"  # longest ship first; or "uniform" over whole layouts
 
     def __post_init__(self) -> None:
@@ -74,10 +72,7 @@ class Rules:
         object.__setattr__(self, "fleet", tuple(map(int, fleet)))
         if not isinstance(self.touching, bool):
             raise BattleshipError(f"touching must be true or false, not {self.touching!r}.")
-        for name, choices in (
-            ("sinks", SINKS),
-            ("placement", ("sequential", "uniform")),
-        ):
+        for name, choices in (("sinks", SINKS), ("placement", ("sequential", "uniform"))):
             if getattr(self, name) not in choices:
                 raise unknown(name, getattr(self, name), choices)
         fits = fleet_fits(self.width, self.height, self.fleet, self.touching)

@@ -10,5 +10,5 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    for name in ("histogram", "win_curve", "series_curve"):
+    for name in ("distributions", "series_curve"):
         monkeypatch.setattr(plots, name, lambda *_: None)

@@ -116,9 +116,9 @@ def test_odd_paths_stay_text(name, capsys):
 
 def test_plots_take_odd_names_and_players_that_never_win():
     won = {"_a $\\nope$ 地图": np.array([], dtype=int)}
-    for plot in (plots.histogram, plots.win_curve):
-        plot(won, 5, Path("plot.png"))
-        assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
+    plots.distributions(won, 5, Path())
+    for file in ("histogram.png", "win_curve.png"):
+        assert Path(file).read_bytes().startswith(b"\x89PNG")
 
 
 def test_map_files_come_from_folders_patterns_and_lists(monkeypatch):
