@@ -11,6 +11,7 @@ from scipy import stats
 
 import battleship
 from battleship import Board, Result, Rules, Ship, generate_maps, save_maps
+from battleship.arena import plots
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate
 from battleship.cli import main
@@ -108,8 +109,9 @@ def test_no_series_is_split_between_chunks_or_map_sets():
     assert [game.mean for game in scores.results.players[0].by_game] == [*range(1, 8)]
 
 
-def test_intervals_are_over_series_and_a_plot_is_drawn(capsys):
-    options = ["env=small", "players=[adaptive]", "reference=null", "games=40", "workers=1"]
+def test_intervals_are_over_series_and_a_plot_is_drawn(capsys, monkeypatch):
+    monkeypatch.setattr(plots, "distributions", lambda *_: None)
+    options = ["env=small", "players=[parity]", "reference=null", "games=40", "workers=1"]
     assert main(["evaluate", *options, "series=5", "placer=edges", "out=out"]) == 0
     results = json.loads(Path("out/results.json").read_text())
     games = np.reshape(read_turns("out"), (8, 5))

@@ -117,10 +117,10 @@ def test_a_flood_on_stderr_does_no_harm():
 
 def test_a_hang_is_reported_and_the_others_stand_and_nothing_is_left(capsys):
     name = program(SPAWN_AND_HANG.format(escape=True))
-    options = ["games=150", "env=small", "timeout=2", "workers=1", "reference=null"]
+    options = ["games=150", "env=small", "timeout=1", "workers=1", "reference=null"]
     assert main(["evaluate", f"players=[{name},parity]", *options]) == 0
     output = capsys.readouterr().out
-    assert "built-in, map 3, turn 3: gave no answer within 2 s" in output
+    assert "built-in, map 3, turn 3: gave no answer within 1 s" in output
     assert "150 of 150 games unfinished" in output
     assert "147 games not played: it hung 3 times" in output
     assert next(line for line in output.splitlines() if line.startswith("parity")).endswith(" 0")

@@ -4,6 +4,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from battleship import Rules
+from battleship.arena import folder
 from battleship.cli import main
 from battleship.web.api import Api
 from battleship.web.replays import SavedGames
@@ -34,11 +35,16 @@ def serving():
     return run
 
 
+@pytest.fixture
+def no_plots(monkeypatch):
+    monkeypatch.setattr(folder, "_draw", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def scores(tmp_path_factory):
     """An evaluation of two players on twelve small maps."""
-    folder = tmp_path_factory.mktemp("evaluation")
-    maps, out = folder / "maps.json", folder / "scores"
+    place = tmp_path_factory.mktemp("evaluation")
+    maps, out = place / "maps.json", place / "scores"
     assert main(["maps", "env=small", "count=12", f"out={maps}"]) == 0
     options = ["env=small", "players=[density,scan]", f"maps={maps}", f"out={out}"]
     assert main(["evaluate", *options]) == 0

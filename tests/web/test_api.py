@@ -219,19 +219,18 @@ def test_only_the_local_page_is_answered(client, headers, status):
     assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
-def test_the_posterior_matches_a_count_by_hand(connect):
+def test_the_posterior_matches_a_count_by_hand(client):
     # A 2-ship through the hit at B1 of a 3x2 board lies left, right or up from it.
-    client = connect(Rules(3, 2, (2,)))
-    odds = post(client, "/posterior", history=[shot(1, 0, "hit")])
+    odds = post(client, "/posterior", rules=asdict(Rules(3, 2, (2,))), history=[shot(1, 0, "hit")])
     assert (odds["exact"], odds["count"]) == (True, "3")
     assert odds["percent"] == [[33.33, 0], [100, 33.33], [33.33, 0]]
 
 
 @pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
-def test_following_the_advice_wins_well_before_the_board_runs_out(connect, sinks):
+def test_following_the_advice_wins_well_before_the_board_runs_out(client, sinks):
     rules = Rules(7, 6, (4, 3, 2), sinks=sinks)
-    client, board, history = connect(rules), board_of(FLEET, rules), []
-    while cell := post(client, "/advice", player="champion", history=history)["shot"]:
+    board, history, query = board_of(FLEET, rules), [], {"rules": asdict(rules)}
+    while cell := post(client, "/advice", player="champion", history=history, **query)["shot"]:
         result = board.fire(**cell).name.lower()
         history.append(shot(**cell, result=result, sunk=board.history[-1].sunk))
     assert board.won
@@ -252,9 +251,9 @@ def test_an_impossible_result_is_explained(client, history, turn, cell):
     assert cell in response.json()["error"]
 
 
-def test_advice_notices_ships_that_fit_alone_but_not_together(connect):
-    client = connect(Rules(3, 2, (3, 3)))
-    response = client.post("/advice", json={"player": "density", "history": [shot(0, 0, "miss")]})
+def test_advice_notices_ships_that_fit_alone_but_not_together(client):
+    query = {"player": "density", "history": [shot(0, 0, "miss")]}
+    response = client.post("/advice", json=query | {"rules": asdict(Rules(3, 2, (3, 3)))})
     assert response.status_code == 422
 
 
@@ -293,6 +292,7 @@ def test_every_game_of_an_evaluation_replays(connect, scores):
     assert "not 99" in missing.json()["error"]
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connect, tmp_path):
     run = Path(__file__).parents[1] / "fixtures" / "run-format-1"
     maps, out = tmp_path / "maps.json", tmp_path / "scores"
@@ -440,6 +440,7 @@ def test_a_game_says_when_the_one_before_it_is_forgotten(client):
     assert (first["forgotten"], second["forgotten"]) == (True, False)
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_replay_knows_players_by_what_they_are_and_not_by_name(connect, tmp_path):
     entrants = ["players=[density,adaptive]", "names=[posterior,Bo]", "series=2", "games=4"]
     assert main(["evaluate", "env=small", *entrants, "workers=1", f"out={tmp_path / 'a'}"]) == 0
@@ -455,6 +456,7 @@ def test_replay_knows_players_by_what_they_are_and_not_by_name(connect, tmp_path
     assert "earlier games" in heatmap("Bo", 4)[1]
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_an_edited_bot_has_its_new_heatmap_in_watch_and_none_in_replay(connect, tmp_path):
     bot, source = (
         tmp_path / "bot.py",

@@ -3,7 +3,7 @@ import json
 
 from playwright.sync_api import expect
 
-from battleship.cli import main
+from battleship import Rules, duel
 from browser.steps import (
     choose,
     headline,
@@ -11,18 +11,23 @@ from browser.steps import (
     press,
 )
 
-# Both fire from left to right, so the one that hides on the left loses.
-HIDER = """
+
 class Left:
+    """Both fire from left to right, so the one that hides on the left loses."""
+
     x = -1
-    def place(self): return [(0, 0, 1, True)]
+
+    def place(self):
+        return [(0, 0, 1, True)]
+
     def next_move(self, result):
         self.x += 1
         return self.x, 0
 
+
 class Right(Left):
-    def place(self): return [(2, 0, 1, True)]
-"""
+    def place(self):
+        return [(2, 0, 1, True)]
 
 
 def test_replay_opens_on_the_worst_game(site, visit):
@@ -60,11 +65,7 @@ def test_replay_knows_checkpoints_by_their_hash_and_says_why_a_game_stopped(site
 
 
 def test_a_duel_shows_each_players_own_opponents_and_who_won(serving, visit, tmp_path):
-    (tmp_path / "hide.py").write_text(HIDER)
-    ann, bo = (f"{tmp_path / 'hide.py'}:{name}" for name in ("Left", "Right"))
-    rules = ["env.width=3", "env.height=1", "env.fleet=[1]"]
-    entrants = [f"players=[{ann},{bo}]", "names=[Ann,Bo]", "games=2", "workers=1"]
-    assert main(["duel", *rules, *entrants, f"out={tmp_path / 'cup'}"]) == 0
+    duel({"Ann": Left, "Bo": Right}, env=Rules(3, 1, (1,)), games=2, out=str(tmp_path / "cup"))
     with serving(replay=tmp_path / "cup") as url:
         page = visit("", url=url)
         for player, ending in (("Ann", "3 turnsLost to Bo."), ("Bo", "1 turnWon against Ann.")):
