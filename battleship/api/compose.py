@@ -46,7 +46,7 @@ PLAIN = Lookup()
 
 
 @contextmanager
-def worded_for_users() -> Iterator[None]:
+def one_line_errors() -> Iterator[None]:
     """Turn Hydra's and OmegaConf's complaints into one line."""
     try:
         yield
@@ -80,7 +80,7 @@ class Composed:
 
     def get(self, key: str, missing: Any = None) -> Any:
         """One value, as plain data."""
-        with worded_for_users(), hydra_resolver(self.config):
+        with one_line_errors(), hydra_resolver(self.config):
             node = OmegaConf.select(self.config, key, default=missing)
             return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
 
@@ -139,15 +139,16 @@ def for_hydra(
     """Start Hydra. Gives it, the overrides that it is to apply, and the values that are left."""
     values = dict(values)
     folders = [*lookup.folders, *(values.pop("hydra.searchpath", None) or ())]
-    with worded_for_users(), hydra_session(folders) as session:
+    with one_line_errors(), hydra_session(folders) as session:
         groups, overrides = session.loader.list_groups(""), []
         for word in words:
             # `++` lets a typo through, so that the schema can name the nearest real key.
             as_typed = key_of(word).startswith(("~", "hydra")) or key_of(word) in groups
             overrides.append(word if as_typed else f"++{word.lstrip('+')}")
         for key, value in list(values.items()):
-            users = key in groups and value in session.loader.get_group_options(key)
-            if (key in GROUPS or key.startswith("hydra/") or users) and values.pop(key) is not None:
+            ours = key in GROUPS or key.startswith("hydra/")
+            chooses = ours or (key in groups and value in session.loader.get_group_options(key))
+            if chooses and values.pop(key) is not None:
                 overrides.append(f"{key}={_choose(key, value, session, values)}")
         yield session, overrides, values
 

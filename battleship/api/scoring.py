@@ -34,6 +34,7 @@ from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
+from battleship.support.parts import wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections, stop_workers
 
@@ -86,15 +87,9 @@ class ArenaConfig:
         return user_path(self.out) if self.out else None
 
     def settings(self) -> Settings:
-        """How the games are played."""
-        how = self.seed or 0, self.max_turns, self.workers, self.backend
-        return Settings(
-            *how,
-            journal=self.folder,
-            series=self.series,
-            illegal=self.illegal,
-            game_timeout=self.game_timeout,
-        )
+        """How the games are played. Each setting that has a key of its name takes its value."""
+        keys = wanted(Settings, **vars(self))
+        return replace(Settings(**keys), seed=self.seed or 0, journal=self.folder)
 
     @property
     def fresh_games(self) -> int:
@@ -271,10 +266,8 @@ def score(
     ready = {name: (_map_sets(c), c.entrants(DEFAULT_PLAYERS)) for name, c in configs.items()}
     with arena_session([each.folder for each in configs.values()], config.overwrite):
         for name, (map_sets, players) in ready.items():
-            each = configs[name]
-            settings = replace(each.settings(), explain=each.explain, adjust=each.adjust)
+            settings, reference = configs[name].settings(), _reference(configs[name], players)
             with console.progress_bar(progress) as bar:
-                reference = _reference(each, players)
                 played = evaluation.evaluate(players, map_sets, settings, reference, bar)
             scores[name] = Scores(played, config.draw)
         result = scores if config.more_envs else scores[name]

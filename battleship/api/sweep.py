@@ -21,7 +21,7 @@ from battleship.api.job import Job
 from battleship.api.launchers import find_launcher
 from battleship.api.overrides import GROUPS, TEXTS, exists, key_of, read_overrides, split_list
 from battleship.api.run_spec import code_words, spec_from_data
-from battleship.study.runs import JOBS, earlier_recipes, note_overrides, read_run, telling
+from battleship.study.runs import JOBS, earlier_configs, identifying, note_overrides, read_run
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
@@ -75,7 +75,7 @@ def _plan(
 ) -> tuple[list[Job], dict[str, str], list[str]]:
     """The jobs, why any combination is invalid, and the `code=` that playing the runs needs."""
     jobs: dict[Path, Job] = {}
-    invalid, parts, earlier = {}, [], earlier_recipes(sweep)
+    invalid, parts, earlier = {}, [], earlier_configs(sweep)
     stop = sweep / JOBS / f"{uuid.uuid4().hex}.stop"
     for number, chosen in enumerate(product(*axes)):
         swept = [word for word, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
@@ -83,7 +83,7 @@ def _plan(
         try:
             place = f"hydra.sweep.dir={sweep}", f"hydra.job.num={number}"
             composed = compose("train", [*chosen, *place], lookup)
-            data = with_earlier_defaults(composed, typed, earlier[frozenset(telling(typed))])
+            data = with_earlier_defaults(composed, typed, earlier[frozenset(identifying(typed))])
             data["threads"] = data["threads"] or 1
             OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
             how = composed.get("hydra.job.env_set"), composed.get("hydra.launcher")

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,11 +19,11 @@ from battleship.players.names import find_checkpoint_player
 from battleship.players.recipes import Recipe
 from battleship.study.report import Report
 from battleship.study.runs import Group, Run, choose_reference, find_runs, group_runs, new_labels
-from battleship.study.scores import Exam, GameRows, sit
-from battleship.study.table import Table, find_column
+from battleship.study.scores import EvalSet, GameRows, play_cached
+from battleship.study.table import COLUMNS, Table
 from battleship.support import console
 from battleship.support.code import Code
-from battleship.support.errors import BattleshipError, warn
+from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path, write_atomically
 from battleship.support.workers import run_locally
 
@@ -81,12 +80,12 @@ def _is_folder(argument: str) -> bool:
     )
 
 
-def _exams(
+def _eval_sets(
     config: ReportConfig, runs: Sequence[Run], progress: console.Progress
-) -> dict[Exam, list[Run]]:
-    """An exam for each set of rules, with the runs that sit it."""
+) -> dict[EvalSet, list[Path | str]]:
+    """The games for each set of rules, with the folders of the runs that are to play them."""
     asked = [config.env, *config.more_envs] if config.env else []
-    exams = {}
+    eval_sets: dict[EvalSet, list[Path | str]] = {}
     for rules in dict.fromkeys(asked or [rules for run in runs for rules in run.rules]):
         if adjusted := config.adjust:
             try:  # a value that is missing is learned here, and not in each worker
@@ -94,11 +93,12 @@ def _exams(
             except luck.Unavailable as reason:
                 warn(f"Some scores are plain. {reason}")
                 adjusted = False
-        sitting = [run for run in runs if asked or rules in run.rules]
-        caps = {run.max_turns if rules in run.rules else None for run in sitting}
+        players = [run for run in runs if asked or rules in run.rules]
+        caps = {run.max_turns if rules in run.rules else None for run in players}
         cap = caps.pop() if len(caps) == 1 else None  # one table has one cap
-        exams[Exam(rules, config.games, config.seed, adjusted, cap)] = sitting
-    return exams
+        eval_set = EvalSet(rules, config.games, config.seed, adjusted, cap)
+        eval_sets[eval_set] = [run.folder for run in players]
+    return eval_sets
 
 
 def _play(
@@ -106,33 +106,35 @@ def _play(
     runs: Sequence[Run],
     baselines: Mapping[str, Recipe],
     left_out: dict[str, str],
-) -> dict[Exam, dict[Path | str, GameRows]]:
-    """Each exam's games, by a run's folder or a baseline's name. Who cannot play is `left_out`."""
+) -> dict[EvalSet, dict[Path | str, GameRows]]:
+    """Each set's games, by a run's folder or a baseline's name. Who cannot play is `left_out`."""
     players: dict[Path | str, Recipe] = dict(baselines.items())
     for run in runs:
         file = run.folder / f"{config.checkpoint}.safetensors"
         players[run.folder] = find_checkpoint_player(file, code=Code.of(config.code))
+    cache = runs[0].folder.parent / ".scores"
     with console.progress_bar() as progress:
-        exams = _exams(config, runs, progress)
-        entries: list[tuple[Exam, Path | str]] = [(e, r.folder) for e in exams for r in exams[e]]
-        entries += product(exams, baselines)
-        tasks = [(exam, players[who]) for exam, who in entries]
+        eval_sets = _eval_sets(config, runs, progress)
+        entries = [(each, who) for each in eval_sets for who in (*eval_sets[each], *baselines)]
+        tasks = [(eval_set, players[who]) for eval_set, who in entries]
         workers = min(config.workers or cpu_count(), len(tasks))
-        scored = run_locally(partial(sit, runs[0].folder.parent / ".scores"), tasks, workers)
-        played: dict[Exam, dict[Path | str, GameRows]] = {exam: {} for exam in exams}
-        for done, ((exam, who), games) in enumerate(zip(entries, scored, strict=True), 1):
+        scored = run_locally(partial(play_cached, cache), tasks, workers)
+        played: dict[EvalSet, dict[Path | str, GameRows]] = {eval_set: {} for eval_set in eval_sets}
+        for done, ((eval_set, who), games) in enumerate(zip(entries, scored, strict=True), 1):
             if isinstance(games, str):
-                where = f" under env={rules_name(exam.rules)}" if len(exams) > 1 else ""
+                where = f" under env={rules_name(eval_set.rules)}" if len(eval_sets) > 1 else ""
                 left_out[getattr(who, "name", str(who)) + where] = games
             else:
-                played[exam][who] = games
+                played[eval_set][who] = games
             progress("players scored", done, len(tasks))
     return played
 
 
 def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> Report | None:
     # A typo shouldn't wait for the games.
-    columns, groups = list(map(find_column, config.columns)), group_runs(runs)
+    if wrong := [name for name in config.columns if name not in COLUMNS]:
+        raise unknown("column", wrong[0], COLUMNS)
+    groups = group_runs(runs)
     baselines = line_up(config.baselines, config.env or runs[0].rules[0], code=Code.of(config.code))
     names = new_labels([*(g.label for g in groups), *baselines], config.labels, len(groups))
     asked = {new: old for old, new in names.items()}.get(config.reference or "", config.reference)
@@ -149,7 +151,7 @@ def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> 
     if config.reference and reference not in [group.label for group in groups]:
         warn(f"No run of the reference, {reference}, could be scored.")
     first = next((group for group in groups if group.label == reference), groups[0])
-    tables = [Table(exam, groups, games, first.label, columns) for exam, games in played.items()]
+    tables = [Table(each, groups, played[each], first.label, config.columns) for each in played]
     return Report(groups, first, [t for t in tables if t.played], left_out, config.checkpoint)
 
 

@@ -72,7 +72,7 @@ class Report:
         lines = {  # only under the rules of the reference's own validations
             name: float(games["score"].mean())
             for table in self.tables
-            if (table.exam.rules,) == self.reference.runs[0].rules
+            if (table.eval_set.rules,) == self.reference.runs[0].rules
             for name, games in table.baselines.items()
         }
         curves = draw_curves(self.groups, self.reference, lines)

@@ -67,21 +67,21 @@ def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
         write_atomically(file, json.dumps(note).encode())
 
 
-def telling(overrides: Sequence[str]) -> tuple[str, ...]:
+def identifying(overrides: Sequence[str]) -> tuple[str, ...]:
     """The overrides that decide what is learned, the seed apart."""
     return tuple(o for o in overrides if o.split("=")[0] not in ("seed", "code", *INCIDENTAL))
 
 
-def earlier_recipes(sweep: Path) -> dict[frozenset[str], list[dict[str, Any]]]:
+def earlier_configs(sweep: Path) -> dict[frozenset[str], list[dict[str, Any]]]:
     """The configs that some overrides gave under another version, with its own defaults."""
-    recipes = defaultdict(list)
+    configs = defaultdict(list)
     for file in sorted(sweep.glob(f"{JOBS}/*.json")):
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             note = json.loads(file.read_bytes())
             if note.get("version") != VERSION:
                 config = json.loads((sweep / file.stem / "config.json").read_bytes())
-                recipes[frozenset(telling(note["overrides"]))].append(dict(config))
-    return recipes
+                configs[frozenset(identifying(note["overrides"]))].append(dict(config))
+    return configs
 
 
 def _settings(config: Mapping[str, Any]) -> dict[str, str]:
@@ -159,7 +159,7 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
 def _typed_labels(runs: Sequence[Run]) -> list[str]:
     if any(run.overrides is None for run in runs):
         return []
-    typed = [telling(run.overrides or ()) for run in runs]
+    typed = [identifying(run.overrides or ()) for run in runs]
     return [
         " ".join(item for item in own if not all(item in other for other in typed)) or DEFAULT
         for own in typed

@@ -29,7 +29,7 @@ _maps = lru_cache(maxsize=4)(partial(generate_maps, stream="report"))
 
 
 @dataclass(frozen=True)
-class Exam:
+class EvalSet:
     """The games that everyone in one table plays."""
 
     rules: Rules
@@ -39,23 +39,25 @@ class Exam:
     max_turns: int | None = None
 
 
-def sit(cache: Path, entry: tuple[Exam, Recipe]) -> GameRows | str:
+def play_cached(cache: Path, entry: tuple[EvalSet, Recipe]) -> GameRows | str:
     """One row for each map, or why the player cannot play."""
-    exam, recipe = entry
+    eval_set, recipe = entry
     try:
         recipe = recipe.snapshot()
-        file = cache / f"{derive_seed(recipe.fingerprint, exam, VERSION):016x}.npz"
+        file = cache / f"{derive_seed(recipe.fingerprint, eval_set, VERSION):016x}.npz"
         with suppress(OSError, ValueError, EOFError, KeyError, BadZipFile), np.load(file) as stored:
             return stored["games"]
-        recipe(exam.rules, exam.seed)
+        recipe(eval_set.rules, eval_set.seed)
     except (BattleshipError, OSError) as error:
         return str(error).rstrip(".")
-    maps = _maps(exam.games, exam.seed, exam.rules)
-    games = play_games(recipe, maps, exam.seed, exam.max_turns)
+    maps = _maps(eval_set.games, eval_set.seed, eval_set.rules)
+    games = play_games(recipe, maps, eval_set.seed, eval_set.max_turns)
     rows = np.array([(game.turns, game.finished, game.turns, 0) for game in games], dtype=GAME)
     rows["return"] = list(map(benchmark_return, maps, (game.cells for game in games)))
-    if exam.adjusted:
-        rows["score"] = luck.adjusted_turns(luck.value_for(exam.rules), maps, games, exam.seed)
+    if eval_set.adjusted:
+        rows["score"] = luck.adjusted_turns(
+            luck.value_for(eval_set.rules), maps, games, eval_set.seed
+        )
     np.savez(data := io.BytesIO(), games=rows)  # unlike a bare array, it has a checksum
     with suppress(BattleshipError):  # a read-only sweep is only slower
         write_atomically(file, data.getvalue())

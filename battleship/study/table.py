@@ -13,8 +13,7 @@ from battleship.arena.tables import rules_name
 from battleship.game.benchmark_returns import BENCHMARKS
 from battleship.study import stats
 from battleship.study.runs import Group
-from battleship.study.scores import Exam, GameRows
-from battleship.support.errors import unknown
+from battleship.study.scores import EvalSet, GameRows
 
 Row = dict[str, Any]  # a group's figures, by the columns of groups.csv; a baseline has only some
 
@@ -41,14 +40,6 @@ COLUMNS = {
 }
 
 
-def find_column(name: str) -> str:
-    """A column by its name or its header."""
-    for column, (header, _) in COLUMNS.items():
-        if name.lower() in (column, header.lower()):
-            return column
-    raise unknown("column", name, COLUMNS)
-
-
 def _cells(row: Row) -> dict[str, str]:
     """A row's text in each of `COLUMNS`."""
 
@@ -70,9 +61,9 @@ def _cells(row: Row) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Table:
-    """Who sat one exam, and their games."""
+    """The groups and baselines that played one set of games, and how they did."""
 
-    exam: Exam
+    eval_set: EvalSet
     groups: Sequence[Group]
     games: Mapping[Path | str, GameRows]  # by a run's folder or a baseline's name
     reference: str  # a label, which may be of a group that didn't play under these rules
@@ -80,18 +71,18 @@ class Table:
 
     @property
     def env(self) -> str:
-        return rules_name(self.exam.rules)
+        return rules_name(self.eval_set.rules)
 
     @property
     def title(self) -> str:
         """What the figures are, in words."""
-        measure = "Luck-adjusted" if self.exam.adjusted else "Plain"
-        cap = f", up to {self.exam.max_turns} turns" if self.exam.max_turns else ""
-        return f"{measure} turns to win on {self.exam.games:,} maps, env={self.env}{cap}"
+        measure = "Luck-adjusted" if self.eval_set.adjusted else "Plain"
+        cap = f", up to {self.eval_set.max_turns} turns" if self.eval_set.max_turns else ""
+        return f"{measure} turns to win on {self.eval_set.games:,} maps, env={self.env}{cap}"
 
     @property
     def columns(self) -> Sequence[str]:
-        benchmark = self.exam.rules in BENCHMARKS
+        benchmark = self.eval_set.rules in BENCHMARKS
         return self.chosen or [name for name in COLUMNS if benchmark or name != "return"]
 
     @property
@@ -122,7 +113,7 @@ class Table:
         games = self.games[name]
         score, lost = Estimate.of(games["score"]), (~games["finished"]).sum()
         row = {"group": name, "mean": score.mean, "maps_margin": score.margin, "unfinished": lost}
-        if self.exam.rules in BENCHMARKS:
+        if self.eval_set.rules in BENCHMARKS:
             paid = Estimate.of(games["return"])
             row |= {"benchmark_return": paid.mean, "benchmark_return_margin": paid.margin}
         return row
@@ -137,7 +128,7 @@ class Table:
             base = self.played[self.reference]["score"]
             gap = stats.difference(turns, base)
             chance = stats.probability_of_improvement(scores, base.mean(axis=1))
-        if self.exam.rules in BENCHMARKS:
+        if self.eval_set.rules in BENCHMARKS:
             paid = stats.difference(returns, np.zeros_like(returns))
         return {
             "group": label,
@@ -154,7 +145,7 @@ class Table:
             "probability_of_improvement": chance,
             "unfinished": (~played["finished"]).sum(),
             "worst": scores.max(),
-            "adjusted": self.exam.adjusted,  # whether the luck is out of the figures above
+            "adjusted": self.eval_set.adjusted,  # whether the luck is out of the figures above
             "plain_mean": played["turns"].mean(),
             "env": self.env,
             "benchmark_return": paid and paid.mean,

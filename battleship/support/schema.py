@@ -23,12 +23,12 @@ def parse(schema: type[T], data: Any, key: str = "") -> T:
     try:
         parsed = _adapter(schema).validate_python(data, extra="forbid")  # type: ignore[arg-type]
     except ValidationError as failure:
-        raise _worded(failure, data, path) from None
-    _refuse_truths(data, parsed, path)
+        raise _first_error(failure, data, path) from None
+    _refuse_booleans(data, parsed, path)
     return parsed
 
 
-def _worded(failure: ValidationError, data: Any, path: list[str]) -> BattleshipError:
+def _first_error(failure: ValidationError, data: Any, path: list[str]) -> BattleshipError:
     errors = failure.errors()
     strays = [error for error in errors if error["type"] == "unexpected_keyword_argument"]
     error = (strays or errors)[0]
@@ -51,7 +51,7 @@ def _worded(failure: ValidationError, data: Any, path: list[str]) -> BattleshipE
     return BattleshipError(f"{'.'.join(path) or 'value'}: {error['msg']}{shown}.")
 
 
-def _refuse_truths(data: Any, parsed: Any, path: list[str]) -> None:
+def _refuse_booleans(data: Any, parsed: Any, path: list[str]) -> None:
     """Pydantic either refuses 1e6 for a whole number, or takes true for 1. We want neither."""
     if isinstance(data, bool) and not isinstance(parsed, bool):
         raise BattleshipError(
@@ -59,10 +59,10 @@ def _refuse_truths(data: Any, parsed: Any, path: list[str]) -> None:
         )
     if isinstance(data, dict) and is_dataclass(parsed):
         for name in (field.name for field in fields(parsed) if field.name in data):
-            _refuse_truths(data[name], getattr(parsed, name), [*path, name])
+            _refuse_booleans(data[name], getattr(parsed, name), [*path, name])
     elif isinstance(data, list | tuple):
         for index, (item, result) in enumerate(zip(data, parsed, strict=True)):
-            _refuse_truths(item, result, [*path, str(index)])
+            _refuse_booleans(item, result, [*path, str(index)])
 
 
 def flatten(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -25,7 +25,7 @@ from battleship.study.runs import (
     new_labels,
     note_overrides,
 )
-from battleship.study.scores import GAME, Exam
+from battleship.study.scores import GAME, EvalSet
 from battleship.study.table import Table
 
 
@@ -99,7 +99,7 @@ def report_of(folder, turns_of, **table):
 
     played = {run.folder: games(turns_of(run)) for group in groups for run in group.runs}
     played["den_sity"] = games([46, 50])
-    table = Table(Exam(Rules(), 2), groups, played, groups[1].label, **table)
+    table = Table(EvalSet(Rules(), 2), groups, played, groups[1].label, **table)
     return Report(groups, groups[1], [table], {})
 
 
@@ -126,6 +126,13 @@ def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
     assert Image.open(io.BytesIO(files["curves.png"])).width > 1000
 
 
+@pytest.fixture
+def no_curves(monkeypatch):
+    """Drawing takes most of a small report's time."""
+    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})
+
+
+@pytest.mark.usefixtures("no_curves")
 def test_latex_marks_the_best_row_and_the_significant_differences(tmp_path):
     means = {"near": 49.9, "base": 50, "far": 60}
     for name in means:
@@ -159,12 +166,14 @@ def test_labels_are_given_in_pairs_or_in_order():
             new_labels(old, items, 2)
 
 
+@pytest.mark.usefixtures("no_curves")
 def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.path", [*sys.path])
     Path("report_obs.py").write_text("def seen(planes):\n    return planes\n")
-    words = ["env=small", "obs=report_obs:seen", "steps=1024", "validation.adjust=false"]
-    assert main(["train", *words, "validation.games=2", "validation.times=1", "out=s/run"]) == 0
+    words = ["env=small", "obs=report_obs:seen", "steps=256", "agent.envs=32"]
+    words += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
+    assert main(["train", *words, "out=s/run"]) == 0
 
     def report(*more):
         words = ["code=report_obs", "games=4", "adjust=false", "workers=1", "baselines=[scan]"]
