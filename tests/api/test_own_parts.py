@@ -33,21 +33,8 @@ def mean_turns(player):
 
 def test_the_examples_learn_and_the_printed_command_scores_them(tiny, capsys):
     options = ["agent=my_agent.py:MyPPO", "network.width=12", "+reward.bonus=0.2", "agent.weight=1"]
-    assert (
-        main(
-            [
-                "train",
-                *tiny,
-                *OWN,
-                *options,
-                "agent.gamma=0.4",
-                "steps=8000",
-                "agent.epochs=1",
-                "out=mine",
-            ]
-        )
-        == 0
-    )
+    options += ["agent.gamma=0.4", "steps=8000", "agent.epochs=1"]
+    assert main(["train", *tiny, *OWN, *options, "out=mine"]) == 0
     printed = shlex.split(capsys.readouterr().out.splitlines()[-2])
     assert CODE in printed
     assert main([*printed[1:], "games=30", "workers=1", "out=scores"]) == 0
@@ -184,15 +171,11 @@ def test_resume_and_init_go_on_from_own_parts(mine, tiny):
     assert load_checkpoint(mine / "last.safetensors").metadata["steps"] == 1024
 
 
-def test_a_sweep_trains_each_network_and_the_report_asks_for_its_code(tiny, capsys):
-    sweep = [
-        "train",
-        "-m",
-        *tiny,
-        "network=cnn,my_net.py:MyNet",
-        "hydra.launcher.n_jobs=1",
-        "out=s",
-    ]
+@pytest.mark.slow
+def test_a_sweep_trains_each_network_and_the_report_asks_for_its_code(tiny, capsys, monkeypatch):
+    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})
+    sweep = ["train", "-m", *tiny, "network=cnn,my_net.py:MyNet", "out=s"]
+    sweep += ["hydra.launcher.n_jobs=1"]
     assert main(sweep) == 0
     report = shlex.split(capsys.readouterr().out.splitlines()[-1].partition("battleship ")[2])
     runs = sorted(Path("s").glob("network*"))

@@ -3,6 +3,7 @@
 record.py puts these questions to a release, and test_release.py puts them to today's code.
 """
 
+import asyncio
 import contextlib
 import functools
 import hashlib
@@ -10,13 +11,13 @@ import importlib
 import inspect
 import io
 import pkgutil
-import re
-import subprocess
 import sys
+from unittest.mock import patch
 
 import gymnasium
 import httpx
 import numpy as np
+import uvicorn
 import yaml
 
 import battleship
@@ -207,14 +208,17 @@ def _fields(data, prefix=""):
 
 def routes(results):
     """The fields in each route's answer, from a server that replays the folder `results`."""
-    words = [sys.executable, "-m", "battleship", "play", "port=0", "seed=0", f"replay={results}"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(filter(None, map(re.compile(r"http://\S+").search, server.stdout)))[0]
-            with httpx.Client(base_url=f"{address}api", timeout=600, trust_env=False) as client:
-                return _ask_each_route(client)
-        finally:
-            server.kill()
+    found = {}
+
+    async def ask_and_stop(server):
+        host, port = server.servers[0].sockets[0].getsockname()
+        address = f"http://{host}:{port}/api"
+        with httpx.Client(base_url=address, timeout=600, trust_env=False) as client:
+            found.update(await asyncio.to_thread(_ask_each_route, client))
+
+    with patch.object(uvicorn.Server, "main_loop", ask_and_stop):
+        command("play", "port=0", "seed=0", f"replay={results}")
+    return found
 
 
 def _ask_each_route(client):

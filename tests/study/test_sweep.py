@@ -44,6 +44,7 @@ def written(folder):
     return {file: file.stat().st_mtime_ns for file in folder.glob("*/last.safetensors")}
 
 
+@pytest.mark.slow
 def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkeypatch, capsys):
     folder = tmp_path / OUT
     assert sweep(*SHORT, "seed=range(2)", "reward=shaped,sparse") == 0
@@ -63,6 +64,7 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     swept = load_file(last.folder / "best.safetensors")
     assert all((swept[name] == alone[name]).all() for name in alone)
 
+    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})  # see test_report.py
     assert main(["report", OUT, *SCORING, "reference=sparse"]) == 0
     assert "The reference is reward=sparse" in capsys.readouterr().out
     table = (folder / "report/runs.csv").read_text()
