@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import optuna
@@ -35,16 +36,6 @@ UNPRUNED = 3  # finished trials before any is pruned
 
 class _Pruned(BaseException):
     """Ends a run from its watcher. No handler of a user's errors may catch it."""
-
-
-class _NoLock:
-    """The study's folder is locked already, and Optuna's own lock would outlive a kill."""
-
-    def acquire(self) -> bool:
-        return True
-
-    def release(self) -> None:
-        pass
 
 
 def _drop_torn_lines(journal: Path) -> None:
@@ -130,7 +121,8 @@ class Tuner:
         say("That figure is the lowest of many, so it flatters. Score new seeds on fresh maps.")
 
     def _open(self) -> Any:
-        backend = JournalFileBackend(str(journal := self.folder / "study.log"), _NoLock())  # type: ignore[arg-type]
+        # The folder is locked already, and Optuna's own lock file would outlive a kill.
+        backend = JournalFileBackend(str(journal := self.folder / "study.log"), Lock())  # type: ignore[arg-type]
         _drop_torn_lines(journal)
         study = optuna.create_study(
             storage=optuna.storages.JournalStorage(backend),
