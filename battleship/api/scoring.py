@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -34,16 +34,15 @@ from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
+from battleship.support.parts import wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections, stop_workers
 
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
 Players = PlayerLike | Sequence[PlayerLike] | Mapping[str, PlayerLike]
 
-TEXTS, LISTS = ("out", "reference"), ("ckpt", "players", "maps", "names", "code", "placer")
 DEFAULT_PLAYERS = ("random", "hunt_target", "density")
 DEFAULT_GAMES = 1000
 
@@ -88,15 +87,9 @@ class ArenaConfig:
         return user_path(self.out) if self.out else None
 
     def settings(self) -> Settings:
-        """How the games are played."""
-        how = self.seed or 0, self.max_turns, self.workers, self.backend
-        return Settings(
-            *how,
-            journal=self.folder,
-            series=self.series,
-            illegal=self.illegal,
-            game_timeout=self.game_timeout,
-        )
+        """How the games are played. Each setting that has a key of its name takes its value."""
+        keys = wanted(Settings, **vars(self))
+        return replace(Settings(**keys), seed=self.seed or 0, journal=self.folder)
 
     @property
     def fresh_games(self) -> int:
@@ -273,10 +266,8 @@ def score(
     ready = {name: (_map_sets(c), c.entrants(DEFAULT_PLAYERS)) for name, c in configs.items()}
     with arena_session([each.folder for each in configs.values()], config.overwrite):
         for name, (map_sets, players) in ready.items():
-            each = configs[name]
-            settings = replace(each.settings(), explain=each.explain, adjust=each.adjust)
+            settings, reference = configs[name].settings(), _reference(configs[name], players)
             with console.progress_bar(progress) as bar:
-                reference = _reference(each, players)
                 played = evaluation.evaluate(players, map_sets, settings, reference, bar)
             scores[name] = Scores(played, config.draw)
         result = scores if config.more_envs else scores[name]
@@ -290,30 +281,19 @@ def score(
     return result
 
 
-def python_config(
-    command: str,
-    schema: type[T],
-    texts: Sequence[str],
-    players: Players,
-    overrides: Overrides,
-    config_dir: str | os.PathLike[str] | None,
-    keys: dict[str, Any],
-) -> T:
-    """The config for a call of `evaluate` or `duel`. Runs for the same rules bring those rules."""
+def with_players(players: Players, keys: dict[str, Any]) -> dict[str, Any]:
+    """All the keys of a call of `evaluate` or `duel`. Runs for the same rules bring those rules."""
     if isinstance(players, Mapping):
         if "ckpt" in keys or "names" in keys:
             raise BattleshipError("A dict names the players. Put ckpt= in it, and drop names=.")
         keys["names"], players = list(players), list(players.values())
-    keys["players"] = players
     given = players, keys.get("ckpt")
     entrants = [e for each in given for e in (each if isinstance(each, list | tuple) else [each])]
     runs = [each for each in entrants if isinstance(each, os.PathLike) and hasattr(each, "config")]
     trained_for = {run.config.env for run in runs}
     if len(trained_for) == 1 and not {"env", "rules"} & keys.keys():
         keys["env"] = trained_for.pop()
-    lookup = Lookup(config_dir)
-    data = compose_data(command, overrides, lookup, keywords=keys, texts=texts, lists=LISTS)
-    return parse(schema, data)
+    return keys | {"players": players}
 
 
 def evaluate(
@@ -346,5 +326,5 @@ def evaluate(
         print(scores.table[["mean", "ci95"]])
         ```
     """
-    config = python_config("evaluate", EvaluateConfig, TEXTS, players, overrides, config_dir, keys)
-    return score(config, progress=progress)
+    data = compose_data("evaluate", overrides, Lookup(config_dir), **with_players(players, keys))
+    return score(parse(EvaluateConfig, data), progress=progress)

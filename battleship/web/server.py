@@ -12,7 +12,6 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
@@ -22,7 +21,7 @@ from battleship.belief import ImpossibleHistory
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
 from battleship.web.api import Api
-from battleship.web.guard import LocalOnly, read_json, respond
+from battleship.web.guard import HEADERS, LocalOnly, read_json, respond
 from battleship.web.match import NoSuchMatch, OutOfTurn
 from battleship.web.messages import Json
 
@@ -53,8 +52,8 @@ def _refuse(_: Request, error: Exception) -> Response:
     return respond({"error": str(error)}, STATUS.get(type(error), 400))
 
 
-def create_app(api: Api) -> Starlette:
-    """The page and its API."""
+def make_server(api: Api) -> uvicorn.Server:
+    """A quiet server of the page and its API, to be started with `run([listener])`."""
     # Windows may have .js registered as plain text, which browsers refuse to run as a module.
     mimetypes.add_type("text/javascript", ".js")
     routes = [
@@ -71,11 +70,14 @@ def create_app(api: Api) -> Starlette:
         _route("POST", "/posterior", api.odds),
         _route("POST", "/advice", api.advice),
     ]
-    return Starlette(
+    app = Starlette(
         routes=[Mount("/api", routes=routes), Mount("/", StaticFiles(directory=STATIC, html=True))],
-        middleware=[Middleware(LocalOnly)],
         exception_handlers={HTTPException: _refuse, BattleshipError: _refuse},
     )
+    config = uvicorn.Config(
+        LocalOnly(app), log_level="warning", lifespan="off", ws="none", headers=HEADERS
+    )
+    return uvicorn.Server(config)
 
 
 def listen(port: int) -> socket.socket:
@@ -95,9 +97,3 @@ def listen(port: int) -> socket.socket:
     # Connections inherit this. Without it, every answer waits 40 ms for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def make_server(api: Api) -> uvicorn.Server:
-    """A quiet server, to be started with `run([listener])`."""
-    app = create_app(api)
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
