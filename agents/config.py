@@ -46,6 +46,7 @@ class MethodConfig:
     occupancy_weight: Weight
     occupancy_gain: Weight
     weight_decay: Share = 0.03  # soapw and adamw alone use it
+    max_precond_dim: Size = 160
     critic_phase: CriticPhase | None = None
     own: Choice | None = None  # a user's subclass of the method
 

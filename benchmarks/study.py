@@ -32,7 +32,7 @@ SWEEPS = (
     "experiment=design3 agent.learning_rate=1e-30",  # what the window's movement does by itself
 )
 FULL_SWEEPS = (
-    "reward=shaped,sparse",
+    "reward=shaped",
     NO_CRITIC,
     NO_HEAD,
     f"reward=shaped,sparse {NO_HEAD} {NO_CRITIC}",

@@ -38,7 +38,7 @@ class Optimiser:
 
     def __init__(self, network: Network, config: MethodConfig, steps: int, start: int = 0) -> None:
         self.network, self.config, self.steps, self.start = network, config, steps, start
-        self.method: torch.optim.Optimizer = Soap(network.parameters())
+        self.method: torch.optim.Optimizer = Soap(network.parameters(), config.max_precond_dim)
         if config.optimiser.startswith("adam"):
             self.method = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
         self._logged: dict[str, list[float]] = defaultdict(list)

@@ -12,14 +12,14 @@ from torch import Tensor, nn
 
 MOMENTUM, SECOND_MOMENT = 0.9, 0.99
 REFRESH = 10  # updates between eigendecompositions
-LARGEST = 160  # a longer side is left unrotated
 
 
 class Soap(torch.optim.Optimizer):
-    """All state is tensors, so a resume can store it as it is."""
+    """A side longer than `largest` is left unrotated. All state is tensors, for an exact resume."""
 
-    def __init__(self, parameters: Iterable[nn.Parameter]) -> None:
+    def __init__(self, parameters: Iterable[nn.Parameter], largest: int = 160) -> None:
         super().__init__(parameters, {"lr": 0.0})
+        self.largest = largest
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -28,17 +28,17 @@ class Soap(torch.optim.Optimizer):
                 if parameter.grad is not None:
                     gradient = torch.atleast_1d(parameter.grad.to_dense())
                     gradient = gradient.reshape(len(gradient), -1)
-                    direction = _direction(gradient, self.state[parameter])
+                    direction = _direction(gradient, self.state[parameter], self.largest)
                     parameter.sub_(direction.reshape(parameter.shape), alpha=group["lr"])
 
 
-def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
+def _direction(gradient: Tensor, state: dict[str, Tensor], largest: int) -> Tensor:
     if not state:
         state |= {name: torch.zeros_like(gradient) for name in ("mean", "square")}
         state["step"] = torch.tensor(0)
     step = int(state["step"].add_(1))
     for side, rows in enumerate((gradient, gradient.T)):
-        if gradient.shape[1] > 1 and 1 < len(rows) <= LARGEST:
+        if gradient.shape[1] > 1 and 1 < len(rows) <= largest:
             spread = state.setdefault(f"spread{side}", rows.new_zeros(len(rows), len(rows)))
             spread.addmm_(rows, rows.T, beta=SECOND_MOMENT, alpha=1 - SECOND_MOMENT)
             if step % REFRESH == 1:

@@ -20,7 +20,7 @@ HEAD_WIDTH = 32  # of the transformer's attention
 class Memory(nn.Module):
     """Embeds each observation, passes it through the memory, and reads that with dense layers."""
 
-    def __init__(self, inputs: int, width: Channels = 128, layers: Layers = 2) -> None:
+    def __init__(self, inputs: int, width: Channels = 128, layers: Layers = 1) -> None:
         super().__init__()
         self.width = width
         # The embedding is a product of two factors, which can tell "a hit at this cell" from a hit
@@ -57,18 +57,19 @@ class SumMemory(Memory):
 
 
 class GRUMemory(Memory):
-    """`gru`. The update gates' biases begin spread from 0 to `gate_bias`.
+    """`gru`. The update gates' biases begin at `gate_bias`.
 
-    A unit with the bias b keeps what it holds for about exp(b) steps.
+    So a unit first keeps what it holds for about exp(gate_bias) steps. All begin alike, because
+    quick units would hold large values, and drown out the slow ones.
     """
 
     def __init__(
-        self, inputs: int, width: Channels = 128, layers: Layers = 2, gate_bias: GateBias = 5.0
+        self, inputs: int, width: Channels = 128, layers: Layers = 1, gate_bias: GateBias = 5.5
     ) -> None:
         super().__init__(inputs, width, layers)
         self.gru = nn.GRU(width, width)
         _, update, _ = self.gru.get_parameter("bias_hh_l0").detach().chunk(3)
-        update += torch.linspace(0, gate_bias, width)
+        update += gate_bias
 
     def start(self, games: int) -> Tensor:
         return torch.zeros(games, self.width)
@@ -82,13 +83,13 @@ class LSTMMemory(Memory):
     """`lstm`. The forget gates' biases begin as the GRU's, and the input gates' opposite them."""
 
     def __init__(
-        self, inputs: int, width: Channels = 128, layers: Layers = 2, gate_bias: GateBias = 5.0
+        self, inputs: int, width: Channels = 128, layers: Layers = 1, gate_bias: GateBias = 5.5
     ) -> None:
         super().__init__(inputs, width, layers)
         self.lstm = nn.LSTM(width, width)
         write, forget, _, _ = self.lstm.get_parameter("bias_hh_l0").detach().chunk(4)
-        forget += torch.linspace(0, gate_bias, width)
-        write -= torch.linspace(0, gate_bias, width)
+        forget += gate_bias
+        write -= gate_bias
 
     def start(self, games: int) -> Tensor:
         return torch.zeros(games, 2, self.width)
@@ -110,7 +111,7 @@ class TransformerMemory(Memory):
         inputs: int,
         rules: Rules,
         width: Annotated[int, Field(ge=1, le=4096, multiple_of=HEAD_WIDTH)] = 128,
-        layers: Layers = 2,
+        layers: Layers = 1,
         context: Annotated[int, Field(ge=0, le=4096)] = 0,
     ) -> None:
         super().__init__(inputs, width, layers)

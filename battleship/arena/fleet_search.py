@@ -146,7 +146,10 @@ class FleetSearch:
     def _shifted(self, parents: Ints) -> Ints:
         """Move a ship of each with its neighbours, as one piece, and keep the legal fleets."""
         table, rng, rules, count = spots(self.rules), self._rng, self.rules, len(parents)
-        boxes, picked = table.boxes[parents], (range(count), rng.integers(len(rules.fleet), size=count))
+        boxes, picked = (
+            table.boxes[parents],
+            (range(count), rng.integers(len(rules.fleet), size=count)),
+        )
         piece, pivot = _neighbours(boxes, rules)[picked], boxes[picked][:, None, :2]
         corner, size = boxes[..., :2] - pivot, boxes[..., 2:]
         far = rng.random((count, 1, 1)) < 0.5  # the others move by a cell at most

@@ -7,6 +7,7 @@ epochs: 0.5
 minibatch: 64
 optimiser: soap        # or adam; soapw and adamw add weight decay
 weight_decay: 0.03
+max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # the value head learns too, so that PPO can continue from here

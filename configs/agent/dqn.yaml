@@ -9,6 +9,7 @@ agent:
   minibatch: 64
   optimiser: soap        # or adam; soapw and adamw add weight decay
   weight_decay: 0.03
+  max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
   learning_rate: 0.02    # the peak; it falls in a line to 0
   max_grad_norm: 1.0
   gamma: 0.3             # a short horizon: the next hit matters most

@@ -5,6 +5,7 @@ epochs: 0.25           # passes over a rollout; a game's steps are alike, and pl
 minibatch: 64
 optimiser: soapw       # or adamw; soap and adam have no weight decay
 weight_decay: 0.03     # it keeps units from saturating for good
+max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
 learning_rate: 0.02    # the peak; it falls in a line to 0
 max_grad_norm: 1.0
 gamma: 0.5             # a short horizon: the next hit matters most

@@ -9,6 +9,8 @@ defaults:
 steps: 8_000_000
 mask: false
 max_turns: 64
+network:
+  width: 192
 agent:
   envs: 256
   rollout: 16
@@ -16,10 +18,11 @@ agent:
   minibatch: 1024
   optimiser: soapw
   weight_decay: 0.03
-  learning_rate: 0.008
+  max_precond_dim: 512
+  learning_rate: 0.005
   gamma: 0.25
   gae_lambda: 0.5
-  entropy: 0.03
+  entropy: 0.1
   occupancy_weight: 0
   critic_phase: null
 validation:
