@@ -162,8 +162,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--out", type=Path, default=Path("runs/correction"))
-    parser.add_argument("--games", type=int, default=400_000)
-    parser.add_argument("--rate", type=float, default=0.006)
+    parser.add_argument("--games", type=int, default=440_000)
+    parser.add_argument("--rate", type=float, default=0.002)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     table, sampling, saved = (

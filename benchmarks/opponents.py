@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("task", choices=tasks)
     parser.add_argument("players", nargs="+", help="names or checkpoints")
     parser.add_argument("--games", type=int, default=8000, help="for each figure")
-    parser.add_argument("--training", type=int, default=20_000, help="the exploiter's games")
+    parser.add_argument("--training", type=int, default=24_000, help="the exploiter's games")
     parser.add_argument("--searches", type=int, default=1, help="the exploiter's seeds")
     parser.add_argument("--placers", nargs="+", default=["sequential", "people", "edges"])
     parser.add_argument("--seed", type=int, default=0)

@@ -15,6 +15,7 @@ from battleship.game.rules import Rules
 
 GateBias = Annotated[float, Field(ge=0, le=20)]
 HEAD_WIDTH = 32  # of the transformer's attention
+SOFT = 0.1 / HEAD_WIDTH  # scales its logits: attention that sharpens early loses most of the shots
 
 
 class Memory(nn.Module):
@@ -118,7 +119,7 @@ class TransformerMemory(Memory):
         self.heads, self.context = width // HEAD_WIDTH, context or rules.cells
         self.project = nn.Linear(width, 3 * width)
         # Each head's preference for recent steps: the log of a logit's fall with each step of age.
-        self.recency = nn.Parameter(torch.linspace(-3, -7, self.heads))
+        self.recency = nn.Parameter(torch.linspace(-5, -8, self.heads))
 
     def start(self, games: int) -> Tensor:
         return torch.zeros(games, 2 * self.heads, self.context, HEAD_WIDTH)
@@ -132,7 +133,7 @@ class TransformerMemory(Memory):
         bias = -self.recency.exp()[:, None, None] * age
         bias = bias.masked_fill((age < 0) | (age > self.context), -torch.inf)
         read = functional.scaled_dot_product_attention(
-            new[:, :heads], known[:, :heads], known[:, heads:], bias[None]
+            new[:, :heads], known[:, :heads], known[:, heads:], bias[None], scale=SOFT
         )
-        # A mean over the context is small beside one step, hence the factor.
-        return seen + self.context**0.5 * read.permute(2, 0, 1, 3).flatten(2), known[:, :, steps:]
+        # The factor turns a mean into a sum, so that an earlier step weighs as much as this one.
+        return seen + self.context * read.permute(2, 0, 1, 3).flatten(2), known[:, :, steps:]

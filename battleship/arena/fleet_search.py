@@ -21,6 +21,9 @@ CONTACT, ARRANGEMENT, PAIR, CLUSTER = 0.08, 0.09, 0.06, 0.12
 ALL_BUT_ONE, WHOLE = 0.06, 0.12
 UNTRIED = 0.2  # the same for all that is unknown about a new child
 JITTER = 0.15  # in the guesses for children, at the start, so that surprises get their turn
+# A feature's penalty grows with the log of its games, in units of WORN, so that the search leaves
+# each family of fleets in time. From the share ROAMING of the games on, it returns to the best.
+PENALTY, WORN, ROAMING = 0.12, 300, 0.65
 SETTLED = 0.03  # a fleet that is known this well needs no more games
 OPTIMISM = 0.7  # a fleet is played if it may be among the hardest, by this many standard errors
 REPEATS = 7  # games in a row on one fleet, in the end, of a player whose turns are all chance
@@ -29,7 +32,7 @@ DEALT = 20  # random fleets for each one that the search starts from
 PROPOSALS = 6  # moves that are tried for each game
 APART = 0.3  # the share that is kept of the moves that bring a ship near no other
 FINAL = 0.9  # from this share of the games on, only the best fleets so far are played
-MOST_KEPT = 6000  # fleets, which bounds the time of a fit
+MOST_KEPT = 12_000  # fleets, which bounds the time of a fit
 
 
 def _hash(*parts: NDArray[np.integer | np.bool_] | int) -> NDArray[np.uint64]:
@@ -115,6 +118,8 @@ class FleetSearch:
         scaling = LinearOperator(shape, lambda v: v / (noise + UNTRIED**2))
         gains = (sums / games - mean) / unit
         self._weights = transposed @ cg(system, gains, rtol=0.01, maxiter=60, M=scaling)[0]
+        self._wear = np.log1p((transposed > 0) @ games / WORN)
+        self._known_wear = features @ self._wear
         self._doubts = (1 / noise + 1 / UNTRIED**2) ** -0.5
         # The fit is rough, so a fleet's own games have the last word.
         fitted = features @ self._weights
@@ -171,9 +176,11 @@ class FleetSearch:
         if not self._tallies:  # each fleet twice, which shows how random the player is
             return self._first_fleets(-(-count // 2)).repeat(2, axis=0)[:count]
         breadth = round(MOST_PARENTS * (FEWEST_PARENTS / MOST_PARENTS) ** progress)
-        best = np.argsort(-self._values)[:breadth]
+        penalty = PENALTY * (progress < ROAMING)
+        values = self._values - penalty * self._known_wear
+        best, weights = np.argsort(-values)[:breadth], self._weights - penalty * self._wear
         again = self._doubts > SETTLED
-        fleets, hopes = self._known[again], (self._values + OPTIMISM * self._doubts)[again]
+        fleets, hopes = self._known[again], (values + OPTIMISM * self._doubts)[again]
         if progress < FINAL or not again.any():
             once = self._children(self._known[rng.choice(best, PROPOSALS * count)])
             shifted = self._shifted(self._known[rng.choice(best, PROPOSALS * count // 2)])
@@ -181,7 +188,7 @@ class FleetSearch:
             new = np.unique(self._canonical(new), axis=0)
             new = new[[fleet not in self._tallies for fleet in map(tuple, new.tolist())]]
             fleets = np.vstack([fleets, new])
-            guesses = rng.normal(_features(new, rules) @ self._weights, JITTER * (1 - progress))
+            guesses = rng.normal(_features(new, rules) @ weights, JITTER * (1 - progress))
             hopes = np.append(hopes, guesses + OPTIMISM * UNTRIED)
         games = max(round(REPEATS * self._noise * (progress if progress < FINAL else 4)), 1)
         return fleets[np.argsort(-hopes)[:count]].repeat(games, axis=0)[:count]
