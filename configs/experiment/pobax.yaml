@@ -5,5 +5,8 @@ defaults:
   - override /env: pobax
   - _self_
 
+steps: 7_000_000
 mask: true
 max_turns: null
+agent:
+  entropy: 0.03

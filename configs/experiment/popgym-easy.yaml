@@ -6,11 +6,11 @@ defaults:
   - override /obs: last
   - override /network: gru
 
-steps: 8_000_000
+steps: 4_000_000
 mask: false
 max_turns: 64
 network:
-  width: 192
+  width: 192  # a state holds two facts about each cell, so it grows with the board
 agent:
   envs: 256
   rollout: 16
@@ -22,7 +22,7 @@ agent:
   learning_rate: 0.005
   gamma: 0.25
   gae_lambda: 0.5
-  entropy: 0.1
+  entropy: 0.1  # it keeps trying every cell; when it is scored, it plays its best
   occupancy_weight: 0
   critic_phase: null
 validation:

@@ -6,3 +6,7 @@ defaults:
   - _self_
 
 max_turns: 144
+network:
+  width: 320
+agent:
+  entropy: 0.05

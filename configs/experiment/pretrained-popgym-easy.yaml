@@ -1,8 +1,6 @@
 # @package _global_
-# The recipe of pretrained/popgym-easy: the cheapest memory, and a short run.
+# The recipe of pretrained/popgym-easy: the memory that scores best.
 defaults:
   - popgym-easy
   - override /network: sum
   - _self_
-
-steps: 3_500_000
