@@ -114,7 +114,7 @@ def test_any_metadata_gives_a_player_or_a_clear_error(tmp_path_factory, key, dat
     plays_or_refuses(rewritten(path, **{key: value}))
 
 
-@pytest.mark.parametrize("name", ["ppo", "ppo-raw", "dqn", "best", "rl", "rl-belief-long"])
+@pytest.mark.parametrize("name", ["ppo", "ppo-raw", "dqn", "best", "rl-long", "rl-belief-long"])
 def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
     assert f"pretrained/{name}" in pretrained_names()
     assert (PRETRAINED / f"{name}.safetensors").stat().st_size < 1_000_000
