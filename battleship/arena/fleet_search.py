@@ -1,7 +1,7 @@
 """Searching for the single fleet that takes a player the most turns.
 
-It is an evolutionary search: a child moves a ship or two of a hard fleet. One game says little, so
-a regression pools the games of fleets that have parts in common, and picks what to play next.
+It is an evolutionary search: a child moves a ship or a cluster of a hard fleet. One game says
+little, so a regression pools the games of fleets with parts in common, and picks what to play next.
 """
 
 import numpy as np

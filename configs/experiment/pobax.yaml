@@ -5,7 +5,7 @@ defaults:
   - override /env: pobax
   - _self_
 
-steps: 7_000_000
+steps: 6_000_000
 mask: true
 max_turns: null
 agent:

@@ -17,12 +17,12 @@ agent:
   epochs: 1
   minibatch: 1024
   optimiser: soapw
-  weight_decay: 0.03
+  weight_decay: 0.005
   max_precond_dim: 512
-  learning_rate: 0.005
+  learning_rate: 0.003
   gamma: 0.25
   gae_lambda: 0.5
-  entropy: 0.1  # it keeps trying every cell; when it is scored, it plays its best
+  entropy: 0.05  # it keeps trying every cell; when it is scored, it plays its best
   occupancy_weight: 0
   critic_phase: null
 validation:

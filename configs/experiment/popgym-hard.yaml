@@ -5,8 +5,7 @@ defaults:
   - override /env: popgym-hard
   - _self_
 
+steps: 2_500_000
 max_turns: 144
 network:
   width: 320
-agent:
-  entropy: 0.05

@@ -5,9 +5,6 @@ defaults:
   - override /env: popgym-medium
   - _self_
 
-steps: 5_000_000
 max_turns: 100
 network:
   width: 256
-agent:
-  entropy: 0.07

@@ -4,3 +4,6 @@ defaults:
   - popgym-easy
   - override /network: sum
   - _self_
+
+network:
+  width: 320
