@@ -51,7 +51,7 @@ nav:
 exclude_docs: |
   *.py
   __pycache__/
-not_in_nav: study/report.md
+not_in_nav: study/**/report.md
 
 validation:
   omitted_files: warn

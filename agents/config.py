@@ -92,6 +92,7 @@ class DQNConfig(MethodConfig):
     epsilon_start: Share
     epsilon_end: Share
     epsilon_share: Share
+    advantage_penalty: Weight = 0.0
 
     def __post_init__(self) -> None:
         if self.buffer < self.envs * (self.n_step + 1):

@@ -18,6 +18,12 @@ from battleship.agents.methods.sb3_internals import ExploringDQN
 from battleship.agents.networks.network import MASKED, Network
 
 
+def _spread(scores: Tensor, mask: Tensor) -> Tensor:
+    """The variance of each position's scores over its unfired cells, pooled over positions."""
+    means = (scores * mask).sum(1, keepdim=True) / mask.sum(1, keepdim=True)
+    return ((scores - means).square() * mask).sum() / mask.sum()
+
+
 class MaskedQ(QNetwork):
     """Q values, with fired cells at MASKED."""
 
@@ -121,6 +127,9 @@ class DQN(Method, ExploringDQN):
             outputs = network.train()(batch.planes)
             chosen = outputs.scores.gather(1, batch.actions[:, None])[:, 0]
             losses = {"q": (1.0, functional.smooth_l1_loss(chosen, targets))}
+            if config.advantage_penalty and (gain := network.spec.occupancy_gain):
+                own = outputs.scores - gain * outputs.occupancy.detach().sigmoid()
+                losses["advantage"] = (config.advantage_penalty, _spread(own, batch.mask))
             self._gradient_step(done, losses, outputs, batch)
             network.eval()
             if self._updates % config.target_every == 0:

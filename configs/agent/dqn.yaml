@@ -7,7 +7,7 @@ agent:
   warmup: 2048           # steps in the buffer before learning; random ones at the start of a run
   replay_ratio: 0.25     # samples replayed for each new step
   minibatch: 64
-  optimiser: soap        # or adam; soapw and adamw add weight decay
+  optimiser: soapw       # or adamw; soap and adam have no weight decay
   weight_decay: 0.03
   max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
   learning_rate: 0.02    # the peak; it falls in a line to 0
@@ -22,3 +22,4 @@ agent:
   epsilon_share: 0.3     # the share of the run over which epsilon falls
   occupancy_weight: 100  # the loss for guessing the hidden ships; 0 turns that head off
   occupancy_gain: 1.0    # how much of that guess's probability is added to Q
+  advantage_penalty: 10  # keeps the rest of Q alike across cells, as its noise would drown the guess

@@ -259,6 +259,18 @@ def test_n_step_returns_stop_at_a_games_end_and_at_the_newest_step(assemble):
     }
 
 
+def test_the_advantage_penalty_holds_q_to_the_occupancy_heads_ranking(assemble):
+    def departure(penalty):
+        model = assemble("agent=dqn", "agent.warmup=32", f"agent.advantage_penalty={penalty}").model
+        model.learn(8000)
+        fields = obs_as_tensor(model.env.observe(), "cpu")
+        outputs = model.q_net.network(fields["planes"])
+        own = (outputs.scores - outputs.occupancy.sigmoid()).detach().numpy()
+        return np.ma.array(own, mask=~fields["mask"].numpy()).std(axis=1).mean()
+
+    assert departure(100) < departure(0) / 2
+
+
 def test_dqn_replays_by_its_ratio(assemble):
     model = assemble("agent=dqn", "agent.warmup=32", "agent.replay_ratio=4").model
     model.learn(320)
