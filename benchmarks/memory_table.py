@@ -3,7 +3,7 @@
 python benchmarks/memory_table.py --runs sweeps/memory
 python benchmarks/memory_table.py steps=1e6 --runs sweeps/short --rows gru sum --benchmarks pobax
 
-The whole table is 180 runs, and takes a day or more of one core. Repeat the command to go on after
+The whole table is 180 runs, and takes about 15 hours of one core. Repeat the command to go on after
 a stop. A cell is the mean return of each seed's last checkpoint on the same fresh maps, with its
 95% interval over the seeds, and the minutes that a run took. Keep the workers below the idle cores.
 """

@@ -1,7 +1,10 @@
 # @package _global_
-# The recipe of pretrained/dqn: DQN's settings, on the span layers alone.
+# The recipe of pretrained/dqn: plain DQN, on the span layers alone.
 defaults:
   - override /agent: dqn
   - override /network: span-only
 
 steps: 1_000_000
+agent:
+  optimiser: soap
+  advantage_penalty: 0
