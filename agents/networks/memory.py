@@ -21,7 +21,7 @@ SOFT = 0.1 / HEAD_WIDTH  # scales its logits: attention that sharpens early lose
 class Memory(nn.Module):
     """Embeds each observation, passes it through the memory, and reads that with dense layers."""
 
-    def __init__(self, inputs: int, width: Channels = 128, layers: Layers = 1) -> None:
+    def __init__(self, inputs: int, width: Channels = 192, layers: Layers = 1) -> None:
         super().__init__()
         self.width = width
         # The embedding is a product of two factors, which can tell "a hit at this cell" from a hit
@@ -65,7 +65,7 @@ class GRUMemory(Memory):
     """
 
     def __init__(
-        self, inputs: int, width: Channels = 128, layers: Layers = 1, gate_bias: GateBias = 5.5
+        self, inputs: int, width: Channels = 192, layers: Layers = 1, gate_bias: GateBias = 5.5
     ) -> None:
         super().__init__(inputs, width, layers)
         self.gru = nn.GRU(width, width)
@@ -84,7 +84,7 @@ class LSTMMemory(Memory):
     """`lstm`. The forget gates' biases begin as the GRU's, and the input gates' opposite them."""
 
     def __init__(
-        self, inputs: int, width: Channels = 128, layers: Layers = 1, gate_bias: GateBias = 5.5
+        self, inputs: int, width: Channels = 192, layers: Layers = 1, gate_bias: GateBias = 5.5
     ) -> None:
         super().__init__(inputs, width, layers)
         self.lstm = nn.LSTM(width, width)
@@ -111,7 +111,7 @@ class TransformerMemory(Memory):
         self,
         inputs: int,
         rules: Rules,
-        width: Annotated[int, Field(ge=1, le=4096, multiple_of=HEAD_WIDTH)] = 128,
+        width: Annotated[int, Field(ge=1, le=4096, multiple_of=HEAD_WIDTH)] = 192,
         layers: Layers = 1,
         context: Annotated[int, Field(ge=0, le=4096)] = 0,
     ) -> None:

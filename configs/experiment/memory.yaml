@@ -11,6 +11,7 @@ agent:
   rollout: 16
   epochs: 1
   minibatch: 512
+  max_precond_dim: 512
   learning_rate: 0.005
   occupancy_gain: 3.0
   critic_phase: null

@@ -9,8 +9,6 @@ defaults:
 steps: 4_000_000
 mask: false
 max_turns: 64
-network:
-  width: 192  # a state holds two facts about each cell, so it grows with the board
 agent:
   envs: 256
   rollout: 16

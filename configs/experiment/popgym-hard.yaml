@@ -7,5 +7,3 @@ defaults:
 
 steps: 2_500_000
 max_turns: 144
-network:
-  width: 320

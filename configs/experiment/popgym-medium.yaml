@@ -6,5 +6,3 @@ defaults:
   - _self_
 
 max_turns: 100
-network:
-  width: 256

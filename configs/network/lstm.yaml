@@ -1,5 +1,5 @@
 # A memory: a long short-term memory.
 name: lstm
-width: 128
+width: 192
 layers: 1       # dense layers after the memory
 gate_bias: 5.5  # the forget gates' biases begin at this; higher remembers longer

@@ -1,4 +1,4 @@
 # A memory: the running sum of the steps' embeddings.
 name: sum
-width: 128
+width: 192
 layers: 1       # dense layers after the memory

@@ -18,6 +18,7 @@ from battleship.agents.models import load_model
 from battleship.agents.player import NetworkPlayer, load_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.run import Stopped, train
+from battleship.api.run_spec import spec_from_overrides
 from battleship.arena.referee import play_games
 from battleship.envs import BattleshipEnv
 from battleship.support.errors import BattleshipWarning
@@ -86,6 +87,12 @@ def test_with_no_mask_the_head_learns_that_a_fired_cell_hides_nothing(assemble):
         run.model.learn(1)
     assert (pulls["true"] == 0).all()
     assert pulls["false"].min() > 0
+
+
+@pytest.mark.parametrize("name", ["memory", "popgym-easy", "popgym-medium", "popgym-hard", "pobax"])
+def test_an_experiment_takes_a_network_with_other_options(name):
+    config = spec_from_overrides([f"experiment={name}", "network=mlp"]).config
+    assert config.network == spec_from_overrides(["network=mlp"]).config.network
 
 
 @pytest.mark.slow
