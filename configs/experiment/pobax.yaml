@@ -9,4 +9,8 @@ steps: 6_000_000
 mask: true
 max_turns: null
 agent:
-  entropy: 0.03
+  envs: 128
+  rollout: 32
+  weight_decay: 0.03
+  gamma: 0.5
+  entropy: 0.02  # the mask keeps it trying new cells
