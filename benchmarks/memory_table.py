@@ -25,7 +25,8 @@ from battleship.cli import main as command
 
 BENCHMARKS = ["popgym-easy", "popgym-medium", "popgym-hard", "pobax"]
 ADAM = "agent.optimiser=adam agent.learning_rate=0.001"
-LONG = "agent.gamma=0.99 agent.gae_lambda=0.95"
+# A long horizon needs rewards as small as POPGym's own, or the value's loss drowns the policy's.
+LONG = "agent.gamma=0.99 agent.gae_lambda=0.95 reward.turn=-0.02 reward.hit=0.1"
 HEAD = "agent.occupancy_weight=400"
 REFERENCE = "champion-fast"
 ROWS = {  # each row's changes to the benchmark's experiment
