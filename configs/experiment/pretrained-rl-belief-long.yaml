@@ -1,6 +1,15 @@
 # @package _global_
-# The recipe of pretrained/rl-belief-long: more of what made pretrained/rl-belief.
-defaults: [pretrained-rl-belief, _self_]
+# The recipe of pretrained/rl-belief-long: beyond-greedy for longer, with span layers to see further.
+defaults: [beyond-greedy, _self_]
 
-init: pretrained/rl-belief
-steps: 2_000_000
+steps: 5_000_000
+network:
+  spans: 2
+agent:
+  envs: 128
+  minibatch: 512
+  learning_rate: 0.005
+  entropy: 0.015
+validation:
+  games: 1000
+  times: 10
