@@ -261,7 +261,8 @@ def test_n_step_returns_stop_at_a_games_end_and_at_the_newest_step(assemble):
 
 def test_the_advantage_penalty_holds_q_to_the_occupancy_heads_ranking(assemble):
     def departure(penalty):
-        model = assemble("agent=dqn", "agent.warmup=32", f"agent.advantage_penalty={penalty}").model
+        words = f"agent=dqn steps=8000 agent.warmup=32 agent.advantage_penalty={penalty}"
+        model = assemble(*words.split()).model  # the rate falls to 0 at `steps`
         model.learn(8000)
         fields = obs_as_tensor(model.env.observe(), "cpu")
         outputs = model.q_net.network(fields["planes"])
