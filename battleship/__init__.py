@@ -12,11 +12,11 @@ from battleship.players import make_player
 from battleship.support.errors import BattleshipError
 
 if TYPE_CHECKING:
-    from battleship.api.duel_policy import win_rate
-    from battleship.api.duels import duel
-    from battleship.api.recording import record
-    from battleship.api.scoring import evaluate
-    from battleship.api.training import train
+    from battleship.commands.duel import duel
+    from battleship.commands.evaluate import evaluate
+    from battleship.commands.record import record
+    from battleship.commands.train import train
+    from battleship.commands.win_rate import win_rate
 
 __all__ = [
     "BattleshipError",
@@ -37,22 +37,16 @@ __all__ = [
     "win_rate",
 ]
 
-_MODULES = {
-    "duel": "duels",
-    "evaluate": "scoring",
-    "record": "recording",
-    "train": "training",
-    "win_rate": "duel_policy",
-}
+_COMMANDS = ("duel", "evaluate", "record", "train", "win_rate")
 
 
 def __getattr__(name: str) -> Any:
     """Load Gymnasium, Hydra and the rest only when these are used."""
     if name == "envs":
         return import_module("battleship.envs")
-    if name not in _MODULES:
+    if name not in _COMMANDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"battleship.api.{_MODULES[name]}"), name)
+    return getattr(import_module(f"battleship.commands.{name}"), name)
 
 
 def __dir__() -> list[str]:

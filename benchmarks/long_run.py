@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from battleship import Rules
-from battleship.api.compose import compose_data
 from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate
+from battleship.compose.composing import compose_data
 from battleship.game.placers import generate_maps
 from battleship.luck import Unavailable, adjusted_turns, value_for
 from battleship.players.names import find_player

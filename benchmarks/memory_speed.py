@@ -21,8 +21,8 @@ from battleship.agents.config import TrainConfig
 from battleship.agents.methods.optimiser import Optimiser
 from battleship.agents.training import build
 from battleship.agents.training.phases import plan_phases
-from battleship.api.run_spec import spec_from_overrides
 from battleship.envs.sb3 import BattleshipVecEnv
+from battleship.experiments.run_spec import spec_from_overrides
 
 
 class Embedding(BaseFeaturesExtractor):

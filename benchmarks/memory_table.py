@@ -18,10 +18,10 @@ import pandas as pd
 import battleship
 from battleship.agents.storage.identity import mark
 from battleship.agents.storage.run_folder import read_config
-from battleship.api.run_spec import spec_from_overrides
 from battleship.arena.results import Difference
 from battleship.arena.stats import Estimate
 from battleship.cli import main as command
+from battleship.experiments.run_spec import spec_from_overrides
 
 BENCHMARKS = ["popgym-easy", "popgym-medium", "popgym-hard", "pobax"]
 ADAM = "agent.optimiser=adam agent.learning_rate=0.001"

@@ -12,10 +12,10 @@ import sys
 from pathlib import Path
 
 from battleship import BattleshipError, Rules
-from battleship.api.compose import compose_data
 from battleship.arena.mapsets import MapSet
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.arena.stats import Estimate, paired_difference
+from battleship.compose.composing import compose_data
 from battleship.players.lineup import line_up
 from battleship.support import console
 from battleship.support.schema import parse

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from battleship.cli import main as battleship
-from battleship.study.runs import find_runs
+from battleship.experiments.runs import find_runs
 
 NO_HEAD = "agent.occupancy_weight=0"  # so that only the reward teaches
 NO_CRITIC = "agent.critic_phase=null"

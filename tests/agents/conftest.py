@@ -6,7 +6,7 @@ import pytest
 from battleship.agents.methods.optimiser import Optimiser
 from battleship.agents.training import build
 from battleship.agents.training.phases import plan_phases
-from battleship.api.run_spec import spec_from_overrides
+from battleship.experiments.run_spec import spec_from_overrides
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
 

@@ -18,8 +18,8 @@ from battleship import BattleshipError, Result, Rules, generate_maps, make_playe
 from battleship.agents.models import load_model
 from battleship.agents.storage.catalog import PRETRAINED, pretrained_names
 from battleship.agents.storage.checkpoint import load_checkpoint
-from battleship.api.training import run_training
 from battleship.arena.referee import play_games
+from battleship.experiments.training import run_training
 from battleship.support.errors import BattleshipWarning
 
 RUN = Path(__file__).parents[1] / "fixtures" / "run-format-1"

@@ -18,8 +18,8 @@ from battleship.agents.methods.soap import Soap
 from battleship.agents.networks.span import SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.storage.checkpoint import load_checkpoint
-from battleship.api.training import run_training as train
 from battleship.arena.referee import play_games
+from battleship.experiments.training import run_training as train
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "release-b2c9d4d"
 

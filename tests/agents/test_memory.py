@@ -18,9 +18,9 @@ from battleship.agents.models import load_model
 from battleship.agents.player import NetworkPlayer, load_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.run import Stopped, train
-from battleship.api.run_spec import spec_from_overrides
 from battleship.arena.referee import play_games
 from battleship.envs import BattleshipEnv
+from battleship.experiments.run_spec import spec_from_overrides
 from battleship.support.errors import BattleshipWarning
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"

@@ -20,10 +20,10 @@ from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.build import share_gpus
 from battleship.agents.training.run import Stopped
-from battleship.api.run_spec import spec_from_overrides
-from battleship.api.training import run_training as train
 from battleship.cli import main
 from battleship.envs.rewards import TERMS
+from battleship.experiments.run_spec import spec_from_overrides
+from battleship.experiments.training import run_training as train
 from battleship.game.dealing import to_grids
 
 STAGES = (

@@ -3,7 +3,7 @@
 import pytest
 
 from battleship import BattleshipError, Rules, Ship
-from battleship.api.duel_policy import WinRate, win_rate
+from battleship.commands.win_rate import WinRate, win_rate
 
 ROW = Rules(5, 1, (1,))
 

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 import yaml
 
-from battleship.api.compose import Lookup, compose_data
-from battleship.api.run_spec import spec_from_overrides
 from battleship.cli import main
+from battleship.compose.composing import Lookup, compose_data
+from battleship.experiments.run_spec import spec_from_overrides
 from battleship.game.rules import Rules, as_rules
 from battleship.support.errors import BattleshipWarning
 from battleship.support.schema import parse

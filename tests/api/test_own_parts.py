@@ -15,10 +15,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from battleship import BattleshipError, Rules, generate_maps, make_player
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.storage.tensor_file import decode, encode
-from battleship.api.run_spec import spec_from_overrides
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_results
 from battleship.cli import main
+from battleship.experiments.run_spec import spec_from_overrides
 from battleship.support.code import Code
 
 RULES = Rules(5, 5, (3, 2))
@@ -173,7 +173,7 @@ def test_resume_and_init_go_on_from_own_parts(mine, tiny):
 
 @pytest.mark.slow
 def test_a_sweep_trains_each_network_and_the_report_asks_for_its_code(tiny, capsys, monkeypatch):
-    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})
+    monkeypatch.setattr("battleship.experiments.report.draw_curves", lambda *_: {})
     sweep = ["train", "-m", *tiny, "network=cnn,my_net.py:MyNet", "out=s"]
     sweep += ["hydra.launcher.n_jobs=1"]
     assert main(sweep) == 0

@@ -8,9 +8,9 @@ import pytest
 
 import battleship
 from battleship import BattleshipError, Result, Rules
-from battleship.api import recording
 from battleship.arena.mapsets import MapSet
 from battleship.cli import main
+from battleship.commands import record as recording
 from battleship.envs import BattleshipEnv
 
 QUICK = {"env": "small", "obs": "raw", "workers": 1}

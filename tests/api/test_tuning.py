@@ -13,7 +13,7 @@ from battleship import BattleshipError
 from battleship.cli import main
 
 optuna = pytest.importorskip("optuna")
-from battleship.api import tuning  # noqa: E402
+from battleship.experiments import tuning  # noqa: E402
 
 
 def trials(folder):

@@ -10,10 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from battleship import BattleshipError, Rules, generate_maps, load_maps
-from battleship.api.compose import compose_data
 from battleship.cli import COMMANDS, main
-from battleship.cli.config import load_config
-from battleship.cli.maps import MapsConfig
+from battleship.commands.maps import MapsConfig
+from battleship.compose.composing import compose_data
+from battleship.compose.flags import load_config
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from battleship import BattleshipError, Board, Result, Rules, generate_maps, save_maps
-from battleship.api.compose import compose_data
+from battleship.compose.composing import compose_data
 from battleship.envs import BattleshipEnv, Reward
 from battleship.envs.engine import FINISHED, Engine
 from battleship.envs.rewards import PRESETS

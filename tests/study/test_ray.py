@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from battleship.study.runs import find_runs
+from battleship.experiments.runs import find_runs
 
 # A network with only loopback, and a process tree that ends with its first process.
 UNSHARE = ["unshare", "--map-root-user", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"]

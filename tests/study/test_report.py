@@ -16,17 +16,17 @@ from scipy import stats as scipy_stats
 from battleship import BattleshipError, Rules
 from battleship.agents.storage.run_folder import read_config
 from battleship.cli import main
-from battleship.study import stats
-from battleship.study.report import Report
-from battleship.study.runs import (
+from battleship.experiments import stats
+from battleship.experiments.report import Report
+from battleship.experiments.runs import (
     choose_reference,
     find_runs,
     group_runs,
     new_labels,
     note_overrides,
 )
-from battleship.study.scores import GAME, EvalSet
-from battleship.study.table import Table
+from battleship.experiments.scores import GAME, EvalSet
+from battleship.experiments.table import Table
 
 
 def make_run(folder, overrides=None, reached=100, **settings):
@@ -129,7 +129,7 @@ def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
 @pytest.fixture
 def no_curves(monkeypatch):
     """Drawing takes most of a small report's time."""
-    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})
+    monkeypatch.setattr("battleship.experiments.report.draw_curves", lambda *_: {})
 
 
 @pytest.mark.usefixtures("no_curves")

@@ -16,12 +16,12 @@ import pytest
 from safetensors.numpy import load_file
 
 from battleship import Rules, generate_maps, make_player
-from battleship.api import sweep as sweeps
-from battleship.api.run_spec import spec_from_data
 from battleship.arena.referee import play_games
 from battleship.cli import main
-from battleship.study import scores
-from battleship.study.runs import find_runs, job_file
+from battleship.experiments import scores
+from battleship.experiments import sweep as sweeps
+from battleship.experiments.run_spec import spec_from_data
+from battleship.experiments.runs import find_runs, job_file
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
 TINY += ["validation.adjust=false"]
@@ -64,7 +64,9 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     swept = load_file(last.folder / "best.safetensors")
     assert all((swept[name] == alone[name]).all() for name in alone)
 
-    monkeypatch.setattr("battleship.study.report.draw_curves", lambda *_: {})  # see test_report.py
+    monkeypatch.setattr(
+        "battleship.experiments.report.draw_curves", lambda *_: {}
+    )  # see test_report.py
     assert main(["report", OUT, *SCORING, "reference=sparse"]) == 0
     assert "The reference is reward=sparse" in capsys.readouterr().out
     table = (folder / "report/runs.csv").read_text()

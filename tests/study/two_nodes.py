@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from battleship.api import sweep
 from battleship.cli import main
+from battleship.experiments import sweep
 
 if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getpid() != 1:
     sys.exit("Ray opens ports to anyone who can reach them, so this needs its own namespaces.")

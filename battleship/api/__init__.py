@@ -1,1 +1,0 @@
-"""What the commands do, as functions: training, scoring, sweeps and tuning."""

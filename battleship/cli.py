@@ -1,0 +1,101 @@
+"""The `battleship` command. Each subcommand is a module with a `HELP` text and a `run`."""
+
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from typing import Any
+
+from battleship.support.errors import BattleshipError, BattleshipWarning, unknown
+from battleship.support.jit import announce_compiling
+from battleship.support.version import VERSION
+
+__all__ = ["main"]
+
+COMMANDS = {
+    "train": "train an agent",
+    "evaluate": "score checkpoints and players on map files",
+    "play": "play, watch and replay games in the browser or the terminal",
+    "duel": "let players race each other",
+    "record": "write a player's games as a Minari dataset",
+    "maps": "generate a map file",
+    "fit": "fit a placer to map files",
+    "exploit": "train a placer against a player",
+    "tune": "search for good settings with Optuna",
+    "report": "summarise a sweep",
+}
+
+
+def _config_text(command: str) -> str:
+    return files("battleship.configs").joinpath(f"{command}.yaml").read_text("utf-8")
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if not arguments or arguments[0] in ("-h", "--help", "help"):
+        print("usage: battleship COMMAND [key=value ...]\n")
+        print("\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()))
+        print("\nbattleship COMMAND --help lists a command's keys, with examples.")
+        return 0
+    name, *overrides = arguments
+    if name == "--version":
+        print(VERSION)
+        return 0
+    if name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+    command = importlib.import_module(f"battleship.commands.{name}")
+    if {"-h", "--help"} & set(overrides):
+        print(getattr(command, "HELP", "").strip() or _config_text(name))
+        return 0
+    from battleship.compose.flags import Shown
+
+    with suppress(Shown):
+        return command.run(overrides) or 0
+    return 0
+
+
+@contextmanager
+def _warnings_in_one_line() -> Iterator[None]:
+    stock = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if category is not BattleshipWarning:
+            stock(message, category, *place)
+        elif str(message) not in said:
+            said.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    said: set[str] = set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", BattleshipWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake gets no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a path's letters must not end a run
+    try:
+        with _warnings_in_one_line(), announce_compiling():
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except BattleshipError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("error: Out of memory. Use smaller settings.", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"error: {error.filename}: {error.strerror}.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

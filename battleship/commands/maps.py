@@ -1,0 +1,52 @@
+"""`battleship maps`: generate a seeded map file."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from battleship.compose.flags import load_config
+from battleship.game.mapfile import MAX_BYTES, save_maps
+from battleship.game.placers import generate_maps
+from battleship.game.rules import Rules
+from battleship.support.errors import BattleshipError
+from battleship.support.files import new_file
+
+HELP = """
+usage: battleship maps out=FILE [key=value ...]
+
+Generate a map file in the contest's format. The same seed gives the same file.
+
+  out=FILE        where to write; an existing file is kept unless overwrite=true
+  count=1000      how many maps
+  seed=0
+  placer=NAME     sequential, uniform, edges, people, a saved placer or FILE.py:FUNCTION
+  env=contest     the rules; change single ones with env.width=8, env.fleet=[4,3,2] and so on
+
+examples:
+  battleship maps count=1000 seed=11 out=fresh.json
+  battleship maps placer=people out=people.json
+  battleship maps env.placement=uniform env.touching=false out=apart.json
+"""
+
+
+@dataclass(frozen=True)
+class MapsConfig:
+    env: Rules
+    count: Annotated[int, Field(ge=1)]
+    seed: int
+    placer: str | None
+    out: str | None
+    overwrite: bool
+
+
+def run(overrides: list[str]) -> None:
+    config = load_config("maps", MapsConfig, overrides)
+    if not config.out:
+        raise BattleshipError("Say where to write the maps, such as out=maps.json.")
+    most = MAX_BYTES // (12 * config.env.cells + 100)  # a cell of water takes 12 bytes
+    if config.count > most:
+        raise BattleshipError(f"count: a map file holds at most {most:,} maps of this size.")
+    path = new_file(config.out, config.overwrite)
+    save_maps(path, generate_maps(config.count, config.seed, config.env, placer=config.placer))
+    print(f"Wrote {config.count:,} maps to {path}")

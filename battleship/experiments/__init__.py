@@ -1,0 +1,1 @@
+"""Training runs, alone and in numbers: sweeps, tuning and reports."""

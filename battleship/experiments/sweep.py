@@ -1,0 +1,157 @@
+"""`battleship train -m`: every combination of some overrides, each as a run of its own."""
+
+import math
+import re
+import shlex
+import sys
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from itertools import islice, product
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+
+from battleship.agents.storage.identity import mark
+from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose, for_hydra
+from battleship.compose.overrides import GROUPS, TEXTS, exists, key_of, read_overrides, split_list
+from battleship.experiments.earlier_defaults import with_earlier_defaults
+from battleship.experiments.job import Job
+from battleship.experiments.launchers import find_launcher
+from battleship.experiments.run_spec import code_words, spec_from_data
+from battleship.experiments.runs import JOBS, earlier_configs, identifying, note_overrides, read_run
+from battleship.support.console import say
+from battleship.support.errors import BattleshipError
+from battleship.support.files import user_path
+from battleship.support.parts import is_own
+from battleship.support.signals import on_stop_signal
+
+MAX_JOBS = 10_000
+
+
+def _choices(word: str, parser: OverridesParser) -> list[str]:
+    """`seed=0,1`, `seed=range(2)` or `reward=glob(*)` as single overrides."""
+    (key, _, text), name = word.partition("="), key_of(word)
+    if not text or name in ("code", "out") or name.startswith(("hydra", "~")):
+        return [word]
+    if name in TEXTS or (name in GROUPS and re.match(r"(?!\[).*([:/]|\.py|\.yaml)", text)):
+        path = text.rpartition(":")[0] if name in PARTS and is_own(text) else text
+        whole = exists(path) or text.startswith("[")  # a file may have a comma in its name
+        return [word] if whole else [f"{key}={value}" for value in split_list(f"[{text}]")]
+    if not (parsed := parser.parse_overrides([word])[0]).is_sweep_override():
+        return [word]
+    if not parsed.is_discrete_sweep():
+        raise BattleshipError(f"Give {key} a list of values, such as 0.1,0.5 or range(3).")
+    return [f"{key}={value}" for value in islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)]
+
+
+def _axes(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
+    """The choices for each key. As in a single run, a key's last value holds."""
+    search = [word for word in overrides if key_of(word) == "hydra.searchpath"]
+    with for_hydra(*read_overrides("train", search), lookup) as (session, _, _):
+        parser = OverridesParser.create(session.loader)
+        axes = list({key_of(word): _choices(word, parser) for word in overrides}.values())
+    if not 1 <= math.prod(map(len, axes)) <= MAX_JOBS:
+        raise BattleshipError(f"A sweep has from 1 to {MAX_JOBS:,} jobs. Check the lists.")
+    return axes
+
+
+def unswept(overrides: Sequence[str], lookup: Lookup) -> Composed:
+    """The config without the keys that are swept. Hydra's own settings are read from it."""
+    return compose("train", [one for one, *more in _axes(overrides, lookup) if not more], lookup)
+
+
+def _run_folder(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
+    """A run is known by its config, so another sweep that asks for the same one finds it."""
+    name = "_".join(re.sub(r"[^\w.]+", "-", item, flags=re.ASCII).strip("-") for item in swept)
+    planned = next(sweep.glob(f"{JOBS}/*_{known_as}.json"), None)
+    return sweep / (planned.stem if planned else f"{name[:100] or 'run'}_{known_as}")
+
+
+def _plan(
+    sweep: Path, axes: Sequence[list[str]], lookup: Lookup
+) -> tuple[list[Job], dict[str, str], list[str]]:
+    """The jobs, why any combination is invalid, and the `code=` that playing the runs needs."""
+    jobs: dict[Path, Job] = {}
+    invalid, parts, earlier = {}, [], earlier_configs(sweep)
+    stop = sweep / JOBS / f"{uuid.uuid4().hex}.stop"
+    for number, chosen in enumerate(product(*axes)):
+        swept = [word for word, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
+        typed = [word for word in chosen if not re.match(r"hydra|out$", key_of(word))]
+        try:
+            place = f"hydra.sweep.dir={sweep}", f"hydra.job.num={number}"
+            composed = compose("train", [*chosen, *place], lookup)
+            data = with_earlier_defaults(composed, typed, earlier[frozenset(identifying(typed))])
+            data["threads"] = data["threads"] or 1
+            OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
+            how = composed.get("hydra.job.env_set"), composed.get("hydra.launcher")
+            spec = spec_from_data(data)
+        except BattleshipError as error:
+            invalid[" ".join(swept)] = str(error)
+            continue
+        folder = _run_folder(sweep, mark(asdict(spec.config)), swept)
+        note_overrides(folder, typed)
+        jobs[folder] = Job(number, folder, data, *how, Path.cwd(), stop)
+        parts += [spec.config.network, spec.config.obs]
+    if not jobs:
+        raise BattleshipError(next(iter(invalid.values())))
+    return list(jobs.values()), invalid, code_words(parts)
+
+
+def _finished(job: Job) -> bool:
+    try:
+        return read_run(job.folder).finished
+    except BattleshipError:
+        return False
+
+
+def _train(jobs: Sequence[Job]) -> tuple[dict[str, str], list[int]]:
+    """Why each failed job did, and the number of any signal that stopped the sweep."""
+    failures, signals = {}, list[int]()
+
+    def ask_jobs_to_save(number: int) -> None:
+        if signals:  # a second Ctrl-C doesn't wait for them
+            raise KeyboardInterrupt
+        signals.append(number)
+        jobs[0].stop.touch()
+
+    launch = find_launcher(jobs[0].launcher)
+    with on_stop_signal(ask_jobs_to_save):
+        for job, failure in launch(jobs):
+            if not _finished(job):
+                failures[job.folder.name] = failure or "It did not finish."
+            if not signals:
+                say(f"{'Failed' if job.folder.name in failures else 'Finished'} {job.folder.name}")
+    jobs[0].stop.unlink(missing_ok=True)
+    return failures, signals
+
+
+def run_sweep(overrides: Sequence[str], lookup: Lookup = PLAIN) -> int:
+    """Train every combination that the sweep's folder lacks, and return the exit status."""
+    keys = list(map(key_of, overrides))
+    if "resume" in keys:
+        raise BattleshipError("To go on with a sweep, repeat its command with the same out=.")
+    base = unswept(overrides, lookup)
+    base.apply_hydra_settings()
+    out = (None if "out" in keys else base.get("hydra.sweep.dir")) or base.get("out")
+    folder = user_path(str(out or f"sweeps/{datetime.now():%Y%m%d-%H%M%S}"))
+    in_files = [f"{key}={text}" for key, text in (base.get("hydra.sweeper.params") or {}).items()]
+    jobs, invalid, code = _plan(folder.absolute(), _axes([*in_files, *overrides], lookup), lookup)
+    for name, cause in invalid.items():
+        say(f"Skipping {name}: {cause}")
+    pending = [job for job in jobs if not _finished(job)]
+    say(f"Training {len(pending)} of {len(jobs)} runs in {folder}")
+
+    failed, signals = _train(pending) if pending else ({}, [])
+    if signals:
+        say(f"Stopped and saved. To go on, repeat the command with {shlex.quote(f'out={folder}')}")
+        return 128 + signals[0]
+    failures, total = invalid | failed, len(jobs) + len(invalid)
+    for name, cause in failures.items():
+        print(f"error: {name}: {cause}", file=sys.stderr)
+    say(f"{total - len(failures)} of {total} runs are finished. Logs are in {folder / JOBS}")
+    if len(failures) < total:
+        say(f"Compare them with: battleship report {shlex.join([str(folder), *code])}")
+    return 1 if failures else 0
