@@ -17,6 +17,7 @@ from battleship.game.dealing import to_grids
 from battleship.game.mapfile import load_maps
 from battleship.game.placers import PlacerLike, as_placer, generate_maps
 from battleship.game.rules import Rules
+from battleship.game.spots import Grids
 from battleship.support.errors import BattleshipError
 from battleship.support.files import file_hash, user_path
 from battleship.support.seeds import derive_seed
@@ -58,6 +59,19 @@ class MapSet:
     def of(cls, name: str, boards: Sequence[Board]) -> "MapSet":
         """Maps that have no file. The hash is that of their layouts."""
         return cls(name, hashlib.sha256(to_grids(boards).tobytes()).hexdigest(), boards)
+
+
+def map_fingerprints(grids: Grids, rules: Rules) -> list[str]:
+    """A short hash of each [map, cell] grid, whatever the numbering of its ships.
+
+    Checkpoints store these, so the formula must never change.
+    """
+    renumbered = np.full(grids.shape, -1, dtype="<i2")  # a ship's number becomes its first cell
+    for ship in range(len(rules.fleet)):
+        cells = grids == ship
+        np.copyto(renumbered, cells.argmax(axis=1, keepdims=True), where=cells)
+    size = f"{rules.width}x{rules.height}".encode()
+    return [hashlib.sha256(size + grid.tobytes()).hexdigest()[:16] for grid in renumbered]
 
 
 def map_labels(map_sets: Sequence[MapSet]) -> list[tuple[str, int]]:
