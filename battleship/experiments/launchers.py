@@ -15,7 +15,7 @@ from typing import Any
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
-from battleship.experiments.job import Job
+from battleship.experiments.job import Job, SubmititJob
 from battleship.support.errors import BattleshipError
 from battleship.support.workers import cluster_address, follow_parent
 
@@ -104,7 +104,8 @@ def _through_submitit(jobs: Sequence[Job]) -> Endings:
             executor.update_parameters(
                 **{key if key in COMMON else f"{cluster}_{key}": settings[key] for key in settings}
             )
-            handles += zip(batch, executor.submit_array(batch), strict=True)
+            submitted = executor.submit_array([SubmititJob(job) for job in batch])
+            handles += zip(batch, submitted, strict=True)
         except (RuntimeError, ValueError, NameError, OSError) as error:
             yield from ((job, _lost(error)) for job in batch)
     for job, handle in handles:
