@@ -6,11 +6,12 @@ from typing import Any
 
 from battleship.belief.counting import count_exactly
 from battleship.belief.placements import Position, position_of
-from battleship.game.histories import Histories, check_name
-from battleship.game.rules import Result, Rules, Shot, is_whole
+from battleship.game.histories import Histories, read_history
+from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
 
 CHECK_BUDGET = 5_000_000  # for ruling a history out, whatever the caller's budget
+NAMING = "A sink does under sinks=named, and a hit or a sink under sinks=hits."
 
 
 class ImpossibleHistory(BattleshipError):
@@ -21,31 +22,14 @@ class ImpossibleHistory(BattleshipError):
         self.turn = turn
 
 
-def read_history(history: Iterable[Sequence[Any]], rules: Rules) -> list[Shot]:
-    """The shots, if each is well formed and none plainly contradicts another."""
-    shots = [_read(shot, turn, rules) for turn, shot in enumerate(history, start=1)]
+def read_shots(history: Iterable[Sequence[Any]], rules: Rules) -> list[Shot]:
+    """The shots, if each is well formed and none plainly contradicts the rules or another."""
+    shots = read_history(history, rules)
+    for turn, shot in enumerate(shots, start=1):
+        if shot.sunk is not None and not rules.names_ship(shot.result):
+            raise BattleshipError(f"Shot {turn} names a ship. {NAMING}")
     _refuse_contradictions(shots, rules)
     return shots
-
-
-def _read(shot: Sequence[Any], turn: int, rules: Rules) -> Shot:
-    try:
-        x, y, result, sunk = Shot(*shot)
-    except TypeError:
-        raise BattleshipError(f"Shot {turn} must be (x, y, result), not {shot!r}.") from None
-    try:
-        rules.cell(x, y)
-        check_name(rules, sunk)
-    except BattleshipError as error:
-        raise BattleshipError(f"Shot {turn}: {error}") from None
-    if not is_whole(result) or result not in (Result.MISS, Result.HIT, Result.SINK):
-        raise BattleshipError(f"Shot {turn} must answer Result.MISS, HIT or SINK, not {result!r}.")
-    if sunk is not None and not rules.names_ship(result):
-        raise BattleshipError(
-            f"Shot {turn} names a ship. A sink does under sinks=named, and a hit or a sink under "
-            "sinks=hits."
-        )
-    return Shot(int(x), int(y), Result(result), None if sunk is None else int(sunk))
 
 
 def position_after(shots: Sequence[Shot], rules: Rules) -> Position:

@@ -14,7 +14,7 @@ from battleship.belief.consistency import (
     ImpossibleHistory,
     first_impossible,
     position_after,
-    read_history,
+    read_shots,
     ruled_out,
 )
 from battleship.belief.counting import count_exactly, forecast
@@ -104,7 +104,7 @@ def posterior(
         ```
     """
     rules = as_rules(rules)
-    shots = read_history(history, rules)
+    shots = read_shots(history, rules)
     if belief := belief_at(position_after(shots, rules), rules, budget, placer):
         return belief
     raise first_impossible(shots, rules, min(budget, BUDGET))
@@ -143,7 +143,7 @@ def belief_at(position: Position, rules: Rules, budget: int, placer: PlacerLike)
 
 def require_possible(history: Iterable[Sequence[Any]], rules: Rules) -> Position:
     """Raise `ImpossibleHistory` where `posterior` with no budget would, but without sampling."""
-    shots = read_history(history, rules)
+    shots = read_shots(history, rules)
     if ruled_out(rules, position := position_after(shots, rules)):
         raise first_impossible(shots, rules)
     return position

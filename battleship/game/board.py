@@ -136,6 +136,13 @@ class Board:
         vars(board).update(vars(self), history=[], _struck=set(), _life=list(self.rules.fleet))
         return board
 
+    def replay(self, cells: Iterable[int]) -> "Board":
+        """The same map after just these shots, each given as `x + width * y`."""
+        board, width = self.fresh(), self.rules.width
+        for cell in cells:
+            board.fire(cell % width, cell // width)
+        return board
+
     def ship_at(self, x: int, y: int) -> int | None:
         """The index of the ship on a cell, or None for water. Players never get to ask."""
         return self._owner.get(self.rules.cell(x, y))

@@ -1,6 +1,6 @@
 """The public record of many games, as arrays. Nothing here knows where the ships are."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,10 +71,46 @@ def check_name(rules: Rules, sunk: object) -> None:
         raise BattleshipError(f"The ships are numbered 0 to {last}, so none is sunk={sunk!r}.")
 
 
+def read_history(history: Iterable[Sequence[Any]], rules: Rules) -> list[Shot]:
+    """The shots, each `(x, y, result)` or `(x, y, result, sunk)`, if all are well formed.
+
+    Whether any layout fits them is for `battleship.belief` to say.
+    """
+    shots = []
+    for turn, given in enumerate(history, start=1):
+        try:
+            shot = given if isinstance(given, Shot) else Shot(*given)
+        except TypeError:
+            raise BattleshipError(
+                f"Shot {turn} must be (x, y, result), not {given!r:.60}."
+            ) from None
+        x, y, result, sunk = shot
+        try:
+            rules.cell(x, y)
+            check_name(rules, sunk)
+            _check_result(result)
+        except BattleshipError as error:
+            raise BattleshipError(f"Shot {turn}: {error}") from None
+        if not (type(x) is int is type(y) and type(result) is Result and sunk is None):
+            shot = Shot(int(x), int(y), Result(result), None if sunk is None else int(sunk))
+        shots.append(shot)
+    return shots
+
+
+def _check_result(result: object) -> None:
+    if not (isinstance(result, int | np.integer) and MISS <= result <= SINK) or result is True:
+        raise BattleshipError(f"A shot answers Result.MISS, HIT or SINK, not {result!r}.")
+
+
 class Histories:
     """Shots and their results for `games` games, indexed [game, cell].
 
     Kernels check no bounds, so whatever comes in is checked here.
+
+    ```python
+    histories = Histories(Rules(), games=8)
+    histories.add(game=0, cell=44, result=Result.HIT)
+    ```
     """
 
     def __init__(self, rules: Rules, games: int) -> None:
@@ -90,12 +126,25 @@ class Histories:
     def of(cls, history: Iterable[Sequence[Any]], rules: Rules) -> "Histories":
         """One game with the given shots."""
         histories = cls(rules, 1)
-        for shot in history:
-            if not (isinstance(shot, Sized) and 3 <= len(shot) <= 4):
-                raise BattleshipError(f"A shot is (x, y, result), not {shot!r:.60}.")
-            x, y, result, sunk = Shot(*shot)
-            histories.add(0, rules.cell(x, y), result, sunk)
+        shots = [
+            (0, x + rules.width * y, int(result), -1 if sunk is None or result == MISS else sunk)
+            for x, y, result, sunk in read_history(history, rules)
+        ]
+        _record_many(*histories.arrays, np.array(shots, dtype=np.int64).reshape(-1, 4))
         return histories
+
+    @classmethod
+    def by_turn(cls, history: Sequence[Sequence[Any]], rules: Rules) -> "Histories":
+        """One game at every turn: row `t` holds its first `t` shots, and the last row all."""
+        whole, rows = cls.of(history, rules), cls(rules, len(history) + 1)
+        turns = np.arange(len(rows))
+        known = whole.times <= turns[:, None]
+        rows.results[:] = np.where(known, whole.results, UNKNOWN)
+        rows.times[:] = np.where(known, whole.times, 0)
+        rows.names[:] = np.where(known, whole.names, -1)
+        rows.counters[:, TURNS] = turns
+        rows.counters[1:, LAST_CELL] = [rules.cell(shot[0], shot[1]) for shot in history]
+        return rows
 
     def __len__(self) -> int:
         return len(self.results)
@@ -125,8 +174,7 @@ class Histories:
         check_name(self.rules, sunk)
         if not (0 <= game < len(self.results) and 0 <= cell < self.results.shape[1]):
             raise BattleshipError(f"There is no cell {cell} in game {game}.")
-        if result not in (MISS, HIT, SINK):
-            raise BattleshipError(f"A shot answers Result.MISS, HIT or SINK, not {result!r}.")
+        _check_result(result)
         name = -1 if sunk is None or result == MISS else int(sunk)
         record(*self.arrays, game, cell, int(result), name)
 

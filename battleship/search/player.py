@@ -9,15 +9,12 @@ from numpy.typing import NDArray
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
 from battleship.belief.explanations import explain
-from battleship.belief.placements import Bits, Floats, Position, admissible, placements, position_of
+from battleship.belief.placements import Bits, Floats, Position, admissible, placements
 from battleship.belief.priors import Prior
 from battleship.game.histories import Histories, check_name
 from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import (
     CONTEST,
-    HIT,
-    MISS,
-    SINK,
     UNKNOWN,
     Result,
     Rules,
@@ -25,7 +22,6 @@ from battleship.game.rules import (
     Shot,
     as_rules,
 )
-from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_below, random_state
 
@@ -113,20 +109,5 @@ class ScoringPlayer(ABC):
 
     def heatmap(self, history: Sequence[Shot]) -> Floats:
         """The scores after any history, indexed [x, y]."""
-        rules = self.rules
-        game = Histories(rules, 1)
-        results, times, names = position_of(game)
-        fired = 0
-        for shot in history:  # not `Histories.of`, as teaching calls this millions of times
-            x, y, result, *named = shot
-            cell, sunk = rules.cell(x, y), named[0] if named else None
-            if result not in (MISS, HIT, SINK):
-                raise BattleshipError(f"A shot answers Result.MISS, HIT or SINK, not {result!r}.")
-            if sunk is not None:
-                check_name(rules, sunk)
-            if not results[cell]:
-                fired += 1
-                results[cell], times[cell] = result, fired
-                if sunk is not None and result != MISS:
-                    names[cell] = sunk
-        return self._scores(game).reshape(rules.height, rules.width).T
+        scores = self._scores(Histories.of(history, self.rules))
+        return scores.reshape(self.rules.height, self.rules.width).T

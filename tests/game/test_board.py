@@ -7,6 +7,7 @@ from PIL import Image, ImageColor
 
 from battleship import BattleshipError, Board, Result, Rules, Ship, Shot
 from battleship.game import drawing
+from battleship.game.histories import Histories
 
 DRAWING = """
     . . . B
@@ -135,3 +136,16 @@ def test_the_picture_has_its_origin_at_the_bottom_left():
     left = drawing.MARGIN + 4
     assert picture.getpixel((left, 4)) == ImageColor.getrgb(drawing.WATER)
     assert picture.getpixel((left, 2 * drawing.CELL + 4)) == ImageColor.getrgb(drawing.HULL)
+
+
+def test_a_replay_starts_afresh_and_every_turn_of_it_is_a_history():
+    board = Board.from_text("A A .\n. . B", Rules(3, 2, (2, 1), sinks="hits"))
+    board.fire(0, 0)
+    played = board.replay([3, 1, 3, 2])
+    assert played.history == [(0, 1, 2, 0), (1, 0, 1, None), (0, 1, 2, 0), (2, 0, 3, 1)]
+    assert board.turns == 1
+    rows = Histories.by_turn(played.history, board.rules)
+    for turn in range(5):
+        one = Histories.of(played.history[:turn], board.rules)
+        for name in ("results", "times", "names", "turns", "last_cell", "last_result"):
+            assert getattr(rows, name)[turn].tolist() == getattr(one, name)[0].tolist()
