@@ -8,9 +8,10 @@ from battleship.compose.flags import load_config
 from battleship.game.dealing import WATER, in_contact, to_grids
 from battleship.game.habits import fit_weights
 from battleship.game.mapfile import load_maps
-from battleship.support.console import print_table, say
+from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.seeds import random_state
+from battleship.support.tables import Table
 
 SHOWN = 20_000  # maps behind the picture, for a fleet of five
 
@@ -50,5 +51,5 @@ def run(overrides: list[str]) -> None:
     say("The share of its fleets that cover each cell, in percent:")
     shares = (dealt != WATER).mean(axis=0).reshape(rules.height, rules.width)
     rows = [[str(y), *(f"{100 * share:.0f}" for share in row)] for y, row in enumerate(shares)]
-    print_table(["y\\x", *map(str, range(rules.width))], rows[::-1])
+    Table(["y\\x", *map(str, range(rules.width))], rows[::-1]).show()
     say(f"Ships touch in {in_contact(dealt, rules).mean():.0%} of them.")
