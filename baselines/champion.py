@@ -14,7 +14,7 @@ from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
 LEAD = 1.02  # how far the heatmap lifts the searched shot above the rest
-CROWDED, CROWDED_TILT = 0.22, 0.25  # above this share of the board, a lattice counts this much
+CROWDED, CROWDED_BLEND = 0.22, 0.25  # above this share of the board, a lattice counts this much
 
 
 def _is_tuned_for(rules: Rules) -> bool:
@@ -22,14 +22,14 @@ def _is_tuned_for(rules: Rules) -> bool:
     return sorted(rules.fleet) == sorted(CONTEST.fleet) and rules.cells >= CONTEST.cells
 
 
-def _tilt(rules: Rules) -> float:
-    """Among crowded ships, hits and wrecks soon break a lattice up, so it is worth less."""
+def _blend(rules: Rules) -> float:
+    """How much a lattice counts. Among crowded ships, hits and wrecks soon break it up."""
     if has_many_touching_ships(rules):
         return 0.0
     gap = 0 if rules.touching else 1
     taken = sum((length + gap) * (1 + gap) for length in rules.fleet)
     crowded = taken > CROWDED * (rules.width + gap) * (rules.height + gap)
-    return CROWDED_TILT if crowded and not _is_tuned_for(rules) else 1.0
+    return CROWDED_BLEND if crowded and not _is_tuned_for(rules) else 1.0
 
 
 class Champion(ScoringPlayer):
@@ -61,7 +61,7 @@ class Champion(ScoringPlayer):
         super().__init__(rules, seed)
         self._assume(placer)
         self.effort = int(effort) if search else 0
-        self._tuned, self._tilt = _is_tuned_for(self.rules), _tilt(self.rules)
+        self._tuned, self._blend = _is_tuned_for(self.rules), _blend(self.rules)
         self._corrected = self.effort > 0 and placer is None and self.rules in CORRECTED
 
     def _scores(self, game: Histories) -> Floats:
@@ -75,12 +75,12 @@ class Champion(ScoringPlayer):
         elif self._tuned:
             scores = lattice_scores(table, position, chances)
         else:
-            scores = careful_scores(table, position, chances, self._tilt)
+            scores = careful_scores(table, position, chances, self._blend)
         # The search weighs placements alone, so it would undo a belief that ships keep apart.
         if self.effort and (not self._prior or self._prior.contact > 0.5):
             if self._prior and total:
                 total = estimate(table, position, None)[1]
-            how = self.effort, self._tilt, self._weights
+            how = self.effort, self._blend, self._weights
             cell = best_shot(table, position, chances, total, scores, *how)
             if cell is not None:
                 scores[cell] = LEAD * scores.max()

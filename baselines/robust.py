@@ -24,7 +24,7 @@ JITTER = 0.045  # the SD of the log of each cell's factor
 
 @lru_cache(maxsize=16)
 def learned_prior(rules: Rules) -> Weighted:
-    """The shipped weights, tilted to people's.
+    """The shipped weights, leaning to people's.
 
     Under other rules a spot takes those of the most similar one.
     """

@@ -28,7 +28,7 @@ from battleship.belief.placements import (
     without_lowest,
 )
 from battleship.game.histories import Histories
-from battleship.game.rules import HIT, SINK, UNKNOWN, Rules, is_whole
+from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Rules, is_whole
 from battleship.luck.sampling import Proposal, draw, named_cells, propose, uniform
 from battleship.support.errors import BattleshipError
 from battleship.support.jit import kernel
@@ -72,46 +72,59 @@ def sampling_for(rules: Rules) -> Sampling:
     )
 
 
+def outcome_meanings(rules: Rules) -> tuple[Ints, Ints]:
+    """Each outcome's result, and the ship that it names or -1."""
+    meanings = [(MISS, -1)]
+    for result in (HIT, SINK):
+        ships = range(len(rules.fleet)) if rules.names_ship(result) else [-1]
+        meanings += [(result, ship) for ship in ships]
+    results, names = np.array(meanings).T
+    return results, names
+
+
 @kernel
-def first_sink(table: Placements) -> int:
-    """The first outcome that is a sink."""
-    return 1 + (len(table.ship_kinds) if table.sinks == HITS else 1)
-
-
-def count_outcomes(rules: Rules) -> int:
-    """How many outcomes a shot has."""
-    return 1 + sum(len(rules.fleet) if rules.names_ship(result) else 1 for result in (HIT, SINK))
+def keep_possible(found: Estimate, out: Floats) -> None:
+    """Copy an estimate's chances. If it skipped explanations, no admissible placement gets 0."""
+    for spot in range(len(out)):
+        out[spot] = found.chances[spot]
+    if not found.complete:
+        for word in range(len(found.allowed)):
+            rest = found.allowed[word]
+            while rest:
+                out[unsigned(64 * word + lowest(rest))] += POSSIBLE
+                rest = without_lowest(rest)
 
 
 @kernel
 def _answers(
-    table: Placements, position: Position, found: Estimate, cell: int, out: Floats
+    table: Placements, position: Position, estimate: Floats, cell: int, out: Floats
 ) -> NDArray[np.uint8]:
     """The outcome of a shot at `cell` for a ship on each placement; 0 for those that miss it.
 
-    It adds the fast estimate's chance of each to `out`.
+    It adds each placement's chance in `estimate` to its outcome's in `out`.
     """
     results, _, names = position
-    answers, sink = np.zeros(len(table.kinds), dtype=np.uint8), first_sink(table)
-    named_at = named_cells(table, position)
+    answers, named_at = np.zeros(len(table.kinds), dtype=np.uint8), named_cells(table, position)
+    first_sink = 1 + (len(table.ship_kinds) if table.sinks == HITS else 1)
     for word in range(table.through.shape[1]):
-        rest = table.through[cell, word] & found.allowed[word]
-        kind, unnamed = table.kinds[64 * word], 0
+        rest, kind, unnamed = table.through[cell, word], table.kinds[64 * word], 0
         for ship in range(len(named_at) - 1, -1, -1):
             if table.ship_kinds[ship] == kind and named_at[ship] < 0:
                 unnamed = ship
         while rest:
             spot = 64 * word + lowest(rest)
             rest, name, unfired = without_lowest(rest), -1, 0
+            if estimate[spot] == 0:
+                continue
             for step in range(table.lengths[kind]):
                 name = max(name, names[table.cells[spot, step]])
                 unfired += results[table.cells[spot, step]] == UNKNOWN
             name = unnamed if name < 0 else name
             if unfired == 1 and table.sinks != SILENT:
-                answers[spot] = sink + name * (table.sinks in (NAMED, HITS))
+                answers[spot] = first_sink + (name if table.sinks in (NAMED, HITS) else 0)
             else:
-                answers[spot] = 1 + name * (table.sinks == HITS)
-            out[answers[spot]] += found.chances[spot] + (0 if found.complete else POSSIBLE)
+                answers[spot] = 1 + (name if table.sinks == HITS else 0)
+            out[answers[spot]] += estimate[spot]
     return answers
 
 
@@ -141,10 +154,18 @@ def shot_chances(
 ) -> bool:
     """Fill zeros with the chances of all outcomes but the miss. False if that failed.
 
-    They are the draws' exact mean, plus the weighted mean of a sample less its plain mean. A
-    weighted mean is a ratio, and so biased; but not once an exact draw is in the sample.
+    Draws follow the fast estimate, and their importance weights w turn that into the posterior.
+    With a(i) = 1 where draw i gives the outcome, and 0 elsewhere:
+
+        chance = estimate + sum(w(i) * a(i)) / sum(w(i)) - mean(a(i))
+
+    The estimate is the exact mean of the last term, so the two cancel on average, and take most of
+    the noise with them (a control variate). The middle term is a ratio, and so biased; but not once
+    one exact draw from the posterior is added to both of its sums (Midzuno's scheme).
     """
-    answers = _answers(table, position, found, cell, out)
+    estimate = np.empty(len(table.kinds))
+    keep_possible(found, estimate)
+    answers = _answers(table, position, estimate, cell, out)
     if found.total == 0 or samples == 0:
         return found.total > 0
     proposal = propose(table, position, found)
@@ -195,9 +216,26 @@ def _chances_each(
             found = full_estimate(table, position, None, samples == 0)
             done = shot_chances(table, sampling, position, found, cell, samples, state, out[row])
             unbiased[row] = done and (found.complete or samples == 0)
-        out[row, 0] = 1.0
-        for answer in range(1, out.shape[1]):
-            out[row, 0] -= out[row, answer]
+        _fill_miss(out[row])
+
+
+@kernel
+def _fill_miss(chances: Floats) -> None:
+    chances[0] = 1.0
+    for outcome in range(1, len(chances)):
+        chances[0] -= chances[outcome]
+
+
+@kernel
+def estimated_chances(
+    table: Placements, arrays: Position, cells: Ints, estimates: Floats, rows: Ints, out: Floats
+) -> None:
+    """The chances with no samples, where `estimates[rows]` are the positions' fast estimates."""
+    for row, cell in enumerate(cells):
+        position = (arrays[0][row], arrays[1][row], arrays[2][row])
+        if position[0][cell] == UNKNOWN:
+            _answers(table, position, estimates[rows[row]], cell, out[row])
+        _fill_miss(out[row])
 
 
 def positions_of(histories: Histories, games: ArrayLike) -> Position:
@@ -214,18 +252,27 @@ def _indices(values: ArrayLike, bound: int, what: str) -> Ints:
     return array.astype(np.int64)
 
 
+def checked_cells(cells: ArrayLike, positions: Position) -> Ints:
+    """The cells, if there is one on the board for each position."""
+    games, size = positions[0].shape
+    shots = _indices(cells, size, "cell")
+    if len(shots) != games:
+        raise BattleshipError(f"Give one cell for each of the {games} games.")
+    return shots
+
+
 def outcome_chances(
     rules: Rules, positions: Position, cells: ArrayLike, state: Bits, samples: int
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """The chances, indexed [row, outcome], and for each row whether they are unbiased."""
-    shots, sampling = _indices(cells, rules.cells, "cell"), sampling_for(rules)
-    if len(shots) != len(positions[0]):
-        raise BattleshipError(f"Give one cell for each of the {len(positions[0])} games.")
+    shots = checked_cells(cells, positions)
     if not is_whole(samples) or not 0 <= samples <= MAX_SAMPLES:
         raise BattleshipError(f"samples must be from 0 to {MAX_SAMPLES}, not {samples!r}.")
     if not isinstance(state, np.ndarray) or (state.dtype, state.shape) != (np.uint64, (1,)):
-        raise BattleshipError("state must come from battleship.support.seeds.random_state.")
-    chances = np.zeros((len(shots), count_outcomes(rules)))
+        raise BattleshipError("state must come from battleship.luck.random_state.")
+    # Without samples nothing is drawn, so the board may be as crowded as it likes.
+    sampling = sampling_for(rules) if samples else Sampling(False, 1.0, 1.0)
+    chances = np.zeros((len(shots), len(outcome_meanings(rules)[0])))
     unbiased, table = np.ones(len(shots), dtype=np.bool_), placements(rules)
     _chances_each(table, sampling, positions, shots, int(samples), state, chances, unbiased)
     return chances, unbiased
@@ -238,7 +285,7 @@ def hit_chances(
 
     The chances are unbiased under `rules.placement`. They are noisy, and may stray a little outside
     [0, 1]: clipping would bias them. It advances `state`, and raises `Unavailable` on a board that
-    is too crowded.
+    is too crowded. `samples=0` gives the fast estimate's chances, under any rules.
     """
     positions = positions_of(histories, games)
     return 1 - outcome_chances(histories.rules, positions, cells, state, samples)[0][:, 0]

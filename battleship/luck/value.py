@@ -1,6 +1,7 @@
 """The value of a position: the misses still to come. And what each outcome of a shot is worth."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,10 +10,26 @@ from battleship.belief.placements import Bits, Floats, Ints, Position, placement
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules
 from battleship.luck import network
-from battleship.luck.chances import SAMPLES, outcome_chances, positions_of
-from battleship.luck.features import Features, count_features, describe, describe_outcomes
-from battleship.search.lattices import lattice_memo
+from battleship.luck.chances import (
+    SAMPLES,
+    checked_cells,
+    estimated_chances,
+    outcome_chances,
+    outcome_meanings,
+    positions_of,
+)
+from battleship.luck.features import Features, count_features, describe_each
 from battleship.support.errors import BattleshipError
+
+NO_ESTIMATES = np.empty((0, 0))
+
+
+class _Described(NamedTuple):
+    """The positions that some shots may lead to."""
+
+    sources: Ints  # the row, or the game, that each comes from
+    positions: Position
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +99,7 @@ class Value:
 
     def features(self, histories: Histories, games: ArrayLike) -> Features:
         """The features of these games' positions, indexed [row of `games`, feature]."""
-        positions, table = self._positions(histories, games), placements(self.rules)
-        out = np.zeros((len(positions[0]), count_features(self.rules)), dtype=np.float32)
-        memo = lattice_memo(table)
-        for row, position in enumerate(zip(*positions, strict=True)):
-            describe(table, position, memo, out[row])
-        return out
+        return self._describe(self._positions(histories, games), NO_ESTIMATES)
 
     def look_ahead(
         self,
@@ -102,17 +114,91 @@ class Value:
         More `samples` make the chances less noisy. They are unbiased with one or more. With
         0 they are the fast estimate's: quicker, free of noise, and off by about 0.01.
         """
-        rules, positions = self.rules, self._positions(histories, games)
-        chances, unbiased = outcome_chances(rules, positions, cells, state, samples)
+        positions = self._positions(histories, games)
+        chances, unbiased = outcome_chances(self.rules, positions, cells, state, samples)
         shots = np.array(cells, dtype=np.int64)
-        features = np.zeros((*chances.shape, count_features(rules)), dtype=np.float32)
-        describe_outcomes(placements(rules), positions, shots, chances, features)
-        worth = self(features)
+        return self._outlook(positions, shots, chances, unbiased, NO_ESTIMATES)[0]
+
+    def _outlook(
+        self,
+        positions: Position,
+        cells: Ints,
+        chances: Floats,
+        unbiased: NDArray[np.bool_],
+        estimates: Floats,
+    ) -> tuple[Outlook, _Described]:
+        """Describe the position after each outcome that has a chance."""
+        possible = chances != 0
+        possible[:, 0] = True
+        rows, outcomes = possible.nonzero()
+        repeats = positions[0][np.arange(len(cells)), cells] != UNKNOWN
+        after = results, times, names = _select(positions, rows)
+        new = np.flatnonzero(~repeats[rows])
+        fired, meanings = (new, cells[rows[new]]), outcome_meanings(self.rules)
+        results[fired], names[fired] = meanings[0][outcomes[new]], meanings[1][outcomes[new]]
+        times[fired] = positions[1].max(axis=1)[rows[new]] + 1
+        described = self._describe(after, estimates)
+        features = np.zeros((*chances.shape, described.shape[1]), dtype=np.float32)
+        values, worth = self(described), np.zeros(chances.shape)
+        features[possible], worth[possible] = described, values
         worth[:, 0] += 1
-        repeats = positions[0][np.arange(len(shots)), shots] != UNKNOWN
-        return Outlook(rules, chances, worth, features, unbiased, repeats, positions[2])
+        outlook = Outlook(self.rules, chances, worth, features, unbiased, repeats, positions[2])
+        return outlook, _Described(rows, after, values)
+
+    def _describe(self, positions: Position, estimates: Floats) -> Features:
+        out = np.zeros((len(positions[0]), count_features(self.rules)), dtype=np.float32)
+        describe_each(placements(self.rules), positions, out, estimates)
+        return out
 
     def _positions(self, histories: Histories, games: ArrayLike) -> Position:
         if histories.rules != self.rules:
             raise BattleshipError("These games have other rules than the value. Use value_for.")
         return positions_of(histories, games)
+
+
+class Tracker:
+    """A value's look-ahead with `samples=0`, for games that go on a shot at a time, as in training.
+
+    A game's position was one of the last call's outcomes, so its fast estimate and its value are
+    known already. Any other position is worked out afresh, so games may restart at any time.
+
+    ```python
+    before, outlook = Tracker(value_for("contest")).look_ahead(histories, games, cells)
+    turns_saved = before - outlook.expected
+    ```
+    """
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+        self._last: _Described | None = None
+        self._estimates = NO_ESTIMATES  # a row for each position of `_last`, and room for more
+
+    def look_ahead(
+        self, histories: Histories, games: ArrayLike, cells: ArrayLike
+    ) -> tuple[Floats, Outlook]:
+        """Each game's value now, and what may follow a shot at its cell."""
+        value, table = self.value, placements(self.value.rules)
+        positions, numbers = value._positions(histories, games), np.array(games, dtype=np.int64)
+        shots, outcomes = checked_cells(cells, positions), len(outcome_meanings(value.rules)[0])
+        if len(self._estimates) < (room := max(len(shots), len(histories)) * (outcomes + 1)):
+            self._last, self._estimates = None, np.empty((room, len(table.kinds)))
+        rows, before = np.full(len(histories), -1), np.zeros(len(histories))
+        last, self._last = self._last, None  # its estimates are about to be overwritten
+        if last is not None and last.sources.max(initial=0) < len(histories):
+            now = zip(last.positions, positions_of(histories, last.sources), strict=True)
+            same = np.logical_and.reduce([(a == b).all(axis=1) for a, b in now]).nonzero()[0]
+            rows[last.sources[same]], before[last.sources[same]] = same, last.values[same]
+        rows, before = rows[numbers], before[numbers]
+        if len(new := np.flatnonzero(rows < 0)):
+            first = len(self._estimates) - len(new)
+            before[new] = value(value._describe(_select(positions, new), self._estimates[first:]))
+            rows[new] = first + np.arange(len(new))
+        chances, unbiased = np.zeros((len(shots), outcomes)), np.ones(len(shots), dtype=np.bool_)
+        estimated_chances(table, positions, shots, self._estimates, rows, chances)
+        outlook, described = value._outlook(positions, shots, chances, unbiased, self._estimates)
+        self._last = described._replace(sources=numbers[described.sources])
+        return before, outlook
+
+
+def _select(positions: Position, rows: Ints) -> Position:
+    return positions[0][rows], positions[1][rows], positions[2][rows]

@@ -1,6 +1,7 @@
 """The lattice hunter's best few cells, each summed up in numbers for a network to choose by.
 
-The numbers suit the contest's fleet, whose last two kinds are the ships of length 3 and 2.
+The numbers suit the contest's fleet. Their order and their scales, which bring each to about the
+range -1 to 1, are those that the shipped network learned with.
 """
 
 import numpy as np
@@ -16,7 +17,15 @@ from battleship.belief.placements import (
     without_lowest,
 )
 from battleship.game.rules import MISS, UNKNOWN
-from battleship.search.hunting import NEGLIGIBLE, Cover, hit_chances_of, tilted
+from battleship.search.hunting import (
+    HIDDEN_SHIPS,
+    NEGLIGIBLE,
+    WOUNDED_SHIPS,
+    Cover,
+    add_features,
+    favour_lattice,
+    hit_chances_of,
+)
 from battleship.search.lattices import Memo, lattice
 from battleship.support.jit import kernel
 
@@ -24,7 +33,7 @@ Inputs = NDArray[np.float32]
 
 MOST_CANDIDATES, WEAKEST = 12, 0.4  # a candidate scores at least this share of the best
 OF_POSITION, INPUTS = 12, 47  # the inputs that all candidates share come first
-THREE, TWO = 2, 3  # kinds
+FIVE, FOUR, THREE, TWO = range(4)  # the kinds, by their lengths
 BORDER = 2
 CHANCE, WOUNDED, PAIR, FIRED, LATTICE_3, LATTICE_2 = range(6)  # the planes of `_planes`
 BESIDE = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -50,9 +59,11 @@ def _planes(table: Placements, position: Position, cover: Cover, memo: Memo, wid
     """What a cell's neighbours are asked, indexed [y, x, plane], inside a border of zeros."""
     results, chances, hidden = position[0], hit_chances_of(cover), cover.hidden
     planes = np.zeros((len(results) // width + 2 * BORDER, width + 2 * BORDER, 6))
-    has_three, has_two = cover.sums[THREE, 0, 0] > NEGLIGIBLE, cover.sums[TWO, 0, 0] > NEGLIGIBLE
-    for kind in range(TWO - has_three, TWO + has_two):
-        lattice(table, cover.spots, kind, memo)
+    has_three = cover.totals[THREE, HIDDEN_SHIPS] > NEGLIGIBLE
+    has_two = cover.totals[TWO, HIDDEN_SHIPS] > NEGLIGIBLE
+    for kind, wanted in ((THREE, has_three), (TWO, has_two)):
+        if wanted:
+            lattice(table, cover.spots, np.int64(kind), memo)
     for row in range(len(results) // width):
         for column in range(width):
             cell, y, x = column + width * row, row + BORDER, column + BORDER
@@ -66,28 +77,34 @@ def _planes(table: Placements, position: Position, cover: Cover, memo: Memo, wid
 
 @kernel
 def _describe_around(planes: Floats, x: int, y: int, best_chance: float, out: Inputs) -> None:
-    """Add 16 numbers on a cell's lattices and its surroundings."""
-    out[0], out[1] = 2 * planes[y, x, LATTICE_3], 2 * planes[y, x, LATTICE_2]
+    """A cell's lattice shares, then sums over the four cells beside it, and the four diagonal."""
+    start = add_features(out, 0, (2 * planes[y, x, LATTICE_3], 2 * planes[y, x, LATTICE_2]))
     for right, up in BESIDE:
-        u, v, pairs = x + right, y + up, 0.0  # the spots left to a 2-ship on this neighbour
+        u, v, pairs = x + right, y + up, 0.0  # the placements left to a 2-ship on this neighbour
         for across, along in BESIDE:
             pairs += planes[v, u, PAIR] * planes[v + along, u + across, PAIR]
-        out[2] += planes[v, u, LATTICE_3]
-        out[3] += planes[v, u, LATTICE_2]
-        out[4] += planes[v, u, CHANCE] / best_chance / 2
-        out[5] += planes[v, u, WOUNDED]
-        out[6] += (planes[v, u, CHANCE] > 0) - 0.75
-        out[7] += planes[y, x, PAIR] * planes[v, u, PAIR] / 2
-        out[8] += pairs == 1
-        out[9] += pairs == 2
-        out[10] += planes[v + up, u + right, CHANCE] / best_chance / 2
-        out[11] += planes[v + up, u + right, FIRED]
+        beside = (
+            planes[v, u, LATTICE_3],
+            planes[v, u, LATTICE_2],
+            planes[v, u, CHANCE] / best_chance / 2,
+            planes[v, u, WOUNDED],
+            (planes[v, u, CHANCE] > 0) - 0.75,  # whether it may hold a ship
+            planes[y, x, PAIR] * planes[v, u, PAIR] / 2,  # whether the 2-ship may lie on both
+            np.float64(pairs == 1),
+            np.float64(pairs == 2),
+            planes[v + up, u + right, CHANCE] / best_chance / 2,  # of the cell beyond it
+            planes[v + up, u + right, FIRED],
+        )
+        end = add_features(out, start, beside)
     for right, up in DIAGONAL:
         u, v = x + right, y + up
-        out[12] += planes[v, u, CHANCE] / best_chance / 2
-        out[13] += planes[v, u, FIRED]
-        out[14] += (planes[v + up, u, FIRED] + planes[v, u + right, FIRED]) / 2
-        out[15] += planes[v, u, LATTICE_2] / 2
+        diagonal = (
+            planes[v, u, CHANCE] / best_chance / 2,
+            planes[v, u, FIRED],
+            (planes[v + up, u, FIRED] + planes[v, u + right, FIRED]) / 2,  # a knight's move away
+            planes[v, u, LATTICE_2] / 2,
+        )
+        add_features(out, end, diagonal)
 
 
 @kernel
@@ -104,6 +121,23 @@ def _lopsidedness(table: Placements, chances: Floats, cell: int) -> float:
 
 
 @kernel
+def _describe_position(
+    table: Placements, cover: Cover, turn: int, layouts: float, best_chance: float, out: Inputs
+) -> None:
+    """The inputs that all candidates share."""
+    overall = (1.0, turn / 12 - 2, np.log1p(layouts) / 6 - 2, 2 * cover.wounded.max())
+    at = add_features(out, 0, (*overall, 3 * best_chance - 1))
+    for kind in (FIVE, FOUR, THREE, TWO):
+        at = add_features(out, at, (1.5 * cover.totals[kind, HIDDEN_SHIPS] - 0.75,))
+    for kind in (FIVE, FOUR, THREE, TWO):
+        out[at] += cover.totals[kind, WOUNDED_SHIPS]
+    for kind in (THREE, TWO):  # the placements left to each of the short kinds
+        at += 1
+        for word in range(table.words[kind], table.words[kind + 1]):
+            out[at] += popcount(cover.spots[word]) / 80
+
+
+@kernel
 def candidates(
     table: Placements,
     position: Position,
@@ -115,52 +149,49 @@ def candidates(
 ) -> tuple[Floats, Ints, Inputs]:
     """The `lattice_scores`, the best cells by them, and those cells' inputs.
 
-    `chances` and `layouts` are the position's `estimate`, and `cover` is their `cover_of`.
+    `chances` and `layouts` are the position's `estimate`, and `cover` is their `cover_of`. A row of
+    inputs tells of the position, the cell, its edges, its stripes and its surroundings, in turn.
     """
-    results, scores = position[0], tilted(table, cover, memo)
+    results, scores = position[0], favour_lattice(table, cover, memo)
     cells = _best_cells(scores)
     inputs = np.zeros((len(cells), INPUTS), dtype=np.float32)
     if len(cells) < 2:
         return scores, cells, inputs
     planes, height = _planes(table, position, cover, memo, width), len(results) // width
     best_chance, hidden = hit_chances_of(cover).max(), cover.hidden
-    colours, misses, turn = np.zeros((len(STRIPES), 4)), 0, 0
+    peak_3, peak_2 = hidden[THREE].max() + 0.005, hidden[TWO].max() + 0.005
+    misses_by_colour, misses, turn = np.zeros((len(STRIPES), 4)), 0, 0
     for cell in range(len(results)):
         turn += results[cell] != UNKNOWN
         if results[cell] == MISS:
             misses += 1
             for stripe, (period, slant) in enumerate(STRIPES):
-                colours[stripe, (cell % width + slant * (cell // width)) % period] += 1
-    shared = inputs[0]
-    shared[0], shared[1], shared[2] = 1, turn / 12 - 2, np.log1p(layouts) / 6 - 2
-    shared[3], shared[4] = 2 * cover.wounded.max(), 3 * best_chance - 1
-    for kind in range(len(hidden)):
-        shared[5 + kind] = 1.5 * cover.sums[kind, 0, 0] - 0.75
-        shared[9] += cover.sums[kind, 1, 0]
-    for kind in (THREE, TWO):
-        for word in range(table.words[kind], table.words[kind + 1]):
-            shared[10 + kind - THREE] += popcount(cover.spots[word]) / 80
-    peak_3, peak_2 = hidden[THREE].max() + 0.005, hidden[TWO].max() + 0.005
+                misses_by_colour[stripe, (cell % width + slant * (cell // width)) % period] += 1
+    _describe_position(table, cover, turn, layouts, best_chance, inputs[0])
     for row, cell in enumerate(cells):
+        out, x, y = inputs[row], cell % width, cell // width
         for column in range(OF_POSITION):
-            inputs[row, column] = shared[column]
-        out, x, y = inputs[row, OF_POSITION:], cell % width, cell // width
-        chance = planes[y + BORDER, x + BORDER, CHANCE]
-        out[0], out[1] = (
+            out[column] = inputs[0, column]
+        of_cell = (
             4 * np.log(scores[cell] / scores[cells[0]]),
-            3 * np.log(chance / best_chance),
+            3 * np.log(planes[y + BORDER, x + BORDER, CHANCE] / best_chance),
+            4 * cover.wounded[cell],
+            4 * cover.sinking[cell],
+            2 * hidden[FIVE, cell] / best_chance,
+            2 * hidden[FOUR, cell] / best_chance,
+            2 * hidden[THREE, cell] / best_chance,
+            2 * hidden[TWO, cell] / best_chance,
+            hidden[THREE, cell] / peak_3,
+            hidden[TWO, cell] / peak_2,
+            2 * _lopsidedness(table, chances, cell),
         )
-        out[2], out[3] = 4 * cover.wounded[cell], 4 * cover.sinking[cell]
-        for kind in range(len(hidden)):
-            out[4 + kind] = 2 * hidden[kind, cell] / best_chance
-        out[8], out[9] = hidden[THREE, cell] / peak_3, hidden[TWO, cell] / peak_2
-        out[10] = 2 * _lopsidedness(table, chances, cell)
-        for margin in (min(x, width - 1 - x), min(y, height - 1 - y)):
-            out[11] += margin == 0
-            out[12] += margin == 1
-            out[13] += (margin - 2) / 3
+        start = add_features(out, OF_POSITION, of_cell)
+        for margin in (min(x, width - 1 - x), min(y, height - 1 - y)):  # to the nearest edges
+            at = add_features(
+                out, start, (np.float64(margin == 0), np.float64(margin == 1), (margin - 2) / 3)
+            )
         for stripe, (period, slant) in enumerate(STRIPES):
-            alike = colours[stripe, (x + slant * y) % period]
-            out[14 + stripe] = 3 * (alike - misses / period) / (misses + 2)
-        _describe_around(planes, x + BORDER, y + BORDER, best_chance, out[19:])
+            surplus = misses_by_colour[stripe, (x + slant * y) % period] - misses / period
+            at = add_features(out, at, (3 * surplus / (misses + 2),))
+        _describe_around(planes, x + BORDER, y + BORDER, best_chance, out[at:])
     return scores, cells, inputs

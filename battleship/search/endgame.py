@@ -23,13 +23,13 @@ UNIT = 256  # rollouts add and subtract scores, so they use integers
 
 @kernel
 def rollout_gains(
-    table: Placements, position: Position, chances: Floats, layouts: Layouts, tilt: float = 1.0
+    table: Placements, position: Position, chances: Floats, layouts: Layouts, blend: float = 1.0
 ) -> Ints:
     """`lattice_scores` in the form that a rollout takes, with the lattices frozen."""
     live, piece_cells, sizes = layouts.live, layouts.piece_cells, layouts.piece_sizes
     kinds, wounded = layouts.piece_kinds, layouts.wounded
     gains = np.zeros((len(sizes), 3, piece_cells.shape[1]), dtype=np.int64)
-    flat, unit = UNIT * (1 - tilt), UNIT * tilt
+    flat, unit = UNIT * (1 - blend), UNIT * blend
     hidden, memo = cover_of(table, position, chances).spots, lattice_memo(table)
     for piece in range(1, len(sizes)):
         kind = np.int64(kinds[piece])
@@ -52,21 +52,21 @@ def best_shot(
     total: float,
     scores: Floats,
     effort: int,
-    tilt: float = 1.0,
+    blend: float = 1.0,
     prior: Floats | None = None,
 ) -> int | None:
     """The cell whose rollout misses least, or None if there are still too many layouts.
 
     `chances` and `total` are the position's `estimate`, and `scores` ranks the candidates.
-    `effort` bounds the candidates times the layouts, and `tilt` is as in `careful_scores`.
+    `effort` bounds the candidates times the layouts, and `blend` is as in `careful_scores`.
     """
     if cell_chances(table, position, chances).max() > CERTAIN:
         return None
     layouts = list_layouts(table, position, effort // FEWEST_SHOTS, total, prior)
     if layouts is None:
         return None
-    promise, count = scores[layouts.live], len(layouts.weights)
-    shots = np.argsort(-promise, kind="stable")[: min(effort // count, MOST_SHOTS)]
-    shots = shots[promise[shots] >= PLAUSIBLE * promise.max()]
-    gains, memo = rollout_gains(table, position, chances, layouts, tilt), new_memo(layouts)
+    live_scores, count = scores[layouts.live], len(layouts.weights)
+    shots = np.argsort(-live_scores, kind="stable")[: min(effort // count, MOST_SHOTS)]
+    shots = shots[live_scores[shots] >= PLAUSIBLE * live_scores.max()]
+    gains, memo = rollout_gains(table, position, chances, layouts, blend), new_memo(layouts)
     return int(layouts.live[min(shots, key=lambda shot: play_out(layouts, gains, shot, memo))])

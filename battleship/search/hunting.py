@@ -1,6 +1,6 @@
-"""Scores for cells from the chances of placements: plain greedy, or tilted towards a lattice.
+"""Scores for cells from the chances of placements: plain greedy, or favouring a lattice.
 
-A game lasts until its last ship is found, and that is usually the shortest. So the tilted scores
+A game lasts until its last ship is found, and that is usually the shortest. So lattice scores
 count the shortest hidden ship extra where a cell lies on its lattice, and count less the ships
 that will turn up anyway.
 """
@@ -8,6 +8,7 @@ that will turn up anyway.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship.belief.placements import (
     Bits,
@@ -25,6 +26,8 @@ from battleship.support.jit import kernel
 WOUNDED_WEIGHT = 0.75
 NEARLY_CERTAIN = 0.9  # no lattice outweighs such a hit, so none is worked out
 NEGLIGIBLE = 0.02  # a ship that is less likely than this to be the shortest hidden gets no lattice
+# The ships to expect, and the sums of their placements' squared chances, which tell how sure it is.
+HIDDEN_SHIPS, HIDDEN_SQUARES, WOUNDED_SHIPS, WOUNDED_SQUARES = range(4)
 
 
 class Cover(NamedTuple):
@@ -34,7 +37,7 @@ class Cover(NamedTuple):
     sinking: Floats  # [cell] the chance of a wounded ship's last cell
     hidden: Floats  # [kind, cell] the chance of a ship that has not
     spots: Bits  # the placements where a hidden ship has a chance
-    sums: Floats  # [kind, wounded or not, 2] of the chances of ships afloat, and of their squares
+    totals: Floats  # [kind, column] sums of chances, in the four columns above
 
 
 @kernel
@@ -53,7 +56,7 @@ def lattice_bonus(length: int) -> float:
 def cover_of(table: Placements, position: Position, chances: Floats) -> Cover:
     """Tell the hidden ships from the wounded, and add up each cell's chances of both."""
     results, lengths, words, cells = position[0], table.lengths, table.words, table.cells
-    maps, sums = np.zeros((len(lengths) + 2, len(results))), np.zeros((len(lengths), 2, 2))
+    maps, totals = np.zeros((len(lengths) + 2, len(results))), np.zeros((len(lengths), 4))
     through, spots = table.through, np.zeros(words[-1], dtype=np.uint64)
     for cell in range(len(results)):
         if results[cell] >= HIT:
@@ -78,14 +81,14 @@ def cover_of(table: Placements, position: Position, chances: Floats) -> Cover:
                 struck, chance, unfired = without_lowest(struck), chances[spot], 0
                 for step in range(length):
                     unfired += results[unsigned(cells[spot, step])] == UNKNOWN
-                sums[kind, 1, 0] += chance * (unfired > 0)
-                sums[kind, 1, 1] += chance * chance * (unfired > 0)
+                totals[kind, WOUNDED_SHIPS] += chance * (unfired > 0)
+                totals[kind, WOUNDED_SQUARES] += chance * chance * (unfired > 0)
                 for step in range(length):
                     at = unsigned(cells[spot, step])
                     maps[0, at] += chance * (results[at] == UNKNOWN)
                     maps[1, at] += chance * ((results[at] == UNKNOWN) & (unfired == 1))
-        sums[kind, 0, 0], sums[kind, 0, 1] = total, squares
-    return Cover(maps[0], maps[1], maps[2:], spots, sums)
+        totals[kind, HIDDEN_SHIPS], totals[kind, HIDDEN_SQUARES] = total, squares
+    return Cover(maps[0], maps[1], maps[2:], spots, totals)
 
 
 @kernel
@@ -99,13 +102,21 @@ def hit_chances_of(cover: Cover) -> Floats:
 
 
 @kernel
+def add_features(out: NDArray[np.float32], start: int, values: tuple[float, ...]) -> int:
+    """Add `values` to a network's inputs from `start` on, and return where they end."""
+    for index, value in enumerate(values):
+        out[start + index] += value
+    return start + len(values)
+
+
+@kernel
 def cell_chances(table: Placements, position: Position, chances: Floats) -> Floats:
     """Each unfired cell's chance of a hit."""
     return hit_chances_of(cover_of(table, position, chances))
 
 
 @kernel
-def tilted(table: Placements, cover: Cover, memo: Memo) -> Floats:
+def favour_lattice(table: Placements, cover: Cover, memo: Memo) -> Floats:
     """`lattice_scores`, from a cover."""
     scores, hidden, none_shorter = cover.wounded.copy(), cover.hidden, 1.0
     for cell in range(len(scores)):
@@ -113,7 +124,7 @@ def tilted(table: Placements, cover: Cover, memo: Memo) -> Floats:
             none_shorter = 0.0
         scores[cell] *= WOUNDED_WEIGHT
     for kind in range(len(hidden) - 1, -1, -1):
-        length, ships = table.lengths[kind], cover.sums[kind, 0, 0]
+        length, ships = table.lengths[kind], cover.totals[kind, HIDDEN_SHIPS]
         for cell in range(len(scores)):
             scores[cell] += hidden_weight(length) * hidden[kind, cell]
         if none_shorter * ships > NEGLIGIBLE:
@@ -127,23 +138,23 @@ def tilted(table: Placements, cover: Cover, memo: Memo) -> Floats:
 
 @kernel
 def lattice_scores(table: Placements, position: Position, chances: Floats) -> Floats:
-    """Hit chances, tilted towards a lattice for the shortest hidden ship."""
-    return tilted(table, cover_of(table, position, chances), lattice_memo(table))
+    """Hit chances that favour a lattice for the shortest hidden ship."""
+    return favour_lattice(table, cover_of(table, position, chances), lattice_memo(table))
 
 
 @kernel
-def careful_scores(table: Placements, position: Position, chances: Floats, tilt: float) -> Floats:
-    """Hit chances with a share `tilt` of the lattice's, unless a wounded ship is the best target.
+def careful_scores(table: Placements, position: Position, chances: Floats, blend: float) -> Floats:
+    """Hit chances, with a share `blend` of lattice scores unless a wounded ship is the best target.
 
-    With many short ships the full tilt would leave every wounded one for later.
+    With many short ships, lattice scores alone would leave every wounded one for later.
     """
     cover = cover_of(table, position, chances)
     scores, best = hit_chances_of(cover), 0
     for cell in range(len(scores)):
         if scores[cell] > scores[best]:
             best = cell
-    if tilt and 2 * cover.wounded[best] <= scores[best]:
-        full = tilted(table, cover, lattice_memo(table))
+    if blend and 2 * cover.wounded[best] <= scores[best]:
+        full = favour_lattice(table, cover, lattice_memo(table))
         for cell in range(len(scores)):
-            scores[cell] += tilt * (full[cell] - scores[cell])
+            scores[cell] += blend * (full[cell] - scores[cell])
     return scores

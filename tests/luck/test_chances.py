@@ -9,6 +9,7 @@ import pytest
 from battleship import BattleshipError, Board, Result, Rules, Ship
 from battleship.arena.referee import Game
 from battleship.game.histories import Histories
+from battleship.game.rules import PRESETS
 from battleship.luck import Unavailable, Value, adjusted_turns, hit_chances, value_for
 from battleship.luck.features import count_features
 from battleship.luck.network import fresh_weights
@@ -144,3 +145,9 @@ def test_a_repeat_hits_nothing_and_bad_input_is_refused():
 def test_a_crowded_board_is_refused_with_the_reason():
     with pytest.raises(Unavailable, match="too crowded"):
         value_for(Rules(9, 9, (4, 4, 4, 3, 3, 3, 3, 3), touching=False))
+
+
+def test_a_crowded_board_still_has_the_fast_estimates_chances():
+    histories = Histories.of([(0, 0, Result.HIT), (1, 0, Result.MISS)], PRESETS["sea-battle"])
+    chances = hit_chances(histories, [0, 0], [10, 11], random_state(), samples=0)
+    assert chances == pytest.approx([1, 0])

@@ -3,13 +3,16 @@ import pytest
 
 from battleship import BattleshipError, Board, Result, Rules, Ship, generate_maps
 from battleship.arena.referee import Game, play_games
+from battleship.belief import posterior
 from battleship.belief.estimate import full_estimate
 from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.luck import (
     Learner,
+    Tracker,
     Unavailable,
     adjusted_turns,
+    grade_shots,
     network,
     seconds_to_learn,
     store,
@@ -170,3 +173,64 @@ def test_a_learner_follows_its_player_and_resumes_exactly():
 def test_rules_whose_games_cost_too_much_are_refused():
     with pytest.raises(Unavailable, match="so many explanations"):
         value_for(Rules(12, 12, (3, 3, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1), sinks="silent"))
+
+
+@pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
+def test_a_tracker_agrees_with_a_fresh_look_ahead_through_repeats_and_restarts(sinks, monkeypatch):
+    rules, rng = Rules(5, 5, (3, 2, 2), sinks=sinks), np.random.default_rng(0)
+    value, boards = store.learn_value(rules, 1), generate_maps(6, rules=rules)
+    tracker, histories, described = Tracker(value), Histories(rules, 6), []
+    describe = type(value)._describe
+    monkeypatch.setattr(
+        type(value), "_describe", lambda *given: described.append(given) or describe(*given)
+    )
+    calls = []
+    for step in range(70):
+        games = rng.permutation(6)[: 6 if step < 50 else 4]
+        unfired = histories.results[games] == 0
+        cells = (rng.random(unfired.shape) + 0.7 * unfired).argmax(axis=1)
+        described.clear()
+        before, outlook = tracker.look_ahead(histories, games, cells)
+        calls.append(len(described))
+        fresh = value.look_ahead(histories, games, cells, random_state(), 0)
+        assert before.tolist() == value(value.features(histories, games)).tolist()
+        assert outlook.chances.tolist() == fresh.chances.tolist()
+        assert outlook.worth.tolist() == fresh.worth.tolist()
+        for game, cell in zip(games, cells, strict=True):
+            boards[game].fire(cell % 5, cell // 5)
+            histories.add(game, cell, *boards[game].history[-1][2:])
+            if boards[game].won:
+                boards[game] = boards[game].fresh()
+                histories.clear(game)
+    assert {1, 2} == set(calls)  # some steps describe the outcomes alone
+
+
+@pytest.mark.parametrize("rules", ["contest", "hasbro"])
+def test_grades_add_up_to_the_score_and_agree_with_the_adjustment(rules):
+    value, maps = value_for(rules), generate_maps(1, rules=rules) * 6
+    (good,), (aimless,) = (play_games(player, maps[:1]) for player in ("density", "random"))
+    games = [
+        good,
+        aimless,
+        Game(good.turns + 2, True, [*good.cells[:5], *good.cells[3:]]),
+        Game(good.turns + 3, True, good.cells),  # three moves were no cell
+        Game(1000, False, good.cells[:9]),
+        Game(1000, False),
+    ]
+    adjusted = adjusted_turns(value, maps, games, seed=3)
+    graded = [grade_shots(value, maps[0], game, 3, number) for number, game in enumerate(games)]
+    for game, grades, score in zip(games, graded, adjusted, strict=True):
+        assert grades.par + grades.lost.sum() + grades.luck.sum() == pytest.approx(game.turns)
+        assert grades.par + grades.lost.sum() == pytest.approx(score)
+        results = [shot.result for shot in maps[0].replay(game.cells).history]
+        assert grades.results.tolist() == results + [Result.NONE] * (game.turns != len(results))
+    assert abs(graded[0].lost.sum()) < 4 < graded[1].lost.sum()
+    repeats = graded[2].lost[5:7], graded[2].luck[5:7], graded[2].chances[5:7]
+    assert np.array(repeats).tolist() == [[1, 1], [0, 0], [0, 0]]
+    assert graded[3].lost[-1] == 3
+    first_hit = (graded[0].results == Result.HIT).argmax()
+    assert graded[0].luck[first_hit] < 0
+    for turn in (first_hit + 1, 20, 30):
+        (*history, shot) = maps[0].replay(good.cells[: turn + 1]).history
+        exact = posterior(history, rules).probability[shot.x, shot.y]
+        assert graded[0].chances[turn] == pytest.approx(exact, abs=0.04)
