@@ -3,25 +3,17 @@
 record.py puts these questions to a release, and test_release.py puts them to today's code.
 """
 
-import asyncio
 import contextlib
 import functools
 import hashlib
-import importlib
-import inspect
 import io
-import pkgutil
 import sys
-from unittest.mock import patch
 
 import gymnasium
-import httpx
 import numpy as np
-import uvicorn
 import yaml
 
-import battleship
-from battleship import Result, Rules, generate_maps, make_player
+from battleship import Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_replays
 from battleship.cli import main
@@ -35,44 +27,6 @@ with open(sys.argv[1], "w", buffering=1) as log:
         log.write(line)
         print(turn % 5, turn // 5 % 5, flush=True)
 """
-
-
-def parameters(function):
-    """Each parameter's name, kind and whether it is required; and a plain default's value."""
-    return [
-        [p.name, p.kind.name, "required" if p.default is p.empty else _plain(p.default)]
-        for p in inspect.signature(function).parameters.values()
-    ]
-
-
-def _plain(value):
-    return value if isinstance(value, bool | int | float | str | None) else "optional"
-
-
-def members(thing):
-    """The signature of a function, or those of a class and of the members that are our own."""
-    if not callable(thing):
-        return {}
-    found = {} if isinstance(thing, type) and issubclass(thing, Exception | Result) else None
-    found = {"()": parameters(thing)} if found is None else found
-    for base in getattr(thing, "__mro__", ()):
-        for name in vars(base) if base.__module__.startswith("battleship") else ():
-            if not name.startswith("_") and hasattr(thing, name):
-                member = getattr(thing, name)
-                found[name] = parameters(member) if inspect.isroutine(member) else None
-    return found
-
-
-def surface():
-    found = {}
-    for _, name, _ in [
-        (0, "battleship", 0),
-        *pkgutil.walk_packages(battleship.__path__, "battleship."),
-    ]:
-        module = importlib.import_module(name)
-        for key in getattr(module, "__all__", ()):
-            found[f"{name}:{key}"] = members(getattr(module, key))
-    return found
 
 
 def dotted(data, prefix=""):
@@ -197,54 +151,16 @@ def outputs(name, rules, histories, code=None):
     return [player.heatmap(history).round(6).tolist() for history in histories]
 
 
-def _fields(data, prefix=""):
-    """The dotted names in some JSON. A list's items all count as `[]`."""
-    if isinstance(data, dict):
-        return {prefix}.union(*(_fields(value, f"{prefix}.{key}") for key, value in data.items()))
-    if isinstance(data, list):
-        return {prefix}.union(*(_fields(item, f"{prefix}[]") for item in data))
-    return {prefix}
+def dataset_digest(folder):
+    """A Minari dataset's games, and what its own env pays for a game of shots in order."""
+    import minari
 
-
-def routes(results):
-    """The fields in each route's answer, from a server that replays the folder `results`."""
-    found = {}
-
-    async def ask_and_stop(server):
-        host, port = server.servers[0].sockets[0].getsockname()
-        address = f"http://{host}:{port}/api"
-        with httpx.Client(base_url=address, timeout=600, trust_env=False) as client:
-            found.update(await asyncio.to_thread(_ask_each_route, client))
-
-    with patch.object(uvicorn.Server, "main_loop", ask_and_stop):
-        command("play", "port=0", "seed=0", f"replay={results}")
-    return found
-
-
-def _ask_each_route(client):
-    found = {}
-
-    def ask(route, key="", **body):
-        method, path = route.format(key=key).split()
-        answer = client.request(method, path, json=body if method == "POST" else None)
-        assert answer.status_code == 200, (route, answer.text)
-        found[route] = sorted(_fields(answer.json()))
-        return answer.json()
-
-    history = [{"x": 0, "y": 0, "result": "miss"}, {"x": 2, "y": 2, "result": "hit"}]
-    ask("GET /setup")
-    ask("POST /rules", rules={"width": 6, "height": 6, "fleet": [3, 2]})
-    ships = [
-        {name: ship[name] for name in ("x", "y", "length", "horizontal")}
-        for ship in ask("POST /fleet")["ships"]
+    dataset = minari.load_dataset(str(folder.absolute()))
+    stored = [
+        array
+        for game in dataset.iterate_episodes()
+        for array in (game.observations, game.actions, game.rewards, game.infos["action_mask"])
     ]
-    key = ask("POST /games", opponent="density", ships=ships)["id"]
-    ask("POST /games/{key}/shots", key, x=0, y=0)
-    ask("GET /games/{key}", key)
-    ask("POST /games/{key}/resign", key)
-    ask("POST /watch", players=["density", "scan"], map=1)
-    ask("POST /replay", player="density", maps="maps.json", game=1)
-    ask("POST /heatmap", history=history, player="density")
-    ask("POST /posterior", history=history, exact=True, placer="edges")
-    ask("POST /advice", history=history, player="density")
-    return found
+    env = dataset.recover_environment()
+    env.reset(seed=3)
+    return digest(*stored, [env.step(cell)[1] + 0.0 for cell in range(8)])

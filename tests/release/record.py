@@ -40,9 +40,11 @@ STAGE = "curriculum=[{width:4,height:4,fleet:[2],share:0.75}]"
 RUNS = {
     "default": [*BOARD, "network.channels=4"],
     "own-parts": [*BOARD, *ADAM, *OWN],
-    "built-in-objects": [*BOARD, *ADAM, "network.channels=4"],
     "self-play": ["experiment=self-play", *LOCAL, "self_play.games=8"],
-    "critic": ["agent.critic=posterior", "network=local", "network.channels=4", *ADAM],
+    "critic": ["agent.critic=posterior", *LOCAL],
+    "first-phase": [*LOCAL, "agent.critic_phase.start=896"],
+    "critic-phase": [*LOCAL, "agent.critic_phase.start=256"],
+    "memory": ["experiment=memory", *BOARD, *ADAM, "network.width=8", "agent.rollout=8"],
     "curriculum": [*LOCAL, STAGE],
     "reveal": [*LOCAL, "reveal=true"],
     "expected-hits": [*LOCAL, "expected_hits=true"],
@@ -50,15 +52,6 @@ RUNS = {
     "distill": ["agent=distill", *LOCAL, "agent.teacher=density"],
 }
 STEPS = 1024
-
-
-def built_in_objects():
-    """Classes of the kit's own. A run that is handed them stores their modules' names."""
-    from battleship.agents import PPO
-    from battleship.agents.parts import named_part
-
-    parts = {"network": {"name": "line"}, "obs": {"name": "raw"}}
-    return {"agent": PPO} | {kind: named_part(kind, name).target for kind, name in parts.items()}
 
 
 def interrupt_after_a_validation(folder):
@@ -71,12 +64,11 @@ def interrupt_after_a_validation(folder):
 def stopped_run(name):
     """Stop a run half way. Then finish a copy, to see where the release would have ended."""
     folder = Path("runs", name)
-    objects = built_in_objects() if name == "built-in-objects" else {}
-    code = [thing.__module__ for thing in objects.values()] or CODE * (name == "own-parts")
+    code = CODE if name == "own-parts" else []
     words = [*RUNS[name], *TINY, f"steps={STEPS}", "validation.times=2"]
     threading.Thread(target=interrupt_after_a_validation, args=[folder], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
-        battleship.train(overrides=words, out=folder, progress=False, **objects)
+        battleship.train(overrides=words, out=folder, progress=False)
         sys.exit(f"{name} ended before it could be stopped.")
     copy = shutil.copytree(folder, Path("finished", name))
     ended = battleship.train(resume=copy, code=code, progress=False)
@@ -110,13 +102,16 @@ def stored_files():
     command(*two, *BOARD, "maps=maps.json", "out=results/plain")
     command(*two, *BOARD, "games=6", "series=3", "placer=[edges,people]", "out=results/series")
     command(*two, "games=4", "adjust=true", "explain=true", "out=results/adjusted")
+    command("duel", *two[1:], *BOARD, "games=4", "out=duel")
+    command("record", "player=density", *BOARD, "games=2", "obs=raw", "workers=1", "out=density-v0")
     return {
         "runs": runs,
         "sweep": SWEEP,
         "tune": TUNE,
         "saved placers": {name: probes.maps_digest(name, probes.SMALL) for name in placers},
         "results": {name.name: probes.replays_digest(name) for name in Path("results").iterdir()},
-        "routes": probes.routes("results/plain"),
+        "duels": {"duel": probes.replays_digest("duel")},
+        "datasets": {"density-v0": probes.dataset_digest(Path("density-v0"))},
     }
 
 
@@ -131,12 +126,11 @@ def interface(scratch):
     placers = ["sequential", "uniform", "edges", "people"]
     networks = {}
     for name in (f"pretrained/{name}" for name in shipped):
-        rules = "sea-battle" if name.endswith("sea-battle") else "contest"
+        rules = next((r for r in ("sea-battle", "popgym-easy") if name.endswith(r)), "contest")
         histories = probes.positions(rules)
         heatmaps = probes.outputs(name, rules, histories)
         networks[name] = {"rules": rules, "histories": histories, "heatmaps": heatmaps}
     return {
-        "surface": probes.surface(),
         "keys": {name: probes.keys(name) for name in COMMANDS},
         "groups": {group: probes.keys("train", group) for group in groups},
         "players": {
