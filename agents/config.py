@@ -1,7 +1,7 @@
 """The typed settings of a training run. configs/ holds their values and says what each does."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -21,92 +21,6 @@ Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True)
-class CriticPhase:
-    """After `start` steps, the posterior critic alone teaches, with these settings."""
-
-    start: Count
-    rate_factor: Rate  # times the first phase's learning rate
-    epochs: Ratio
-    minibatch: Annotated[int, Field(ge=2, le=2**20)]
-    rollout: Size
-    gae_lambda: Share
-    entropy: Weight
-
-
-@dataclass(frozen=True, kw_only=True)
-class MethodConfig:
-    """What the three methods share."""
-
-    envs: Size
-    minibatch: Annotated[int, Field(ge=2, le=2**20)]
-    optimiser: Literal["soapw", "soap", "adamw", "adam"]
-    learning_rate: Rate
-    max_grad_norm: Rate
-    gamma: Share
-    occupancy_weight: Weight
-    occupancy_gain: Weight
-    weight_decay: Share = 0.03  # soapw and adamw alone use it
-    max_precond_dim: Size = 160
-    critic_phase: CriticPhase | None = None
-    own: Choice | None = None  # a user's subclass of the method
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnPolicy(MethodConfig):
-    rollout: Size
-    epochs: Ratio
-    gae_lambda: Share
-    value_weight: Weight
-
-    def __post_init__(self) -> None:
-        if self.envs * self.rollout < 2:
-            raise BattleshipError("agent.envs times agent.rollout must be 2 or more.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PPOConfig(OnPolicy):
-    name: Literal["ppo"] = "ppo"
-    clip: Rate
-    entropy: Weight
-    critic: Literal["network", "posterior"] = "network"
-    luck_free: bool = True
-
-
-@dataclass(frozen=True, kw_only=True)
-class DistillConfig(OnPolicy):
-    name: Literal["distill"] = "distill"
-    teacher: str
-    sharpness: Rate
-
-
-@dataclass(frozen=True, kw_only=True)
-class DQNConfig(MethodConfig):
-    name: Literal["dqn"] = "dqn"
-    buffer: Count
-    warmup: Count
-    replay_ratio: Ratio
-    n_step: Annotated[int, Field(ge=1, le=1000)]
-    double: bool
-    dueling: bool
-    target_every: Count
-    epsilon_start: Share
-    epsilon_end: Share
-    epsilon_share: Share
-    advantage_penalty: Weight = 0.0
-
-    def __post_init__(self) -> None:
-        if self.buffer < self.envs * (self.n_step + 1):
-            raise BattleshipError("agent.buffer must hold n_step + 1 steps of every env.")
-
-
-METHODS: dict[str, type[MethodConfig]] = {
-    "ppo": PPOConfig,
-    "dqn": DQNConfig,
-    "distill": DistillConfig,
-}
-
-
-@dataclass(frozen=True)
 class CurriculumStage:
     """An easier game that takes `share` of the steps before the real one."""
 
@@ -114,6 +28,10 @@ class CurriculumStage:
     height: int
     fleet: tuple[int, ...]
     share: Share
+
+    def rules(self, real: Rules) -> Rules:
+        """The real game's rules, on this board and with this fleet."""
+        return replace(real, width=self.width, height=self.height, fleet=self.fleet)
 
 
 @dataclass(frozen=True)
@@ -133,7 +51,7 @@ class SelfPlay:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    agent: Annotated[PPOConfig | DQNConfig | DistillConfig, Field(discriminator="name")]
+    agent: Choice  # the algorithm's class checks its settings
     network: Choice
     reward: Choice  # with no name, the weights of a `Reward`
     obs: Choice
@@ -152,20 +70,19 @@ class TrainConfig:
     device: str
     threads: Annotated[int, Field(ge=1, le=1024)] | None
     save_seconds: Weight
-    # Stored configs may lack the later keys, so each needs a default that changes nothing.
-    expected_hits: bool = False
     maps: str | None = None
     placer: str | None = None
     self_play: SelfPlay | None = None
     max_turns: Annotated[int, Field(ge=1, lt=2**15)] | None = None
     more_envs: tuple[Rules, ...] = ()  # further rules, which take turns with `env`
     sources: dict[str, str] = field(default_factory=dict)  # the sha256 of own parts and of files
+    earlier_recipe: dict[str, Any] | None = None  # see support/formats.py
+    format_version: Literal[2] = 2
 
     @property
     def choices(self) -> dict[str, Choice]:
         """Each part's name and options, by its kind."""
-        agent = self.agent.own or {"name": self.agent.name}
-        parts = {"network": self.network, "obs": self.obs, "reward": self.reward, "agent": agent}
+        parts = {kind: getattr(self, kind) for kind in ("network", "obs", "reward", "agent")}
         return parts | ({"placer": {"name": self.placer}} if names_code(self.placer or "") else {})
 
     @property
@@ -178,14 +95,18 @@ class TrainConfig:
         """The keys that are set and choose other maps than the rules' own."""
         return [key for key in ("maps", "placer", "self_play", "frozen_map") if getattr(self, key)]
 
+    @property
+    def keys_for_other_odds(self) -> list[str]:
+        """The keys under which a shot's chances are not those that the rules give."""
+        keys = [*self.map_keys, "reveal"] if self.reveal else self.map_keys
+        if all(self.placer == rules.placement for rules in self.envs):
+            keys.remove("placer")
+        return keys
+
     def _check_maps(self) -> None:
         given = self.map_keys
         if given[1:] and given != ["placer", "frozen_map"]:
             raise BattleshipError(f"{given[0]} and {given[1]} both choose the maps. Drop one.")
-        posterior = getattr(self.agent, "critic", "") == "posterior"
-        if given and (posterior or self.expected_hits):
-            user = "agent.critic=posterior" if posterior else "expected_hits=true"
-            raise BattleshipError(f"{user} needs fresh random maps by the rules. Drop {given[0]}.")
         if self.more_envs and (single := [key for key in given if key != "placer"]):
             raise BattleshipError(f"{single[0]} is for one set of rules. Give env= a single one.")
 
@@ -193,14 +114,7 @@ class TrainConfig:
         if "name" not in self.reward:
             weights = parse(Reward, asdict(Reward()) | self.reward, "reward")
             object.__setattr__(self, "reward", asdict(weights))
-        elif self.expected_hits:
-            raise BattleshipError("expected_hits=true changes reward.hit, so it needs that reward.")
         self._check_maps()
-        plain = self.actions == "cell" and self.mask
-        if self.agent.name != "ppo" and not plain:
-            raise BattleshipError(f"agent={self.agent.name} needs actions=cell and mask=true.")
-        if self.agent.name != "ppo" and self.agent.critic_phase:
-            raise BattleshipError("agent.critic_phase is for agent=ppo. Set it to null.")
         if self.actions == "xy" and self.mask:
             raise BattleshipError("actions=xy needs mask=false and network=mlp.")
         if self.actions == "window" and not self.mask:
@@ -209,9 +123,24 @@ class TrainConfig:
             raise BattleshipError("The curriculum's shares must add up to less than 1.")
         self.curriculum_rules()
 
+    def require_plain_game(self, has_memory: bool) -> None:
+        """For an algorithm that needs the whole board in view, and a mask."""
+        agent = f"agent={self.agent['name']}"
+        if self.actions != "cell" or not self.mask:
+            raise BattleshipError(f"{agent} needs actions=cell and mask=true.")
+        if has_memory:
+            raise BattleshipError(
+                f"network={self.network['name']} has a memory, which {agent} cannot train. "
+                "Use agent=ppo."
+            )
+
+    def stored(self) -> dict[str, Any]:
+        """The config as config.json and checkpoints hold it."""
+        data = asdict(self)
+        if self.earlier_recipe is None:
+            del data["earlier_recipe"]
+        return data
+
     def curriculum_rules(self) -> list[Rules]:
         """The rules of each easier game."""
-        return [
-            replace(self.env, width=stage.width, height=stage.height, fleet=stage.fleet)
-            for stage in self.curriculum
-        ]
+        return [stage.rules(self.env) for stage in self.curriculum]

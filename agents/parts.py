@@ -1,12 +1,15 @@
 """A run's four parts: built in, named by the user now, or stored and then supplied with `code=`."""
 
 from collections.abc import Iterable, Mapping
+from importlib.resources import files
 from typing import Any
+
+import yaml
 
 from battleship.envs.planes import OBSERVATIONS
 from battleship.envs.rewards import as_reward
 from battleship.support.code import Code, missing_code
-from battleship.support.parts import Part, as_part, is_own, source_hash
+from battleship.support.parts import Part, as_part, is_own, name_of, source_hash
 
 # Checkpoints store these names, so a network's layers must never change under its name.
 NETWORKS = {
@@ -20,21 +23,17 @@ NETWORKS = {
     "transformer": "battleship.agents.networks.memory:TransformerMemory",
     "sum": "battleship.agents.networks.memory:SumMemory",
 }
+MEMORIES = ("gru", "lstm", "transformer", "sum")
 AGENTS = {
-    "ppo": "battleship.agents.methods.ppo:PPO",
-    "dqn": "battleship.agents.methods.dqn:DQN",
-    "distill": "battleship.agents.methods.distill:Distill",
+    "ppo": "battleship.agents.algorithms.ppo:PPO",
+    "dqn": "battleship.agents.algorithms.dqn:DQN",
+    "distill": "battleship.agents.algorithms.distill:Distill",
 }
 BUILT_IN: dict[str, Mapping[str, Any]] = {
     "network": NETWORKS,
     "obs": OBSERVATIONS,
     "reward": {},  # its presets are sets of weights
     "agent": AGENTS,
-}
-# A class that was passed as an object is stored under its module's name, and these have moved.
-MOVED = {
-    f"battleship.agents.{'bodies' if name in NETWORKS else name}:{home.partition(':')[2]}": name
-    for name, home in (NETWORKS | AGENTS).items()
 }
 
 Choice = dict[str, Any]  # a part's `name`, beside its options
@@ -43,18 +42,33 @@ Parts = Mapping[str, Part]  # by kind
 
 def is_own_choice(choice: Mapping[str, Any]) -> bool:
     """Whether this is a user's part."""
-    return isinstance(name := choice.get("name"), str) and is_own(name) and name not in MOVED
+    return isinstance(name := choice.get("name"), str) and is_own(name)
 
 
 def named_part(kind: str, choice: Mapping[str, Any]) -> Part:
     """The part that the user has just asked for. A file or module in its name is run."""
     if kind == "reward":
         return as_reward(choice)
-    if isinstance(name := choice.get("name"), str):
-        choice = {**choice, "name": MOVED.get(name, name)}
-    if kind == "network" and choice.get("name") in ("line", "cnn", "mlp"):
-        choice = {key: value for key, value in choice.items() if key != "heads"}  # format 1 has it
     return as_part(kind, choice, BUILT_IN.get(kind, {}))
+
+
+def group_defaults(kind: str, name: object) -> Choice:
+    """What the kit's own file for this network or agent sets, or nothing if there is none."""
+    for file in files("battleship.configs").joinpath(kind).iterdir():
+        if file.name == f"{name}.yaml":
+            content = yaml.safe_load(file.read_text("utf-8"))
+            parents = [parent for parent in content.pop("defaults", ()) if parent != "_self_"]
+            inherited = group_defaults(kind, parents[0]) if parents else {}
+            return inherited | content.get(kind, content)
+    return {}
+
+
+def built_in_name(kind: str, reference: str) -> str:
+    """The bare name of a built-in class that is given as `module:NAME`; any other name as it is."""
+    for name, home in BUILT_IN.get(kind, {}).items():
+        if reference == (home if isinstance(home, str) else name_of(home)):
+            return name
+    return reference
 
 
 def stored_parts(

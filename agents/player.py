@@ -1,6 +1,5 @@
 """A network as a `Strategy`. It is given results, and never a map."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -12,18 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from battleship.agents.networks.network import MASKED, Network
-from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.envs.controls import CONTROLS
 from battleship.envs.events import Integers
 from battleship.envs.observations import Observer, ObsLike
 from battleship.game.histories import Histories, check_name
-from battleship.game.rules import CONTEST, Result, Rules, RulesLike, Shot, as_rules
+from battleship.game.rules import Result, Rules, Shot
 from battleship.game.strategy import StrategyError
-from battleship.support.code import Code, CodeLike
-from battleship.support.errors import warn
 from battleship.support.seeds import derive_seed
-
-__all__ = ["load_player"]
 
 BATCH = 128  # games in one forward pass; more would fall out of the processor's cache
 Q_SHARPNESS = 20.0  # turns Q values into logits
@@ -200,20 +194,3 @@ class NetworkPlayer(TorchPlayer):
         if self.symmetry and len(network.choices) == 1:
             return symmetric_scores(lambda seen: network(seen).scores, planes), state
         return network(planes).scores, state
-
-
-def load_player(
-    name: str | os.PathLike[str],
-    rules: RulesLike = CONTEST,
-    seed: int = 0,
-    symmetry: bool | None = None,
-    code: CodeLike = None,
-) -> NetworkPlayer:
-    """The player in a checkpoint. `symmetry=None` keeps the checkpoint's own setting.
-
-    `code` holds the files or objects of its own network and observation.
-    """
-    rules = as_rules(rules)
-    network, warnings = load_checkpoint(name).rebuild(Code.for_checkpoint(name, code), rules)
-    warn(*warnings)
-    return NetworkPlayer(network, rules, seed, symmetry)

@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from torch import Tensor
 
-from battleship.agents.methods.sb3_internals import last_observations
+from battleship.agents.algorithms.sb3_internals import last_observations
 from battleship.agents.player import TorchPlayer
 from battleship.envs.observations import Observer
 from battleship.envs.planes import OBSERVATIONS

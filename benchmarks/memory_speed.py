@@ -17,8 +17,8 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from battleship.agents import PPO
+from battleship.agents.algorithms.optimiser import Optimiser
 from battleship.agents.config import TrainConfig
-from battleship.agents.methods.optimiser import Optimiser
 from battleship.agents.training import build
 from battleship.agents.training.phases import plan_phases
 from battleship.envs.sb3 import BattleshipVecEnv

@@ -1,23 +1,30 @@
-"""Gymnasium environments. Importing this package registers `Battleship-v0`."""
+"""Gymnasium environments. Importing this package registers `Battleship-v1` and `-v0`."""
 
 from importlib import import_module
 from types import ModuleType
 
 import gymnasium
 
+from battleship.envs.env import BattleshipEnv
 from battleship.envs.events import Step
 from battleship.envs.observations import observe
 from battleship.envs.rewards import Reward
-from battleship.envs.single import BattleshipEnv
 from battleship.envs.vector import BattleshipVectorEnv
 
 __all__ = ["BattleshipEnv", "BattleshipVectorEnv", "Reward", "Step", "observe"]
 
+# The tests run the full checker. The one that `make` adds slows every step.
 gymnasium.register(
     "Battleship-v0",
     entry_point="battleship.envs.single:BattleshipEnv",
-    vector_entry_point="battleship.envs.vector:BattleshipVectorEnv",
-    disable_env_checker=True,  # the tests run the full checker, and this one slows every step
+    vector_entry_point="battleship.envs.single:BattleshipVectorEnv",
+    disable_env_checker=True,
+)
+gymnasium.register(
+    "Battleship-v1",
+    entry_point="battleship.envs:BattleshipEnv",
+    vector_entry_point="battleship.envs:BattleshipVectorEnv",
+    disable_env_checker=True,
 )
 
 

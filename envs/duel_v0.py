@@ -11,10 +11,10 @@ from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
 from battleship.envs.engine import known_options
+from battleship.envs.env import METADATA, checked_render_mode
 from battleship.envs.fleet_placement import FleetPlacement
 from battleship.envs.map_source import as_grids
 from battleship.envs.observations import Observer, ObsLike
-from battleship.envs.single import METADATA, checked_render_mode
 from battleship.game import drawing
 from battleship.game.board import Board
 from battleship.game.dealing import to_boards
@@ -111,6 +111,8 @@ class DuelEnv(AECEnv):
 
         `options["fleets"]` maps an agent to a Board, which it then has in place of placing.
         """
+        # PettingZoo's own API test passes an option that is called "options".
+        options = {name: value for name, value in (options or {}).items() if name != "options"}
         given = known_options(options, ["fleets"]).get("fleets", {})
         if not isinstance(given, Mapping) or given.keys() - set(AGENTS):
             raise BattleshipError("fleets maps player_0, player_1 or both to a Board.")

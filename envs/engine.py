@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.envs.events import CAPPED, IDLE, REPEATED, SANK, STRUCK, WON, Integers
-from battleship.envs.map_source import MapsLike, MapSource, as_grids
+from battleship.envs.map_source import MapsLike, MapSource, as_boards
 from battleship.game import drawing
-from battleship.game.dealing import WATER
+from battleship.game.dealing import WATER, to_grids
 from battleship.game.histories import LAST_CELL, TURNS, Histories, record
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import HIT, MISS, SINK, UNKNOWN, Result, Rules, is_whole
-from battleship.support.errors import BattleshipError, unknown, warn
+from battleship.support.errors import BattleshipError, unknown
 from battleship.support.jit import kernel
 
 MAX_GAMES = 2**20
@@ -35,13 +35,9 @@ def _fire(
 ) -> int:
     """Fire in every game, replace each cell in `shots` by its event, and return the last event.
 
-    If any cell is off the board, change nothing and return -1. `life[game]` holds each ship's unhit
-    cells, then their total. The settings are the turn cap, what a ship's last cell answers, and the
-    least result that names its ship.
+    `life[game]` holds each ship's unhit cells, then their total. The settings are the turn cap,
+    what a ship's last cell answers, and the least result that names its ship.
     """
-    for cell in shots:
-        if not 0 <= cell < results.shape[1]:
-            return -1
     cap, last_hit, naming = settings[0], settings[1], settings[2]
     for game in range(len(shots)):
         cell, event = shots[game], IDLE
@@ -64,10 +60,10 @@ def _fire(
 
 
 def known_options(options: Mapping[str, Any] | None, names: Sequence[str]) -> Mapping[str, Any]:
-    """A reset's options. Any other name gets only a warning, as it may be meant for a wrapper."""
+    """A reset's options. Any other name is refused, as the game would start in another way."""
     for name in options or ():
         if name not in names:
-            warn(f"{unknown('reset option', name, names)} It is ignored.")
+            raise unknown("reset option", name, names)
     return options or {}
 
 
@@ -87,7 +83,7 @@ class Engine:
             raise BattleshipError(f"The number of envs is from 1 to {MAX_GAMES:,}, not {games!r}.")
         if not is_whole(cap) or not 1 <= cap < 2**15:
             raise BattleshipError(f"The turn cap must be from 1 to 32767, not {cap!r}.")
-        self.rules, self.map_source = rules, MapSource(rules, maps, placer)
+        self.rules, self.map_source = rules, MapSource(games, rules, maps, placer)
         self.histories = Histories(rules, games)
         self.ships = np.full((games, rules.cells), WATER, dtype=np.int8)
         self.life = np.zeros((games, len(rules.fleet) + 1), dtype=np.int16)
@@ -123,27 +119,39 @@ class Engine:
         if any(array.min() < least or array.max() >= beyond for array, least, beyond in limits):
             raise BattleshipError("These are not games under the env's rules.")
 
-    def reset(self, games: Integers, chosen: MapsLike = None) -> None:
-        """Give these games the source's next maps, or else the `chosen` ones: one, or one each."""
-        grids = self.map_source.deal(games) if chosen is None else as_grids(chosen, self.rules)
-        self._start(games, grids)
+    def reset(self, games: Integers) -> None:
+        """Give these games the source's next maps."""
+        self._start(games, self.map_source.deal(games))
 
     def reset_with(self, games: Integers, options: Mapping[str, Any] | None) -> None:
-        """`reset`, with an env's options: a `map`, a `history` to start after, or both."""
+        """`reset`, with an env's options: a `map` or one each, a `history` to follow, or both.
+
+        Without a `history`, each game starts after the shots that its own map has taken.
+        """
         options = known_options(options, ("map", "history"))
-        if options.get("history") is None:
-            self.reset(games, options.get("map"))
+        chosen, history = options.get("map"), options.get("history")
+        if chosen is None and history is None:
+            self.reset(games)
             return
-        shots = self._unfinished(options["history"])
-        if options.get("map") is None:
-            grids = self.map_source.deal_after(games, shots)
+        if history is None:
+            boards = as_boards(chosen, self.rules)
+            shots = [self._unfinished(board.history) for board in boards]
         else:
-            grids = as_grids(options["map"], self.rules, shots)
+            shots = [self._unfinished(history)]
+            boards = [] if chosen is None else as_boards(chosen, self.rules, shots[0])
+        grids = to_grids(boards) if boards else self.map_source.deal_after(games, shots[0])
         self._start(games, grids)
-        statuses = self.status.copy()
-        self.status[:], self.status[games] = FINISHED, PLAYING  # so that the other games wait
-        for x, y, *_ in shots:
-            self.fire(np.full(len(self), self.rules.cell(x, y)))
+        self._replay(games, shots * len(games) if len(shots) == 1 else shots)
+
+    def _replay(self, games: Integers, shots: Sequence[Sequence[Sequence[Any]]]) -> None:
+        """Fire each game's own shots, while the other games wait."""
+        statuses, cells = self.status.copy(), np.zeros(len(self), dtype=np.int64)
+        for turn in range(max(map(len, shots), default=0)):
+            self.status[:] = FINISHED
+            for game, own in zip(games, shots, strict=True):
+                if turn < len(own):
+                    self.status[game], cells[game] = PLAYING, self.rules.cell(*own[turn][:2])
+            self.fire(cells)
         self.status[:] = statuses
 
     def _unfinished(self, history: Any) -> list[Sequence[Any]]:
@@ -151,7 +159,10 @@ class Engine:
             raise BattleshipError("history is a list of shots, such as board.history.")
         known = Histories.of(shots := list(history), self.rules)
         if (known.results >= HIT).sum() == sum(self.rules.fleet):
-            raise BattleshipError("That history has hit every ship cell, so its game is over.")
+            raise BattleshipError(
+                "That history has hit every ship cell, so its game is over. "
+                "For a map without its shots, pass board.fresh()."
+            )
         if len(shots) >= self._cap:
             raise BattleshipError(f"That history has used up the game's {self._cap} turns.")
         return shots
@@ -165,26 +176,33 @@ class Engine:
         self.life[rows] = self._full_life
         self.status[rows] = PLAYING
 
-    def fire(self, cells: Integers) -> NDArray[np.uint8]:
-        """Take a turn in each unfinished game, and return the events."""
+    def check_cells(self, cells: Integers) -> None:
+        """Refuse anything but one cell of the board for each game."""
         if cells.shape != self.status.shape or cells.dtype.kind not in "iu":
             raise BattleshipError(
                 f"Expected {len(self)} whole numbers, not {cells.dtype} of shape {cells.shape}."
             )
+        self.check_cell(cells.min())
+        self.check_cell(cells.max())
+
+    def check_cell(self, cell: int) -> None:
+        """Refuse a cell that is off the board."""
+        if not 0 <= cell < self._cells:
+            raise BattleshipError(f"Action {cell} is not from 0 to {self._cells - 1}.")
+
+    def fire(self, cells: Integers) -> NDArray[np.uint8]:
+        """Take a turn in each unfinished game, and return the events."""
+        self.check_cells(cells)
         events = cells.astype(np.int64)
-        if _fire(*self._state, events) < 0:
-            raise self._off_the_board(cells[(cells < 0) | (cells >= self.rules.cells)][0])
+        _fire(*self._state, events)
         return events.astype(np.uint8)
 
     def fire_alone(self, cell: int) -> int:
         """`fire` for the first game, without the cost of arrays."""
         if not 0 <= cell < self._cells:
-            raise self._off_the_board(cell)
+            self.check_cell(cell)
         self._shot[0] = cell
         return _fire(*self._alone)
-
-    def _off_the_board(self, cell: int) -> BattleshipError:
-        return BattleshipError(f"Action {cell} is not from 0 to {self.rules.cells - 1}.")
 
     def unfired(self) -> NDArray[np.bool_]:
         """A new [game, cell] array of the cells not yet fired at."""

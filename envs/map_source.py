@@ -12,16 +12,16 @@ from battleship.game.dealing import to_grids
 from battleship.game.mapfile import load_maps
 from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
-from battleship.support.errors import BattleshipError, warn
+from battleship.support.errors import BattleshipError
 from battleship.support.seeds import random_state
 
 MapsLike = str | os.PathLike[str] | Board | Sequence[Board] | None
 
 
-def as_grids(
+def as_boards(
     maps: MapsLike, rules: Rules, history: Sequence[Sequence[Any]] | None = None
-) -> NDArray[np.int8]:
-    """A file's maps, or some boards, as the engine holds them. Each must fit any `history`."""
+) -> list[Board]:
+    """A file's maps, or some boards. Each must fit the rules, and any `history` or else its own."""
     if isinstance(maps, str | os.PathLike):
         maps = load_maps(maps, rules)
     boards = list(maps) if isinstance(maps, Sequence) or hasattr(maps, "__iter__") else [maps]  # type: ignore[arg-type]
@@ -33,14 +33,21 @@ def as_grids(
             raise BattleshipError(f"A map is a Board, not {board!r:.60}.")
         if (board.rules.width, board.rules.height, board.rules.fleet) != shape:
             raise BattleshipError("The maps have another board size or fleet than the env's rules.")
-        if history or (board.rules.touching and not rules.touching):
-            _replay(Board(board.ships, rules), history or ())  # Board refuses ships that touch
-    if history is None and any(board.history for board in boards):  # type: ignore[union-attr]
-        warn(
-            "The shots already fired at a map are dropped. To keep them, add the reset option "
-            "history=board.history. If you want the map alone, pass board.fresh()."
+        shots = board.history if history is None else history
+        if shots or (board.rules.touching and not rules.touching):
+            _replay(Board(board.ships, rules), shots)  # Board refuses ships that touch
+    return boards  # type: ignore[return-value]
+
+
+def as_grids(maps: MapsLike, rules: Rules) -> NDArray[np.int8]:
+    """Maps to play from their first shot, as the engine holds them."""
+    boards = as_boards(maps, rules, history=())
+    if any(board.history for board in boards):
+        raise BattleshipError(
+            "A board in maps= has been fired at. Pass board.fresh(), or to start after its shots, "
+            'reset(options={"map": board}).'
         )
-    return to_grids(boards)  # type: ignore[arg-type]
+    return to_grids(boards)
 
 
 def _replay(board: Board, history: Sequence[Sequence[Any]]) -> None:
@@ -54,35 +61,65 @@ def _replay(board: Board, history: Sequence[Sequence[Any]]) -> None:
 class MapSource:
     """Deals by its placer from the training stream, or goes through `maps` in order, over and over.
 
-    The games share one position in it, so no two get the same map, unless one is seeded apart.
+    With a placer the games share one stream, unless one is seeded apart. With `maps`, each of n
+    games takes every n-th map, so that equal numbers of games from each cover the list evenly.
     """
 
-    def __init__(self, rules: Rules, maps: MapsLike = None, placer: PlacerLike = None) -> None:
+    def __init__(
+        self, games: int, rules: Rules, maps: MapsLike = None, placer: PlacerLike = None
+    ) -> None:
         if maps is not None and placer is not None:
             raise BattleshipError("placer deals fresh maps. Leave it out, or leave out maps.")
         self.rules, self.placer = rules, as_placer(placer, rules)
-        self.position = np.zeros(1, dtype=np.uint64)  # a generator's state, or the next index
         self._maps = None if maps is None else as_grids(maps, rules)
+        # A generator's state; or with `maps`, where in the list each game's next one is.
+        self.position = np.arange(1 if maps is None else games, dtype=np.uint64)
         self._apart: dict[int, NDArray[np.uint64]] = {}
         self._posterior_states: dict[int | None, NDArray[np.uint64]] = {}  # None: all games'
 
+    @property
+    def follows_the_rules(self) -> bool:
+        """Whether the maps are dealt by the rules' own placement."""
+        return self._maps is None and self.placer.is_default
+
     def seed(self, *parts: object, game: int | None = None) -> None:
         """Start the stream that `parts` name, or go back to the first map; for all, or one game."""
-        start = random_state("training", *parts) if self._maps is None else self.position * 0
         if game is None:
-            self.position[:] = start
             self._apart.clear()
             self._posterior_states.clear()
-        else:
-            self._apart[game] = start
         self._posterior_states[game] = random_state("training", "posterior", *parts)
+        if self._maps is not None:
+            games = np.arange(len(self.position)) if game is None else game
+            self.position[games] = games
+        elif game is None:
+            self.position[:] = random_state("training", *parts)
+        else:
+            self._apart[game] = random_state("training", *parts)
 
     def deal(self, games: NDArray[np.int64]) -> NDArray[np.int8]:
         """The next map for each of these games."""
+        if self._maps is not None:
+            picks = self.position[games]
+            self.position[games] += np.uint64(len(self.position))
+            return self._maps[picks % len(self._maps)]
         if not (self._apart and len(games)):
-            return self._take(len(games), self.position)
-        positions = [self._apart.get(game, self.position) for game in games.tolist()]
-        return np.concatenate([self._take(1, position) for position in positions])
+            return self.placer.deal(len(games), self.position)
+        states = [self._apart.get(game, self.position) for game in games.tolist()]
+        return np.concatenate([self.placer.deal(1, state) for state in states])
+
+    def line_up(self) -> None:
+        """Before all games restart: let them take the next maps of the list, side by side."""
+        if self._maps is not None:
+            games = len(self.position)
+            self.position[:] = self.position.max() // games * games + np.arange(games)
+
+    def last_games_first(self) -> None:
+        """After that: from now on, the last game takes the first map of each round.
+
+        Where games cannot be shared out equally, SB3's `evaluate_policy` gives the last envs one
+        more. So it plays the list's first maps once each, however many it is asked for.
+        """
+        self.position[:] = self.position[::-1].copy()
 
     def deal_after(
         self, games: NDArray[np.int64], history: Sequence[Sequence[Any]]
@@ -100,10 +137,3 @@ class MapSource:
         return np.concatenate(
             [posterior_grids(history, self.rules, *d, self.placer) for d in draws]
         )
-
-    def _take(self, count: int, position: NDArray[np.uint64]) -> NDArray[np.int8]:
-        if self._maps is None:
-            return self.placer.deal(count, position)
-        picks = int(position[0]) + np.arange(count)
-        position += count
-        return self._maps[picks % len(self._maps)]

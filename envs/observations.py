@@ -78,7 +78,7 @@ class Observer:
 def observe(
     history: Iterable[Sequence[Any]], rules: RulesLike = CONTEST, obs: ObsLike = "raw"
 ) -> Planes:
-    """What `Battleship-v0` shows after these shots.
+    """What `Battleship-v1` shows after these shots.
 
     Args:
         history: The shots in order, each `(x, y, result)` or a `Shot`.

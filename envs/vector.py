@@ -12,12 +12,12 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from battleship.envs.engine import Engine
+from battleship.envs.env import METADATA, checked_render_mode
 from battleship.envs.events import CAPPED, WON, Flags
 from battleship.envs.map_source import MapsLike
 from battleship.envs.observations import Observer, ObsLike
 from battleship.envs.planes import Planes
-from battleship.envs.rewards import RewardFunction, RewardLike
-from battleship.envs.single import METADATA, checked_render_mode
+from battleship.envs.rewards import Paymaster, RewardLike
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import CONTEST, RulesLike, as_rules
 from battleship.support.errors import BattleshipError, unknown
@@ -37,7 +37,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         rules: RulesLike = CONTEST,
         obs: ObsLike = "raw",
-        reward: RewardLike = "shaped",
+        reward: RewardLike = "hits",
         maps: MapsLike = None,
         render_mode: str | None = None,
         reveal: bool = False,
@@ -55,7 +55,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self._engine = Engine(num_envs, self.rules, maps, max_episode_steps, placer)
         self._observer = Observer(obs, self._engine.histories)
-        self._reward = RewardFunction(reward, self._engine.histories)
+        self._paymaster = Paymaster(reward, self._engine)
         self._seeded_by: np.random.Generator | None = None  # what the maps' seed came from
         self.single_observation_space = self._observer.space
         self.single_action_space = Discrete(self.rules.cells)
@@ -70,7 +70,7 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> tuple[Planes, dict[str, Any]]:
         """Start all games, or those that `options["reset_mask"]` marks.
 
-        With a list of seeds, each game gets the maps of a single env with its seed.
+        With a list of seeds, each game gets the random maps of a single env with its seed.
         `options["map"]` holds a board for all the games that start, or one for each.
         With `options["history"]`, a list of shots, they start after those, each on a map of its own
         from the posterior. A game that restarts by itself starts from an empty board again.
@@ -89,6 +89,8 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
                 self._engine.map_source.seed(
                     seeding.np_random(int(own))[0].integers(2**63), game=game
                 )
+        if marked.all():
+            self._engine.map_source.line_up()
         self._engine.reset_with(np.flatnonzero(marked), options)
         return self._observer.observe(), self._info()
 
@@ -106,8 +108,8 @@ class BattleshipVectorEnv(VectorEnv[Any, Any, Any]):
         waiting = np.flatnonzero(engine.status)
         if self._seeded_by is None or (len(waiting) and mode == AutoresetMode.DISABLED):
             raise gymnasium.error.ResetNeeded("Some games are not in progress. Call reset() first.")
-        events = engine.fire(np.asarray(actions))
-        rewards, final = self._reward.pay(events), {}
+        events, rewards = self._paymaster.fire(np.asarray(actions))
+        final = {}
         if mode == AutoresetMode.SAME_STEP and engine.status.any():
             waiting, final = np.flatnonzero(engine.status), self._final(engine.status != 0)
         if len(waiting):

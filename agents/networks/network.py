@@ -1,7 +1,6 @@
-"""One network for every method: a body with an action head, a value head and an occupancy head."""
+"""One network for every algorithm: a body, with heads for the action, the value and occupancy."""
 
 from dataclasses import dataclass
-from functools import partial
 from math import prod
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.config import DQNConfig, TrainConfig, Weight
+from battleship.agents.config import Weight
 from battleship.agents.networks.layers import Pointwise
 from battleship.agents.parts import Choice, Parts, is_own_choice
 from battleship.envs.controls import CONTROLS
@@ -17,8 +16,14 @@ from battleship.envs.observations import Observer
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
+from battleship.support.parts import Part, is_own
 
 MASKED = -1e8  # not -inf, which turns into NaN
+GAP_SCALE = 0.1  # of `dueling-best`: the gaps between good cells are far smaller than the value
+
+# The scores are logits, or Q values: as they come, or as the value plus each score less the mean
+# score, or less the best one.
+Head = Literal["policy", "q", "dueling", "dueling-best"]
 
 
 @dataclass(frozen=True)
@@ -28,30 +33,12 @@ class AgentSpec:
     rules: Rules
     obs: Choice
     network: Choice
-    head: Literal["policy", "q", "dueling"]
+    head: Head
     occupancy_gain: Weight
     actions: Literal["cell", "xy", "window"]
     mask: bool
     reveal: bool
     symmetry: bool
-
-    @classmethod
-    def of(cls, config: TrainConfig) -> "AgentSpec":
-        """The agent that `config` trains."""
-        agent = config.agent
-        return cls(
-            rules=config.env,
-            obs=config.obs,
-            network=config.network,
-            head=("dueling" if agent.dueling else "q")
-            if isinstance(agent, DQNConfig)
-            else "policy",
-            occupancy_gain=agent.occupancy_gain if agent.occupancy_weight else 0.0,
-            actions=config.actions,
-            mask=config.mask,
-            reveal=config.reveal,
-            symmetry=config.symmetry,
-        )
 
 
 class Outputs(NamedTuple):
@@ -68,18 +55,23 @@ def has_memory(kind: object) -> bool:
     return callable(getattr(kind, "start", None))
 
 
-def make_body(spec: AgentSpec, parts: Parts) -> tuple[nn.Module, tuple[int, ...]]:
-    """A new body with random weights, and the shape of what it is shown of one game."""
-    histories, part = Histories(spec.rules, 2), parts["network"]
-    planes, *board = Observer(parts["obs"], histories).shape
-    shape = (planes + spec.reveal, *(CONTROLS[spec.actions](histories).view_shape if board else ()))
-    make = partial(part.make, rules=spec.rules, view_shape=shape[1:])
-    body = None if has_memory(part.target) else make(shape[0])
+def make_body(part: Part, shape: tuple[int, ...], rules: Rules) -> nn.Module:
+    """A new body with random weights, for observations of this shape."""
+    offered = {"rules": rules, "view_shape": shape[1:]}
+    body = None if has_memory(part.target) else part.make(shape[0], **offered)
     if has_memory(part.target) or has_memory(type(body)):  # a function shows it only by its result
-        body = make(prod(shape))
+        body = part.make(prod(shape), **offered)
     if not isinstance(body, nn.Module):
         raise part.fault(f"gave a {type(body).__name__}, not a torch.nn.Module.")
-    return body, shape
+    return body
+
+
+def input_shape(spec: AgentSpec, parts: Parts) -> tuple[int, ...]:
+    """What an agent's body is shown of one game."""
+    histories = Histories(spec.rules, 2)
+    planes, *board = Observer(parts["obs"], histories).shape
+    view = CONTROLS[spec.actions](histories).view_shape if board else ()
+    return (planes + spec.reveal, *view)
 
 
 def count_weights(spec: AgentSpec, parts: Parts) -> int:
@@ -87,63 +79,58 @@ def count_weights(spec: AgentSpec, parts: Parts) -> int:
     if is_own_choice(spec.network):
         return 0
     with torch.device("meta"):
-        return sum(weight.numel() for weight in make_body(spec, parts)[0].parameters())
+        body = make_body(parts["network"], input_shape(spec, parts), spec.rules)
+    return sum(weight.numel() for weight in body.parameters())
 
 
-class Network(nn.Module):
-    """It is given an observation's planes, and nothing else.
+class BoardNetwork(nn.Module):
+    """A body and its heads. It is given an observation's planes, and nothing else.
 
     A body returns [game, channel, y, x], and each cell's outputs come from its own features. One
     with `flat = True` returns [game, channel] for the whole board, and so fits one size only.
     So does one that is shown a vector, and one with a memory, which is played with `step`.
+
+    `choices` has the number of options of each choice in an action. The occupancy head guesses at
+    `guessed` cells, and with 0 there is none.
     """
 
-    def __init__(self, spec: AgentSpec, parts: Parts) -> None:
+    def __init__(
+        self,
+        part: Part,
+        shape: tuple[int, ...],
+        choices: tuple[int, ...],
+        rules: Rules,
+        guessed: int = 0,
+    ) -> None:
         super().__init__()
-        self.spec, self.part, self.obs = spec, parts["network"], parts["obs"]
-        controls = CONTROLS[spec.actions](Histories(spec.rules, 1))
-        self.choices, self.view_shape = controls.choices, controls.view_shape
-        self.body, self.input_shape = make_body(spec, parts)
-        self.has_memory, vector = has_memory(type(self.body)), len(self.input_shape) == 1
+        self.part, self.input_shape, self.choices = part, shape, choices
+        self.body = make_body(part, shape, rules)
+        self.has_memory, vector = has_memory(type(self.body)), len(shape) == 1
         self.flat = bool(getattr(self.body, "flat", False)) or self.has_memory or vector
-        for key in ("symmetry", "reveal"):
-            if getattr(spec, key):
-                self.require_board(key)
-        if len(self.choices) > 1 and not self.flat:
+        if len(choices) > 1 and not self.flat:
             raise BattleshipError("actions=xy needs a flat network, such as network=mlp.")
         try:
             with torch.no_grad():
-                channels = self.eval().features(torch.zeros(2, *self.input_shape)).shape[1]
+                channels = self.eval().features(torch.zeros(2, *shape)).shape[1]
         except BattleshipError as error:
             if not vector or self.has_memory:
                 raise
             raise BattleshipError(
-                f"obs={self.obs.name} is a vector, which network={self.part.name} cannot read. "
+                f"This obs is a vector, which network={part.name} cannot read. "
                 "Use a memory such as network=gru, or network=mlp."
-                + (f" {error}" if is_own_choice(spec.network) else "")
+                + (f" {error}" if is_own(part.name) else "")
             ) from error.__cause__
-        cells = prod(self.view_shape)
-        self.action = Pointwise(channels, sum(self.choices) if self.flat else 1)
-        self.occupancy = Pointwise(channels, cells if self.flat else 1)
+        self.action = Pointwise(channels, sum(choices) if self.flat else 1)
+        self.occupancy = Pointwise(channels, guessed if self.flat else 1) if guessed else None
         self.value = nn.Sequential(nn.Linear(channels, 32), nn.ReLU(), nn.Linear(32, 1))
         nn.init.zeros_(self.action.weight)
         nn.init.zeros_(self.action.bias)
-        if self.spec.reveal:
-            self.register_forward_pre_hook(_nothing_revealed)
         self.eval()
 
     @property
     def device(self) -> torch.device:
         """Where the weights are."""
         return next(self.parameters(), torch.empty(0)).device
-
-    def require_board(self, key: str) -> None:
-        """Refuse a setting that turns or adds to the picture of the board, if there is none."""
-        if self.has_memory or len(self.input_shape) == 1:
-            raise BattleshipError(
-                f"{key}=true needs an observation with planes and a network with no memory, not "
-                f"obs={self.obs.name} network={self.part.name}. Drop it."
-            )
 
     def _require_floats(self, features: object, dtype: torch.dtype) -> None:
         if not isinstance(features, Tensor) or features.dtype != dtype:
@@ -220,33 +207,55 @@ class Network(nn.Module):
         cells = (features[:, :, None] if self.flat else features.flatten(2)).transpose(0, 1)
         cells = cells.contiguous()
         scores = self.action(cells).transpose(0, 1).flatten(1)
-        occupancy = self.occupancy(cells).transpose(0, 1).flatten(1)
-        value = self.value(cells.mean(2).T)[:, 0]
+        guess = (
+            self.occupancy(cells).transpose(0, 1).flatten(1) if self.occupancy else scores[:, :0]
+        )
+        return Outputs(scores, self.value(cells.mean(2).T)[:, 0], guess, features)
+
+    def mask_from(self, planes: Tensor) -> Tensor:
+        """The mask [game, action] for a caller that has only the planes: here, no mask at all."""
+        return planes.new_ones((planes.shape[0], sum(self.choices)), dtype=torch.bool)
+
+
+class Network(BoardNetwork):
+    """The network of one of our agents, which knows what it is shown and what its scores mean."""
+
+    def __init__(self, spec: AgentSpec, parts: Parts) -> None:
+        controls = CONTROLS[spec.actions](Histories(spec.rules, 1))
+        shape, cells = input_shape(spec, parts), prod(controls.view_shape)
+        super().__init__(parts["network"], shape, controls.choices, spec.rules, cells)
+        self.spec, self.obs, self.view_shape = spec, parts["obs"], controls.view_shape
+        self.training_maps: set[str] = set()  # fingerprints of the fixed maps that it learned on
+        if spec.symmetry:
+            self.require_board("symmetry")
+        if spec.reveal:
+            self.require_board("reveal")
+            self.register_forward_pre_hook(_nothing_revealed)
+
+    def require_board(self, key: str) -> None:
+        """Refuse a setting that turns or adds to the picture of the board, if there is none."""
+        if self.has_memory or len(self.input_shape) == 1:
+            raise BattleshipError(
+                f"{key}=true needs an observation with planes and a network with no memory, not "
+                f"obs={self.obs.name} network={self.part.name}. Drop it."
+            )
+
+    def heads(self, features: Tensor) -> Outputs:
+        scores, value, occupancy, _ = super().heads(features)
         head, gain = self.spec.head, self.spec.occupancy_gain
         if head == "dueling":
             scores = value[:, None] + scores - scores.mean(1, keepdim=True)
+        elif head == "dueling-best":
+            scores = value[:, None] + GAP_SCALE * (scores - scores.amax(1, keepdim=True))
         if gain and len(self.choices) == 1:
             guess = occupancy.detach()
             scores = scores + gain * (guess if head == "policy" else guess.sigmoid())
         return Outputs(scores, value, occupancy, features)
 
-    @torch.no_grad()
-    def absorb_occupancy(self) -> None:
-        """Move the occupancy head's share of the policy into the action head.
-
-        The policy stays as it is, but from now on the policy's own gradient reaches all of it.
-        """
-        if len(self.choices) == 1:
-            for own, guess in zip(
-                self.action.parameters(), self.occupancy.parameters(), strict=True
-            ):
-                own.add_(guess, alpha=self.spec.occupancy_gain)
-                guess.zero_()
-
     def mask_from(self, planes: Tensor) -> Tensor:
-        """The mask [game, action] for a caller that has only the planes."""
+        """The mask that the agent was trained with, read from the planes."""
         if not self.spec.mask:
-            return planes.new_ones((planes.shape[0], sum(self.choices)), dtype=torch.bool)
+            return super().mask_from(planes)
         unfired = getattr(self.obs.target, "unfired", None)
         if unfired is None:
             raise BattleshipError(f"Pass action_masks: obs={self.obs.name} does not give them.")

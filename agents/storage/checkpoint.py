@@ -1,6 +1,5 @@
 """Checkpoints as agents: what is stored about one, and rebuilding it from that."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -24,6 +23,7 @@ from battleship.game.rules import CONTEST, Rules
 from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
+from battleship.support.formats import upgrade
 from battleship.support.schema import parse
 
 LIBRARIES = ("battleship-rl", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy")
@@ -65,9 +65,7 @@ class Checkpoint:
             raise misfit from None
         if network.flat and adapted.view_shape != network.view_shape:
             raise misfit
-        if json.loads(json.dumps(asdict(rules))) in self.metadata.get("config", {}).get(
-            "more_envs", ()
-        ):
+        if rules in parse(tuple[Rules, ...], self.metadata["config"].get("more_envs", ())):
             return adapted, warnings
         name = Path(*self.path.with_suffix("").parts[-2:]).as_posix()
         return adapted, [*warnings, f"{name} was trained for other rules ({cure})."]
@@ -125,7 +123,8 @@ def save_checkpoint(
         "network": play.pop("network"),
         "play": play,
         "sources": config.sources,
-        "config": asdict(replace(config, out=None)),
+        "training_maps": sorted(network.training_maps),
+        "config": replace(config, out=None).stored(),
         "steps": steps,
         "versions": _versions(),
         **(notes or {}),
@@ -140,6 +139,7 @@ def load_checkpoint(name: str | os.PathLike[str], data: bytes | None = None) -> 
     data = read_checkpoint(path) if data is None else data
     try:
         tensors, metadata = decode(data)
+        metadata = upgrade("checkpoint", metadata, tensors=tensors)
         state = {k.removeprefix(STATE): tensors.pop(k) for k in [*tensors] if k.startswith(STATE)}
         metadata["sources"] = parse(dict[str, str], metadata.get("sources", {}), "sources")
         if any(weight.float().isnan().any() for weight in tensors.values()):
@@ -207,3 +207,4 @@ def start_from(network: Network, name: str) -> None:
             moved = (old.occupancy_gain - new.occupancy_gain) * weights[f"occupancy.{key}"]
             weights[f"action.{key}"] = weights[f"action.{key}"] + moved
     network.load_state_dict(weights)
+    network.training_maps |= set(source.metadata.get("training_maps", ()))

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from battleship.agents.algorithms.optimiser import Optimiser
+from battleship.agents.algorithms.sequences import MemoryPolicy
 from battleship.agents.config import TrainConfig
-from battleship.agents.methods.optimiser import Optimiser
-from battleship.agents.methods.sequences import CarriedState
 from battleship.agents.networks.network import Network
 from battleship.agents.storage.catalog import BEST, LAST, RESUME
 from battleship.agents.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -19,6 +19,7 @@ from battleship.agents.training.env import AnyEnv
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.schema import parse
+from battleship.support.tables import csv_bytes
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Progress:
 
     steps: int = 0
     seconds: float = 0.0
-    stage: int = 0  # the phase's number
+    stage: int = 0  # of a curriculum
     rollouts: int = 0
     best_turns: float | None = None
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # steps, seconds, turns
@@ -40,11 +41,13 @@ class Progress:
 
     def write_csv(self, path: Path) -> None:
         """Write the validation curve."""
-        lines = ["steps,seconds,validation_turns,validation_adjusted"]
+        rows: list[Sequence[object]] = [
+            ["steps", "seconds", "validation_turns", "validation_adjusted"]
+        ]
         for steps, seconds, turns in self.curve:
-            adjusted = f"{self.adjusted[steps]:.3f}" if steps in self.adjusted else ""
-            lines.append(f"{steps},{seconds:.1f},{turns:.3f},{adjusted}")
-        write_atomically(path, "\n".join([*lines, ""]).encode())
+            adjusted = round(self.adjusted[steps], 3) if steps in self.adjusted else None
+            rows.append([steps, round(seconds, 1), round(turns, 3), adjusted])
+        write_atomically(path, csv_bytes(rows))
 
 
 def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
@@ -62,7 +65,8 @@ def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
             f"{saved.path} holds weights alone. Start a new run from them with init={saved.path}"
         )
     done = saved.metadata["steps"]
-    if done > config.steps != read_config(folder).steps:
+    # A last rollout overshoots, so a finished run may have done more than its own steps.
+    if done > config.steps and config.steps != read_config(folder).steps:
         raise BattleshipError(f"{folder} has done {done:,} steps already. Give more than that.")
     return saved
 
@@ -73,7 +77,7 @@ def save_state(
     progress: Progress,
     optimiser: Optimiser,
     envs: Sequence[AnyEnv],
-    memories: Sequence[CarriedState],
+    memories: Sequence[MemoryPolicy],
 ) -> None:
     """Write one file that is a checkpoint and a resume state, so the two cannot disagree."""
     state = {
@@ -82,7 +86,7 @@ def save_state(
         for name, tensor in moments.items()
     }
     for number, env in enumerate(envs):
-        for name, array in (env.base.engine.state | {"terms": env.base.returns.sums}).items():
+        for name, array in (env.base.engine.state | {"terms": env.base.returns}).items():
             state[f"games{number or ''}/{name}"] = torch.from_numpy(array.copy().view(np.uint8))
         for wrapper in env.wrappers:
             for name, array in wrapper.state().items():
@@ -107,8 +111,8 @@ def restore_weights(saved: Checkpoint, network: Network) -> Progress:
     if saved.spec.rules != network.spec.rules or not saved.fits(network):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json and network.")
     network.load_state_dict(saved.weights)
-    progress = saved.metadata["progress"]
-    return parse(Progress, {key: progress[key] for key in progress if key != "visibility"})
+    network.training_maps |= set(saved.metadata.get("training_maps", ()))
+    return parse(Progress, saved.metadata["progress"])
 
 
 def _restore_env(saved: Checkpoint, env: AnyEnv, number: int) -> None:
@@ -116,13 +120,10 @@ def _restore_env(saved: Checkpoint, env: AnyEnv, number: int) -> None:
         {key: tensor.numpy() for key, tensor in _under(saved, f"{kind}{number or ''}/").items()}
         for kind in ("games", "wrappers")
     )
-    if "trial" in saved.metadata:  # where the first release kept it
-        visibility = saved.metadata["progress"]["visibility"]
-        wrappers["reveal"] = np.array([visibility, *saved.metadata["trial"]])
     for name, array in env.base.engine.state.items():
         array.view(np.uint8)[:] = games[name]
     env.base.engine.check()
-    env.base.returns.sums = games["terms"].view(np.float64).copy()
+    env.base.returns = games["terms"].view(np.float64).copy()
     for wrapper in env.wrappers:
         wrapper.restore(wrappers)
 
@@ -131,7 +132,7 @@ def restore_state(
     saved: Checkpoint,
     optimiser: Optimiser,
     envs: Sequence[AnyEnv],
-    memories: Sequence[CarriedState],
+    memories: Sequence[MemoryPolicy],
 ) -> None:
     """Put back the optimiser's moments, the games and their memories, and the random generators."""
     stored, device = optimiser.method.state_dict(), optimiser.network.device

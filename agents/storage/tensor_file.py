@@ -11,8 +11,8 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from battleship.support.errors import BattleshipError
+from battleship.support.formats import VERSIONS, refuse_newer
 
-FORMAT_VERSION = 1
 CHECKSUM, PREFIX = "checksum", '"sha256:'
 CURE = "Copy it again, or use another checkpoint."
 
@@ -32,13 +32,13 @@ def encode(tensors: Mapping[str, Tensor], metadata: Mapping[str, Any]) -> bytes:
     """The file that holds these tensors and JSON values."""
     # Copies, since safetensors refuses tensors that share their memory, as tied weights do.
     plain = {key: value.detach().cpu().contiguous().clone() for key, value in tensors.items()}
-    values = {"format_version": FORMAT_VERSION, **metadata}
+    values = {"format_version": VERSIONS["checkpoint"], **metadata}
     texts = {key: json.dumps(value) for key, value in values.items()}
     return save(plain, texts | {CHECKSUM: _checksum(plain, texts)})
 
 
 def decode(data: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and the metadata. A file from before the checksum is taken on trust."""
+    """The tensors and the metadata. A checksum is checked where there is one."""
     if data.startswith(b"PK\x03\x04"):
         raise BattleshipError("This is a zip file. Score an SB3 model with players=sb3:FILE.zip")
     try:
@@ -52,11 +52,7 @@ def decode(data: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
     found = texts.get("format_version", "")
     if not (found.isascii() and found.isdigit() and len(found) < 9 and int(found) >= 1):
         raise BattleshipError("This is not a battleship-rl checkpoint: it has no format_version.")
-    if int(found) > FORMAT_VERSION:
-        raise BattleshipError(
-            f"It has format {found}, newer than this version's {FORMAT_VERSION}. "
-            "Upgrade battleship-rl."
-        )
+    refuse_newer("checkpoint", int(found))
     # The value's prefix gives a checksum away even if the damage fell on its key.
     if CHECKSUM in texts or any(text.startswith(PREFIX) for text in texts.values()):
         stored = texts.pop(CHECKSUM, None)

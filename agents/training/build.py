@@ -1,25 +1,24 @@
 """Making a run's network, envs and models from its config and parts. Nothing here writes a file."""
 
 from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import psutil
 import torch
 from stable_baselines3.common.logger import Logger
 
-from battleship.agents.config import DistillConfig, DQNConfig, TrainConfig
-from battleship.agents.methods.base import Setup
-from battleship.agents.methods.dqn import DQN
-from battleship.agents.methods.optimiser import Optimiser
-from battleship.agents.methods.ppo import PPO
+from battleship.agents.algorithms.base import Algorithm, Settings, Setup, with_settings
+from battleship.agents.algorithms.optimiser import Optimiser
+from battleship.agents.config import TrainConfig
 from battleship.agents.networks.network import AgentSpec, Network, count_weights
-from battleship.agents.parts import Parts
-from battleship.agents.training.critic import ExpectedHits, PosteriorCritic
+from battleship.agents.parts import Parts, is_own_choice
 from battleship.agents.training.env import AnyEnv, TrainingEnv
-from battleship.agents.training.phases import Phase
 from battleship.agents.training.self_play import LearningPlacer
 from battleship.agents.training.wrappers import Reveal, TeacherLabels
-from battleship.envs.engine import Engine
+from battleship.arena.mapsets import map_fingerprints
+from battleship.envs.map_source import as_grids
 from battleship.envs.observations import Observer
 from battleship.game.board import Board
 from battleship.game.histories import Histories
@@ -28,6 +27,23 @@ from battleship.game.placers import as_placer, generate_maps
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap, Maker
 from battleship.support.errors import BattleshipError
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of a run: one of a curriculum's easier games, or the real game."""
+
+    number: int
+    rules: tuple[Rules, ...]  # several take turns, a rollout each
+    end: int  # the step at which the next stage takes over
+
+
+def plan_stages(config: TrainConfig) -> list[Stage]:
+    """The run's stages, in order. They share one network, optimiser and schedule."""
+    shares = accumulate(stage.share for stage in config.curriculum)
+    ends = [*(round(share * config.steps) for share in shares), config.steps]
+    games = [*((rules,) for rules in config.curriculum_rules()), config.envs]
+    return [Stage(number, rules, ends[number]) for number, rules in enumerate(games)]
 
 
 def find_device(name: str) -> torch.device:
@@ -47,16 +63,15 @@ def share_gpus(job: int) -> None:
         torch.cuda.set_device(job % torch.cuda.device_count())
 
 
-def _refuse_huge(config: TrainConfig, parts: Parts) -> None:
+def _refuse_huge(spec: AgentSpec, parts: Parts, settings: Settings) -> None:
     """Memory is promised lazily, so the system would kill the run only later."""
-    agent, dqn = config.agent, isinstance(config.agent, DQNConfig)
-    steps = agent.buffer if isinstance(agent, DQNConfig) else agent.envs * agent.rollout
-    shown = Observer(parts["obs"], Histories(config.env, 2)).observe()[0].size
-    step = 4 * (shown + 3 * config.env.cells)
+    steps, keys = settings.steps_kept
+    shown = Observer(parts["obs"], Histories(spec.rules, 2)).observe()[0].size
+    step = 4 * (shown + 3 * spec.rules.cells)
     needs = {
-        "agent.buffer" if dqn else "agent.envs times agent.rollout": 2 * steps * step,
-        "agent.minibatch": 16 * min(agent.minibatch, agent.minibatch if dqn else steps) * step,
-        "the network": 32 * count_weights(AgentSpec.of(config), parts),
+        keys: 2 * steps * step,
+        "agent.minibatch": 16 * settings.largest_minibatch * step,
+        "the network": 32 * count_weights(spec, parts),
     }
     if (need := sum(needs.values())) > (have := psutil.virtual_memory().total):
         raise BattleshipError(
@@ -65,21 +80,32 @@ def _refuse_huge(config: TrainConfig, parts: Parts) -> None:
         )
 
 
-def make_network(config: TrainConfig, parts: Parts) -> Network:
+def make_network(config: TrainConfig, parts: Parts, settings: Settings) -> Network:
     """A new network on its device."""
-    _refuse_huge(config, parts)
-    network = Network(AgentSpec.of(config), parts)
-    if network.has_memory and config.agent.name != "ppo":
-        raise BattleshipError(
-            f"network={network.part.name} has a memory, which agent={config.agent.name} cannot "
-            "train. Use agent=ppo."
-        )
+    spec = AgentSpec(
+        rules=config.env,
+        obs=config.obs,
+        network=config.network,
+        head=settings.head,
+        occupancy_gain=settings.occupancy_gain if settings.occupancy_weight else 0.0,
+        actions=config.actions,
+        mask=config.mask,
+        reveal=config.reveal,
+        symmetry=config.symmetry,
+    )
+    _refuse_huge(spec, parts, settings)
+    network = Network(spec, parts)
     sizes = {(rules.width, rules.height) for rules in (*config.envs, *config.curriculum_rules())}
     if network.flat and len(sizes) > 1:
         raise BattleshipError(
             f"network={network.part.name} fits one board size, and this run has several. "
             "Use another network, such as span or cnn."
         )
+    if config.maps or config.frozen_map:
+        maps = config.maps or frozen_maps(
+            config, config.env, make_placer(config, parts, config.env)
+        )
+        network.training_maps |= set(map_fingerprints(as_grids(maps, config.env), config.env))
     return network.to(find_device(config.device))
 
 
@@ -94,59 +120,70 @@ def frozen_maps(config: TrainConfig, rules: Rules, placer: Placer | None) -> lis
 
 
 def _make_env(
-    config: TrainConfig, parts: Parts, phase: Phase, index: int, teacher: HasHeatmap | None
+    config: TrainConfig, parts: Parts, settings: Settings, stage: Stage, index: int
 ) -> AnyEnv:
-    agent, rules, real = phase.agent, phase.rules[index], phase.number >= len(config.curriculum)
+    rules, real = stage.rules[index], stage.number == len(config.curriculum)
     placer = make_placer(config, parts, rules) if real else None
-    maps = frozen_maps(config, rules, placer) if config.frozen_map else real and config.maps
-    engine = Engine(agent.envs, rules, maps or None, config.max_turns, None if maps else placer)
-    engine.map_source.seed(config.seed, phase.number, *[index] * bool(index))
-    # A user's own loss may read the label too.
-    env: AnyEnv = TrainingEnv(engine, config, parts, bool(agent.occupancy_weight or agent.own))
-    if config.self_play and real:
-        env = LearningPlacer(env, config.self_play)
-    if phase.has_critic:
-        env = PosteriorCritic(env, getattr(agent, "luck_free", True), config.seed)
-    elif config.expected_hits:
-        env = ExpectedHits(env, config.reward["hit"], config.seed)
-    if teacher:
-        env = TeacherLabels(env, teacher)
-    return Reveal(env, config.seed) if config.reveal else env
+    maps: Any = config.maps if real else None
+    if config.frozen_map:
+        maps = frozen_maps(config, rules, placer)
+    env = TrainingEnv(
+        settings.envs,
+        parts["reward"],
+        mask=config.mask,
+        ships=bool(settings.occupancy_weight) or is_own_choice(config.agent),  # for its own loss
+        rules=rules,
+        obs=parts["obs"],
+        maps=maps,
+        placer=None if maps else placer,
+        actions=config.actions,
+        max_episode_steps=config.max_turns,
+    )
+    if index:
+        env.engine.map_source.seed(config.seed, stage.number, index)
+    else:
+        env.engine.map_source.seed(config.seed, stage.number)
+    return LearningPlacer(env, config.self_play) if config.self_play and real else env
 
 
 def make_envs(
     config: TrainConfig,
     parts: Parts,
-    phase: Phase,
+    settings: Settings,
+    stage: Stage,
     make_teacher: Maker | None,
     resources: ExitStack,
 ) -> list[AnyEnv]:
-    """A phase's games, an env for each set of rules, inside the wrappers that the config asks for.
+    """A stage's games, an env for each set of rules, inside the wrappers that the config asks for.
 
     `resources` closes the teachers that run in a process of their own.
     """
     envs = []
-    for index, rules in enumerate(phase.rules):
-        teacher: Any = None
-        if isinstance(config.agent, DistillConfig) and make_teacher:
+    for index, rules in enumerate(stage.rules):
+        env = _make_env(config, parts, settings, stage, index)
+        if make_teacher:
             teacher = make_teacher(rules, config.seed)
             if close := getattr(teacher, "close", None):
                 resources.callback(close)
             if not isinstance(teacher, HasHeatmap):
                 raise BattleshipError(
-                    f"{config.agent.teacher} has no heatmap, so it cannot teach. "
+                    f"{config.agent['teacher']} has no heatmap, so it cannot teach. "
                     "Try agent.teacher=posterior."
                 )
-        envs.append(_make_env(config, parts, phase, index, teacher))
-        envs[-1].reset()
+            env = TeacherLabels(env, teacher)
+        if config.reveal:
+            env = Reveal(env, config.seed)
+        env.reset()
+        envs.append(env)
     return envs
 
 
-def make_model(parts: Parts, phase: Phase, env: AnyEnv, optimiser: Optimiser) -> PPO | DQN:
+def make_model(parts: Parts, env: AnyEnv, optimiser: Optimiser) -> Algorithm:
     """The Stable-Baselines3 model that trains the optimiser's network in `env`."""
-    part = parts["agent"]
-    model = part.make(Setup(env, optimiser, phase.agent, part), rules=env.base.engine.rules)
+    part, _ = with_settings(parts["agent"])
+    model = part.make(Setup(env, optimiser, optimiser.config, part), rules=env.base.engine.rules)
     if not hasattr(model, "optimiser"):
         raise part.fault("must call super().__init__(setup).")
+    model.in_a_run = True
     model.set_logger(Logger(None, []))  # the run does its own logging
     return model

@@ -1,20 +1,19 @@
 """Trying a user's parts on whole games and on an update, before a run's folder is made."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 
 import numpy as np
 import torch
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor
 
-from battleship.agents.config import DQNConfig, TrainConfig
-from battleship.agents.methods.optimiser import Diverged, Optimiser
+from battleship.agents.algorithms.base import Settings
+from battleship.agents.algorithms.optimiser import Diverged, Optimiser
+from battleship.agents.config import TrainConfig
 from battleship.agents.networks.network import Network
 from battleship.agents.parts import Parts, own_names
-from battleship.agents.training.build import make_envs, make_model, make_network
+from battleship.agents.training.build import make_envs, make_model, make_network, plan_stages
 from battleship.agents.training.env import AnyEnv
-from battleship.agents.training.phases import Phase
 from battleship.game.strategy import Maker
 from battleship.support.parts import Part, is_own
 
@@ -27,15 +26,6 @@ def part_to_blame(parts: Parts) -> Part | None:
     return next((parts[kind] for kind in ("agent", "network") if is_own(parts[kind].name)), None)
 
 
-def _small(phase: Phase) -> Phase:
-    agent = replace(phase.agent, envs=GAMES, minibatch=GAMES, learning_rate=1e-6)
-    if isinstance(agent, DQNConfig):
-        agent = replace(agent, buffer=GAMES * (agent.n_step + 8), warmup=1, replay_ratio=1)
-    else:
-        agent = replace(agent, rollout=2, epochs=1)
-    return replace(phase, agent=agent)
-
-
 @torch.no_grad()
 def _play_through(env: AnyEnv, network: Network) -> Tensor:
     """Show the network random games, and return what it saw, as [step, game, ...]."""
@@ -43,9 +33,8 @@ def _play_through(env: AnyEnv, network: Network) -> Tensor:
     for turn in range(env.base.engine.rules.cells):
         planes = torch.as_tensor(fields["planes"], device=network.device)
         seen.append(planes.clone())
-        features = network.features(
-            planes if turn % 2 else planes[:1]
-        )  # a player may have one game
+        # A player may have one game.
+        features = network.features(planes if turn % 2 else planes[:1])
         if not features.isfinite().all():
             raise network.part.fault("returned NaN or infinity.")
         draws = dice.random(fields["mask"].shape) + fields["mask"]
@@ -95,15 +84,16 @@ def _check_memory(network: Network, seen: Tensor) -> None:
 
 
 def dry_run(
-    config: TrainConfig, parts: Parts, phases: list[Phase], make_teacher: Maker | None
+    config: TrainConfig, parts: Parts, settings: Settings, make_teacher: Maker | None
 ) -> None:
-    """Raise whatever the user's parts would raise early in a phase. It draws random numbers."""
+    """Raise whatever the user's parts would raise early in a stage. It draws random numbers."""
     if not own_names(config.choices.values()):
         return
-    network, part = make_network(config, parts), part_to_blame(parts)
+    network, part = make_network(config, parts, settings), part_to_blame(parts)
+    small = settings.for_a_dry_run(GAMES)
     with ExitStack() as teachers:
-        for phase in map(_small, phases):
-            for env in make_envs(config, parts, phase, make_teacher, teachers):
+        for stage in plan_stages(config):
+            for env in make_envs(config, parts, small, stage, make_teacher, teachers):
                 seen = _play_through(env, network)
                 _refuse_hidden_state(network, seen)
                 if network.has_memory:
@@ -111,8 +101,8 @@ def dry_run(
                 if part is None:
                     continue
                 with part.blamed():
-                    optimiser = Optimiser(network, phase.agent, config.steps)
                     try:
-                        make_model(parts, phase, env, optimiser).learn(4 * GAMES)
+                        optimiser = Optimiser(network, small, config.steps)
+                        make_model(parts, env, optimiser).learn(4 * GAMES)
                     except Diverged:
                         raise part.fault("gave NaN or infinity in its first update.") from None

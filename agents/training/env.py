@@ -4,7 +4,7 @@
 """
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from battleship.agents.config import TrainConfig
-from battleship.agents.parts import Parts
-from battleship.envs.controls import CONTROLS
-from battleship.envs.engine import STOPPED, Engine
-from battleship.envs.observations import Observer
-from battleship.envs.rewards import TERMS, EpisodeReturns, Reward
-from battleship.envs.sb3 import BatchedVecEnv
+from battleship.envs.engine import STOPPED
+from battleship.envs.events import Integers
+from battleship.envs.rewards import TERMS, Reward
+from battleship.envs.sb3 import BattleshipVecEnv
 from battleship.game.dealing import WATER
+from battleship.support.parts import Part
 
 Fields = dict[str, NDArray[Any]]
 
@@ -36,22 +34,23 @@ def _space_of(fields: Fields) -> spaces.Dict:
     )
 
 
-class TrainingEnv(BatchedVecEnv):
-    """A finished game restarts in the same step, and its info holds its `turns` and its `map`.
+class TrainingEnv(BattleshipVecEnv):
+    """The public env, with fields for its observation. A finished game's info holds its `map`.
 
-    Rewards are scaled so that the largest per-shot weight is 1; the logged returns are not.
+    The built-in reward is scaled so that its largest weight for one shot is 1. The logged returns
+    are not.
     """
 
-    def __init__(self, engine: Engine, config: TrainConfig, parts: Parts, ships: bool) -> None:
+    def __init__(self, games: int, reward: Part, mask: bool, ships: bool, **options: Any) -> None:
         """`ships` adds that label: 1 on a hidden ship, 0 on water and -1 where fired."""
-        self.engine, self.controls = engine, CONTROLS[config.actions](engine.histories)
-        self.returns = EpisodeReturns(parts["reward"], engine.histories)
+        self._masked, self._labelled, self._scale = mask, ships, 1.0
+        if isinstance(paid := reward.target, Reward):
+            self._scale = max(abs(getattr(paid, term)) for term in TERMS if term != "win") or 1.0
         self.recent: deque[dict[str, float]] = deque(maxlen=500)  # finished games
-        self._observer = Observer(parts["obs"], engine.histories)
-        self._masked, self._labelled, self.scale = config.mask, ships, 1.0
-        if isinstance(paid := parts["reward"].target, Reward):
-            self.scale = max(abs(getattr(paid, term)) for term in TERMS[:-1]) or 1.0
-        super().__init__(len(engine), _space_of(self.observe()), self.controls.space)
+        super().__init__(games, reward=reward, **options)
+
+    def _space(self) -> spaces.Dict:
+        return _space_of(self.observe())
 
     @property
     def base(self) -> "TrainingEnv":
@@ -66,7 +65,7 @@ class TrainingEnv(BatchedVecEnv):
     def observe(self) -> Fields:
         """New arrays, for every game."""
         engine, view = self.engine, self.controls.view
-        fields = {"planes": view(self._observer.observe()), "mask": self.action_masks()}
+        fields = {"planes": super().observe(), "mask": self.action_masks()}
         if self._labelled:
             ships = np.where(engine.unfired(), engine.ships != WATER, np.int8(-1))
             board = ships.reshape(-1, 1, engine.rules.height, engine.rules.width)
@@ -77,39 +76,22 @@ class TrainingEnv(BatchedVecEnv):
         """True for each [game, action] that the agent may take."""
         return self.controls.masks() | (not self._masked)
 
-    def take_games(self, other: "TrainingEnv") -> None:
-        """Go on with another env's games, which have the same rules."""
-        for name, array in self.engine.state.items():
-            array[:] = other.engine.state[name]
-        self.returns.sums, self.recent = other.returns.sums, other.recent
+    def _last_observations(self, finished: Integers) -> Sequence[Any]:
+        # A won game's last observation is never learned from, so it is drawn only beside others.
+        if not (self.engine.status == STOPPED).any():
+            return [None] * len(finished)
+        fields = self.observe()
+        return [{name: field[game] for name, field in fields.items()} for game in finished]
 
-    def reset(self) -> Fields:
-        self.engine.reset(np.arange(self.num_envs))
-        return self.observe()
-
-    def step_async(self, actions: NDArray[Any]) -> None:
-        self.cells = self.controls.cells(np.asarray(actions))
+    def _summary(self, game: int) -> dict[str, Any]:
+        summary = super()._summary(game)
+        totals = {"train/turns": summary["episode"]["l"], "train/return": summary["episode"]["r"]}
+        self.recent.append(totals | {f"reward/{k}": paid for k, paid in summary["terms"].items()})
+        return summary | {"map": self.engine.ships[game].copy()}
 
     def step_wait(self) -> VecEnvStepReturn:
-        engine, shots = self.engine, (np.arange(self.num_envs), self.cells)
-        rewards = self.returns.pay(engine.fire(self.cells)) / self.scale
-        self.answers = engine.histories.results[shots], engine.histories.names[shots]
-        dones = engine.status.astype(np.bool_)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        # A won game's last observation is never learned from, so it is not drawn.
-        if len(stopped := np.flatnonzero(engine.status == STOPPED)):
-            last = self.observe()
-            for game in stopped:
-                seen = {name: field[game] for name, field in last.items()}
-                infos[game] = {"terminal_observation": seen, "TimeLimit.truncated": True}
-        finished = np.flatnonzero(dones)
-        for game, terms in zip(finished, self.returns.close(finished), strict=True):
-            infos[game] |= {"turns": int(engine.turns[game]), "map": engine.ships[game].copy()}
-            totals = {"train/turns": infos[game]["turns"], "train/return": sum(terms.values())}
-            self.recent.append(totals | {f"reward/{term}": paid for term, paid in terms.items()})
-        if len(finished):
-            engine.reset(finished)
-        return self.observe(), rewards.astype(np.float32), dones, infos
+        fields, rewards, dones, infos = super().step_wait()
+        return fields, rewards / np.float32(self._scale), dones, infos
 
 
 class TrainingWrapper(VecEnvWrapper):
@@ -157,7 +139,7 @@ class TrainingWrapper(VecEnvWrapper):
         """Go on from a `state`."""
 
     def continue_from(self, earlier: "AnyEnv") -> None:
-        """Begin a later phase, after the env of the phase before."""
+        """Begin a curriculum's later stage, after the env of the stage before."""
 
 
 AnyEnv = TrainingEnv | TrainingWrapper

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +21,14 @@ from battleship.baselines.random_fire import RandomFire
 from battleship.game.board import Board
 from battleship.game.drawing import MARKS
 from battleship.game.strategy import Maker
+from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.schema import flatten
+from battleship.support.tables import csv_bytes
 
 OnMetrics = Callable[[int, dict[str, float]], object]  # given the step, and numbers by tag
 
-METRICS = "metrics.csv"
+METRICS, COLUMNS = "metrics.csv", ("step", "tag", "value")
 TAGS = {PLAIN: "validation/turns", ADJUSTED: "validation/adjusted_turns"}
 BASELINES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
 
@@ -54,9 +55,19 @@ def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> ND
 
 def _cut_metrics(path: Path, start: int) -> None:
     """Keep the whole rows up to step `start`. A kill may have left later ones, or half of one."""
-    rows = path.read_bytes().split(b"\r\n")[1:-1] if path.exists() else []
-    kept = [row for row in rows if (step := row.split(b",")[0]).isdigit() and int(step) <= start]
-    write_atomically(path, b"\r\n".join([b"step,tag,value", *kept, b""]))
+    kept = []
+    try:
+        text = path.read_text("utf-8-sig") if path.exists() else ""
+        for row in csv.DictReader(text.rstrip("\0").splitlines()):
+            step, tag, value = (row[column] for column in COLUMNS)
+            if step and value is not None and float(step) <= start:
+                kept.append([int(float(step)), tag, float(value or "nan")])
+    except (KeyError, ValueError, csv.Error):
+        raise BattleshipError(
+            f"{path} must be UTF-8 with the columns {','.join(COLUMNS)}, or its rows would be "
+            "lost. Save it so, or move it away."
+        ) from None
+    write_atomically(path, csv_bytes([COLUMNS, *kept]))
 
 
 class RunLogger:
@@ -74,7 +85,7 @@ class RunLogger:
             assert events is not None
             settings = {
                 key: value if isinstance(value, int | float | str) else str(value)
-                for key, value in flatten(asdict(validator.config))
+                for key, value in flatten(validator.config.stored())
             }
             for summary in hparams(settings, {TAGS[validator.measure]: 0.0}):
                 events.add_summary(summary)
@@ -94,8 +105,8 @@ class RunLogger:
         values = {tag: float(value) for tag, value in values.items()}
         for tag, value in values.items():
             self._writer.add_scalar(tag, value, step)
-        with (self._folder / METRICS).open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows((step, tag, value) for tag, value in values.items())
+        with (self._folder / METRICS).open("ab") as file:
+            file.write(csv_bytes((step, tag, value) for tag, value in values.items()))
         if self._on_metrics:
             self._on_metrics(step, values)
 

@@ -1,7 +1,7 @@
 """A training run, from top to bottom.
 
 `train` builds the pieces and claims a folder. `Run.learn` is the loop: learn from one rollout, log,
-validate, save. The updates themselves are in ../methods.
+validate, save. The updates themselves are in ../algorithms.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,15 +12,14 @@ from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
+import numpy as np
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
+from battleship.agents.algorithms.base import Algorithm, with_settings
+from battleship.agents.algorithms.optimiser import Diverged, Optimiser, require_finite
+from battleship.agents.algorithms.sequences import MemoryPolicy
 from battleship.agents.config import TrainConfig
-from battleship.agents.methods.dqn import DQN
-from battleship.agents.methods.optimiser import Diverged, Optimiser, require_finite
-from battleship.agents.methods.ppo import PPO
-from battleship.agents.methods.sb3_internals import continue_games
-from battleship.agents.methods.sequences import CarriedState
 from battleship.agents.networks.network import Network
 from battleship.agents.parts import Parts
 from battleship.agents.player import torch_threads
@@ -35,14 +34,14 @@ from battleship.agents.storage.resume import (
 )
 from battleship.agents.storage.run_folder import claim, write_config
 from battleship.agents.training import build
+from battleship.agents.training.build import Stage
 from battleship.agents.training.dry_run import dry_run, part_to_blame
 from battleship.agents.training.env import AnyEnv
 from battleship.agents.training.logger import TAGS, OnMetrics, RunLogger
-from battleship.agents.training.phases import Phase, plan_phases, warn_if_reward_is_hidden
 from battleship.agents.training.validation import ADJUSTED, PLAIN, Validator
 from battleship.game.mapfile import save_maps
 from battleship.game.strategy import Maker
-from battleship.support.errors import BattleshipError, warn
+from battleship.support.errors import BattleshipError
 from battleship.support.signals import on_stop_signal
 
 LOG_POINTS = 200  # on each training curve
@@ -77,26 +76,25 @@ def train(
         stack.callback(torch.set_flush_denormal, False)
 
         # Whatever can be refused is refused here, before anything is written.
-        phases = plan_phases(config)
-        dry_run(config, parts, phases, make_teacher)
+        _, settings = with_settings(parts["agent"])
+        dry_run(config, parts, settings, make_teacher)
         set_random_seed(config.seed)
-        network = build.make_network(config, parts)
+        network = build.make_network(config, parts, settings)
+        if network.has_memory:  # a function that makes one shows it only now
+            settings.check(config, has_memory=True)
         if config.init and not (resume and Path(config.out or "", RESUME).exists()):
             start_from(network, config.init)
-        envs = [build.make_envs(config, parts, phase, make_teacher, stack) for phase in phases]
+        stages = build.plan_stages(config)
+        envs = [build.make_envs(config, parts, settings, s, make_teacher, stack) for s in stages]
         validator = Validator(config, parts)
-        if not resume:
-            warn_if_reward_is_hidden(config, phases)
-        if network.has_memory and getattr(config.agent, "epochs", 1) < 1:
-            warn("A memory learns little from the default recipe. Add experiment=memory.")
 
         signals: list[int] = []  # only noted, so that the run stops between two updates
         stack.enter_context(on_stop_signal(signals.append))
         folder = stack.enter_context(claim(config, resume))
         saved = load_state(folder, config) if resume else None
         progress = restore_weights(saved, network) if saved else Progress()
-        if progress.stage >= len(phases):
-            raise BattleshipError(f"{folder} is in a phase that its config.json does not have.")
+        if progress.stage >= len(stages):
+            raise BattleshipError(f"{folder} is in a stage that its config.json does not have.")
         write_config(folder, config)
 
         stack.enter_context(_errors_explained(folder, progress, parts))
@@ -107,8 +105,9 @@ def train(
         log = stack.enter_context(closing(RunLogger(folder, validator, progress.steps, on_metrics)))
         if progress.steps < config.steps:
             log.baselines()
-        run = Run(config, parts, folder, network, progress, validator, log, signals, watch)
-        run.learn(phases, envs, saved)
+        optimiser = Optimiser(network, settings, config.steps)
+        run = Run(config, parts, folder, optimiser, progress, validator, log, signals, watch)
+        run.learn(stages, envs, saved)
     return folder, progress
 
 
@@ -119,26 +118,29 @@ class Run:
     config: TrainConfig
     parts: Parts
     folder: Path
-    network: Network
+    optimiser: Optimiser
     progress: Progress
     validator: Validator
     log: RunLogger
     signals: list[int]
     watch: Watcher | None
-    _envs: list[AnyEnv] = field(init=False)  # of the present phase
-    _memories: list[CarriedState] = field(init=False)  # one for each env, if the network has one
-    _optimiser: Optimiser = field(init=False)
+    _envs: list[AnyEnv] = field(init=False)  # of the present stage
+    _memories: list[MemoryPolicy] = field(init=False)  # one for each env, if the network has one
+
+    @property
+    def network(self) -> Network:
+        return self.optimiser.network
 
     def learn(
-        self, phases: list[Phase], envs: list[list[AnyEnv]], saved: Checkpoint | None
+        self, stages: list[Stage], envs: list[list[AnyEnv]], saved: Checkpoint | None
     ) -> None:
-        """Go through the phases that are left."""
+        """Go through the stages that are left."""
         config, progress = self.config, self.progress
         self._logged_at = progress.steps, progress.seconds
-        for phase in phases[progress.stage :]:
-            models = self._begin(phase, envs, saved)
+        for stage in stages[progress.stage :]:
+            models = self._begin(stage, envs[stage.number], saved)
             saved, clock = None, perf_counter()
-            while progress.steps < phase.end:
+            while progress.steps < stage.end:
                 turn, before = progress.rollouts % len(models), progress.steps
                 model, env = models[turn], self._envs[turn]
                 model.num_timesteps = before
@@ -146,12 +148,12 @@ class Run:
                 progress.steps, progress.rollouts = model.num_timesteps, progress.rollouts + 1
                 changed = [w.after_update(progress.steps / config.steps) for w in env.wrappers]
                 if any(changed):
-                    continue_games(model, env.observe(), env.base.engine.turns == 0)
+                    model.continue_games(env.observe(), env.base.engine.turns == 0)
                 now = perf_counter()
                 progress.seconds, clock = progress.seconds + now - clock, now
 
                 if self._passed_one_of(LOG_POINTS, before):
-                    self._log(model, env, len(phases))
+                    self._log(model, env)
                 if validating := self._passed_one_of(config.validation.times, before):
                     self._validate()
                 self._show()
@@ -171,29 +173,21 @@ class Run:
             self._validate()
         self._save()
 
-    def _begin(
-        self, phase: Phase, envs: list[list[AnyEnv]], saved: Checkpoint | None
-    ) -> list[PPO | DQN]:
-        """A model for each of the phase's envs, going on from the phase before or from a save."""
-        entering, (start, end) = phase.number > self.progress.stage, phase.schedule
-        if entering and start:
-            self.network.absorb_occupancy()
-        if start or not entering:
-            self._optimiser = Optimiser(self.network, phase.agent, end, start)
-        if entering:
-            for env, earlier in zip(envs[phase.number], cycle(self._envs), strict=False):
-                # New games would all show the opening at once. A memory needs them, for its state.
-                if start and not self.network.has_memory:
-                    env.base.take_games(earlier.base)
+    def _begin(self, stage: Stage, envs: list[AnyEnv], saved: Checkpoint | None) -> list[Algorithm]:
+        """A model for each of the stage's envs, going on from the stage before or from a save."""
+        if stage.number > self.progress.stage:
+            for env, earlier in zip(envs, cycle(self._envs), strict=False):
                 for wrapper in env.wrappers:
                     wrapper.continue_from(earlier)
-        self.progress.stage, self._envs = phase.number, envs[phase.number]
-        models = [build.make_model(self.parts, phase, env, self._optimiser) for env in self._envs]
-        self._memories = [m.carried for m in models if isinstance(m, PPO) and m.carried]
+        self.progress.stage, self._envs = stage.number, envs
+        models = [build.make_model(self.parts, env, self.optimiser) for env in envs]
+        self._memories = [m.policy for m in models if isinstance(m.policy, MemoryPolicy)]
+        for memory in self._memories:
+            memory.restart(np.ones(envs[0].num_envs, dtype=np.bool_))
         if saved:
-            restore_state(saved, self._optimiser, self._envs, self._memories)
-        for model, env in zip(models, self._envs, strict=True):
-            continue_games(model, env.observe(), env.base.engine.turns == 0)
+            restore_state(saved, self.optimiser, envs, self._memories)
+        for model, env in zip(models, envs, strict=True):
+            model.continue_games(env.observe(), env.base.engine.turns == 0)
         self._show()
         self._save()
         return models
@@ -212,15 +206,17 @@ class Run:
             turns = [game["train/turns"] for env in self._envs for game in env.base.recent]
             self.watch(self.folder, self.progress, fmean(turns) if turns else None)
 
-    def _log(self, model: PPO | DQN, env: AnyEnv, phases: int) -> None:
+    def _log(self, model: Algorithm, env: AnyEnv) -> None:
         progress, (steps, seconds) = self.progress, self._logged_at
-        values = self._recent_means() | self._optimiser.take_notes() | model.scalars()
+        values = self._recent_means() | self.optimiser.take_notes() | model.scalars()
         for wrapper in env.wrappers:
             values |= wrapper.scalars()
         if elapsed := progress.seconds - seconds:  # a coarse clock may not have moved
             values["time/steps_per_second"] = (progress.steps - steps) / elapsed
-        values["schedule/learning_rate"] = self._optimiser.rate(progress.steps)
-        if phases > 1:
+        values["schedule/learning_rate"] = model.peak_rate() * self.optimiser.share_of_rate(
+            progress.steps
+        )
+        if self.config.curriculum:
             values["schedule/stage"] = progress.stage
         self.log.scalars(values, progress.steps)
         self._logged_at = progress.steps, progress.seconds
@@ -251,7 +247,7 @@ class Run:
         self._saved_at, folder, progress = perf_counter(), self.folder, self.progress
         self.log.flush()
         save_state(
-            folder / RESUME, self.config, progress, self._optimiser, self._envs, self._memories
+            folder / RESUME, self.config, progress, self.optimiser, self._envs, self._memories
         )
         save_checkpoint(folder / LAST, self.network, self.config, progress.steps)
         for wrapper in self._envs[0].wrappers:

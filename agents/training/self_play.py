@@ -34,7 +34,7 @@ class LearningPlacer(TrainingWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         fields, rewards, dones, infos = super().step_wait()
         for info in (infos[game] for game in np.flatnonzero(dones)):
-            turns = min(info["turns"], len(info["map"]))
+            turns = min(info["episode"]["l"], len(info["map"]))
             self._ended = np.vstack([self._ended, np.append(info["map"], np.int16(turns))])
         return fields, rewards, dones, infos
 

@@ -33,7 +33,10 @@ def _values_worth_the_wait(config: TrainConfig) -> list[luck.Value]:
 
 
 class Validator:
-    """The same maps for every seed, with nothing revealed. A mix of rules gets each one's maps."""
+    """The same maps for every seed, with nothing revealed. A mix of rules gets each one's maps.
+
+    Its games go on past training's `max_turns`, as a game that was cut short would pass for a win.
+    """
 
     def __init__(self, config: TrainConfig, parts: Parts) -> None:
         self.config = config
@@ -53,7 +56,7 @@ class Validator:
 
     def score(self, player: Maker, adjust: bool = True) -> tuple[dict[str, float], Game]:
         """A player's mean turns, plain and if possible luck-adjusted; and its first game."""
-        games = [play_games(player, maps, max_turns=self.config.max_turns) for maps in self.maps]
+        games = [play_games(player, maps) for maps in self.maps]
         scores = {PLAIN: fmean(game.turns for played in games for game in played)}
         if self._values and adjust:
             sets = zip(self._values, self.maps, games, strict=True)

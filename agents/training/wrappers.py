@@ -51,7 +51,8 @@ class Reveal(TrainingWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         fields, rewards, dones, infos = super().step_wait()
         for info in (infos[game] for game in np.flatnonzero(dones)):
-            self.turns += [info["turns"]] if self.visibility else []
+            if self.visibility:
+                self.turns.append(info["episode"]["l"])
             if last := info.get("terminal_observation"):  # its map is gone, so it shows nothing
                 last["planes"] = np.pad(last["planes"], ((0, 1), (0, 0), (0, 0)))
         return fields, rewards, dones, infos
@@ -64,7 +65,8 @@ class Reveal(TrainingWrapper):
         rules, before = self.base.engine.rules, self.visibility
         if len(self.turns) >= self.num_envs:
             bar = np.interp(self.visibility, [0, 1], [0.6 * rules.cells, 1.5 * sum(rules.fleet)])
-            self.visibility -= REVEAL_STEP * bool(np.mean(self.turns) <= bar)
+            if np.mean(self.turns) <= bar:
+                self.visibility -= REVEAL_STEP
             self.turns.clear()
         self.visibility = max(min(self.visibility, 1 - share_done / REVEAL_ENDS), 0.0)
         return self.visibility != before

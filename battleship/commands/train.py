@@ -9,49 +9,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from hydra.types import RunMode
-
 from battleship.agents.config import TrainConfig
 from battleship.compose.composing import PLAIN, Lookup
 from battleship.compose.flags import answer_flags, read_flags
 from battleship.compose.overrides import Overrides, key_of
 from battleship.experiments.run_spec import code_words, spec_from_overrides
+from battleship.experiments.settling import compose_run
 from battleship.experiments.sweep import run_sweep, unswept
 from battleship.experiments.training import OnMetrics, TrainedRun, run_training, training_display
 from battleship.game.rules import CONTEST, PRESETS
 from battleship.support.code import CodeLike
 from battleship.support.errors import BattleshipError
-
-HELP = """
-usage: battleship train [key=value ...]        (or: python train.py ...)
-
-Train an agent into a new run folder. docs/training.md lists every key.
-
-  agent=ppo        ppo, dqn or distill; change single settings with agent.gamma=0.9 and so on
-  reward=shaped    shaped, sparse or classic; single terms with reward.sink=2
-  obs=deduced      raw, grid, ships, deduced, named, belief or odds; last shows only the last shot
-  network=span     span, line, local, cnn or mlp; with a memory: gru, lstm, transformer or sum
-                   Each of these four also takes your own: FILE.py:NAME or module:NAME
-  env=contest      contest, named, hasbro, sea-battle, natural or small; or env.width=8 and so on
-                   env=[small,contest] trains on a mix
-  experiment=NAME  a ready set of overrides, such as quick, reward-only, textbook, popgym-easy
-                   or self-play
-  steps=N  seed=0  device=auto  threads=N
-  out=DIR          the run folder; by default a new one under runs/
-  init=CHECKPOINT  start from these weights
-  maps=FILE        train on this map file
-  placer=NAME      deal the maps by edges, people, a saved placer or FILE.py:FUNCTION
-  resume=DIR       go on with a run that was stopped; code=[FILES] supplies its own parts
-  -m               sweep over comma-separated values; see docs/sweeps.md
-  --config-dir DIR, --config-name NAME, --cfg job    as in any Hydra app
-
-examples:
-  battleship train agent=ppo reward=shaped
-  battleship train agent=dqn steps=1e6 out=runs/dqn
-  battleship train network=my_net.py:MyNet network.width=64 reward=my_reward.py:near_hits
-  battleship train resume=runs/dqn
-  battleship train -m seed=0,1,2 network=span,cnn
-"""
 
 
 def train(
@@ -89,7 +57,7 @@ def train(
     if not (on_metrics is None or callable(on_metrics)):
         raise BattleshipError("on_metrics takes a function of the step and a dict of metrics.")
     spec = spec_from_overrides(overrides, Lookup(config_dir, config_name), keys | {"code": code})
-    with training_display(spec.config.steps) if progress else nullcontext() as watch:
+    with training_display(spec) if progress else nullcontext() as watch:
         return run_training(spec, watch, on_metrics)
 
 
@@ -121,12 +89,12 @@ def _is_sweep(flags: Namespace) -> bool:
         return flags.multirun
     if flags.lookup == PLAIN and not {"experiment", "hydra.mode"} & keys:
         return False
-    return unswept(flags.overrides, flags.lookup).get("hydra.mode") == RunMode.MULTIRUN
+    return unswept(flags.overrides, flags.lookup).asks_for_a_sweep
 
 
 def run(arguments: list[str]) -> int:
     flags = read_flags(arguments)
-    answer_flags("train", flags)
+    answer_flags("train", flags, compose_run)
     if _is_sweep(flags):
         return run_sweep(flags.overrides, flags.lookup)
     spec = spec_from_overrides(flags.overrides, flags.lookup)
@@ -135,23 +103,23 @@ def run(arguments: list[str]) -> int:
     from battleship.agents.training.run import Stopped
 
     try:
-        with training_display(config.steps) as watch:
+        with training_display(spec) as watch:
             trained = run_training(spec, watch)
     except Stopped as stop:
         print("Stopped and saved. Go on with:")
         print(" ", _command(*_launcher("train"), f"resume={stop.folder}", *spec.resume_words()))
         return 128 + stop.number
-    maps = ["maps=testRuns/run1.json"] * (
-        config.env == CONTEST and Path("testRuns/run1.json").exists()
-    )
-    maps = [f"placer={config.placer}"] if config.placer else maps
+    maps = []
+    if config.placer:
+        maps = [f"placer={config.placer}"]
+    elif config.env == CONTEST and Path("testRuns/run1.json").exists():
+        maps = ["maps=testRuns/run1.json"]
     print(
         f"Trained for {trained.steps:,} steps. Best: {trained.best_turns:.2f} turns "
         f"on {config.validation.games:,} validation maps.\nScore it, and see its curves:"
     )
     code = code_words([config.network, config.obs])
     scoring = [f"ckpt={trained.best}", *code, *maps, *_rules_words(config)]
-    scoring += [f"max_turns={config.max_turns}"] if config.max_turns else []
     print(" ", _command(*_launcher("evaluate"), *scoring))
     print(" ", _command("tensorboard", "--logdir", str(trained.folder / "tensorboard")))
     return 0

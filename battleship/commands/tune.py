@@ -7,26 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from battleship.compose.flags import answer_flags, load_config, read_flags
+from battleship.experiments.settling import compose_run
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
-
-HELP = """
-usage: battleship tune space=FILE out=DIR [trials=20] [any key of train]
-
-Train with settings drawn from a search space, stop the runs that fall behind, and name the best.
-Repeat the command to go on, or to add trials. It needs the tune extra.
-
-  space=FILE   YAML, with a line for each key: a list of choices, or a range
-                 agent.learning_rate: {low: 0.002, high: 0.05, log: true}
-                 network.layers: {low: 1, high: 4}
-                 obs: [deduced, ships]
-  out=DIR      holds the study, trials.csv and each trial's run folder
-  trials=20    in all, with those of earlier commands
-
-examples:
-  battleship tune space=examples/space.yaml out=tuning trials=30 steps=100000
-"""
 
 
 @dataclass(frozen=True)
@@ -44,7 +28,7 @@ def run(arguments: list[str]) -> int:
     own = [word for word in arguments if word.partition("=")[0] in ("space", "out", "trials")]
     config = load_config("tune", TuneConfig, own)
     flags = read_flags([word for word in arguments if word not in own])
-    answer_flags("train", flags)
+    answer_flags("train", flags, compose_run)
     if not config.space or not config.out:
         raise BattleshipError("Give space=FILE.yaml and out=DIR; see --help.")
     if flags.multirun or any(word.startswith("resume=") for word in flags.overrides):

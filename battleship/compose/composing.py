@@ -16,30 +16,22 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from battleship.agents.parts import BUILT_IN
-from battleship.compose.hydra_session import CONFIG_FOLDER, Session, hydra_resolver, hydra_session
+from battleship.compose.hydra_session import (
+    CONFIG_FOLDER,
+    PARTS,
+    Lookup,
+    Session,
+    hydra_resolver,
+    hydra_session,
+)
 from battleship.compose.overrides import GROUPS, Overrides, exists, key_of, read_overrides
 from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path
 from battleship.support.parts import FORMS
 from battleship.support.workers import NEEDS_RAY
 
-PARTS = ("network", "obs", "reward", "agent")
 MANY_ENVS = ("train", "evaluate", "report")  # the commands that take env=[A,B]
 UNUSED = ("job.chdir", "sweep.subdir", "callbacks", "verbose", "sweeper.max_batch_size")
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """Where else configs are looked for: Hydra's --config-dir, --config-path and --config-name."""
-
-    folder: str | os.PathLike[str] | None = None
-    name: str | None = None
-    first: bool = False  # the folder's files win over ours
-
-    @property
-    def folders(self) -> list[str | os.PathLike[str]]:
-        folders = [CONFIG_FOLDER, *([] if self.folder is None else [self.folder])]
-        return folders[::-1] if self.first else folders
 
 
 PLAIN = Lookup()
@@ -59,10 +51,14 @@ def one_line_errors() -> Iterator[None]:
             raise BattleshipError(f"There is no config {option}. {hint}") from None
         if (group, option) == ("hydra/launcher", "ray"):
             raise BattleshipError(f"hydra/launcher=ray {NEEDS_RAY}") from None
-        raise unknown(group, option, [*(error.options or ()), *FORMS * (group in PARTS)]) from None
+        raise unknown(
+            group, option, [*(error.options or ()), *(FORMS if group in PARTS else ())]
+        ) from None
     except OverrideParseException as error:
         override = str(error.override).lstrip("+")
         raise BattleshipError(f"Cannot read '{override}'. Put its value in quotes.") from None
+    except RecursionError:
+        raise BattleshipError("A config's lists or keys are nested too deeply.") from None
     except (HydraException, OmegaConfBaseException, ValueError, AssertionError) as error:
         cause = str(error).strip().partition("\n")[0] or str(error.__cause__).partition("\n")[0]
         raise BattleshipError(cause.replace("++", "")) from None
@@ -76,7 +72,18 @@ class Composed:
     lookup: Lookup
     config: DictConfig
     objects: Mapping[str, Any]  # values that no config can hold
-    written: Collection[dict[str, Any]]  # the content of each of the user's own files
+    typed: Collection[str]  # the dotted keys that were typed, or passed from Python
+    session: Session  # what the files held
+
+    @property
+    def ours_alone(self) -> Lookup:
+        """The lookup that gives the kit's own defaults for a run like this one."""
+        return Lookup(conditions=self.lookup.conditions)
+
+    @property
+    def asks_for_a_sweep(self) -> bool:
+        """Whether a file or an override has set `hydra.mode` to MULTIRUN."""
+        return self.get("hydra.mode") == RunMode.MULTIRUN
 
     def get(self, key: str, missing: Any = None) -> Any:
         """One value, as plain data."""
@@ -88,7 +95,7 @@ class Composed:
         """The command's keys, as plain data. What a user's primary config omits is ours."""
         data = {str(key): self.get(str(key), "???") for key in self.config if key != "hydra"}
         if self.lookup.name or self.lookup.first:
-            for key, ours in compose(self.command).data().items():
+            for key, ours in compose(self.command, (), self.ours_alone).data().items():
                 given = data.setdefault(key, ours)
                 partial = isinstance(ours, dict) and isinstance(given, dict)
                 if partial and not {"name", "_target_"} & given.keys():
@@ -121,7 +128,7 @@ def _choose(group: str, option: Any, session: Session, values: dict[str, Any]) -
         session.files[f"{group}/own"], values[f"{group}.name"] = CONFIG_FOLDER / "own.yaml", option
         return "own"
     if option.endswith((".yaml", ".yml")) or "/" in option:
-        for file in (user_path(option), user_path(f"{option}.yaml")):
+        for file in (user_path(option), user_path(f"{option}.yaml"), user_path(f"{option}.yml")):
             if os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on a long name
                 name = f"file{len(session.files)}"
                 session.files[f"{group}/{name}"] = file.absolute()
@@ -139,7 +146,7 @@ def for_hydra(
     """Start Hydra. Gives it, the overrides that it is to apply, and the values that are left."""
     values = dict(values)
     folders = [*lookup.folders, *(values.pop("hydra.searchpath", None) or ())]
-    with one_line_errors(), hydra_session(folders) as session:
+    with one_line_errors(), hydra_session(folders, lookup) as session:
         groups, overrides = session.loader.list_groups(""), []
         for word in words:
             # `++` lets a typo through, so that the schema can name the nearest real key.
@@ -197,17 +204,7 @@ def compose(
                 if key.partition(".")[2] not in ("", "name", "teacher"):
                     raise BattleshipError(f"{key} {error}.") from None
                 objects[key] = value
-    for file, content in session.written.items():
-        for group, option in picks(content).items():
-            if isinstance(option, list) and group in (*PARTS, "env"):  # Hydra would keep the last
-                raise BattleshipError(f"{file}: {group} takes one name here, not {option}.")
-    return Composed(command, lookup, config, objects, session.written.values())
-
-
-def picks(content: Mapping[str, Any]) -> dict[str, Any]:
-    """The option of each group in a file's defaults list."""
-    entries = (entry for entry in content.get("defaults", ()) if isinstance(entry, dict))
-    return {group.split()[-1].strip("/"): entry[group] for entry in entries for group in entry}
+    return Composed(command, lookup, config, objects, [*map(key_of, words), *values], session)
 
 
 def compose_data(

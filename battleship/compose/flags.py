@@ -1,12 +1,13 @@
 """From a command's words, Hydra's flags among them, to a typed config."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NoReturn, TypeVar
 
 from omegaconf import OmegaConf
 
-from battleship.compose.composing import Lookup, compose, compose_data, for_hydra
+from battleship.compose.composing import Composed, Lookup, compose, compose_data, for_hydra
 from battleship.compose.overrides import read_overrides
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import parse
@@ -41,7 +42,9 @@ def read_flags(words: Sequence[str]) -> Namespace:
     return flags
 
 
-def answer_flags(command: str, flags: Namespace) -> None:
+def answer_flags(
+    command: str, flags: Namespace, composer: Callable[..., Composed] | None = None
+) -> None:
     """Print what --cfg or --info asks for, and then raise `Shown`."""
     if not (flags.cfg or flags.info):
         return
@@ -50,7 +53,7 @@ def answer_flags(command: str, flags: Namespace) -> None:
         with for_hydra(words, values, flags.lookup) as (session, overrides, _):
             session.show_info(flags.info, flags.lookup.name or command, overrides)
         raise Shown
-    composed = compose(command, flags.overrides, flags.lookup)
+    composed = (composer or partial(compose, command))(flags.overrides, flags.lookup)
     job = [str(key) for key in composed.config if key != "hydra"]
     keys = {"job": job, "hydra": ["hydra"], "all": ["hydra", *job]}[flags.cfg]
     shown = OmegaConf.masked_copy(composed.config, keys)

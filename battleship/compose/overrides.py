@@ -64,6 +64,13 @@ def _typed_value(key: str, text: str, listed: bool) -> Any:
     return None if text == "null" else unquote(text)
 
 
+def _as_terms(reward: Any) -> Any:
+    """A `Reward`, or a dict of terms, says where it differs from `hits`, as it does to the envs."""
+    if isinstance(reward, Reward):
+        reward = dict(asdict(reward).items() - asdict(Reward()).items())
+    return {"name": "hits", **reward} if isinstance(reward, Mapping) else reward
+
+
 def read_overrides(
     command: str, overrides: Overrides, keywords: Mapping[str, Any] | None = None
 ) -> tuple[list[str], dict[str, Any]]:
@@ -80,7 +87,9 @@ def read_overrides(
         if key in lists:
             values[key] = value if isinstance(value, list | tuple | None) else [value]
         elif key not in map(key_of, typed):
-            value = asdict(value) if isinstance(value, Reward | Rules) else value
+            if key == "reward":
+                value = _as_terms(value)
+            value = asdict(value) if isinstance(value, Rules) else value
             for name, item in flatten({key: value}):
                 group = name.removesuffix(".name")
                 item = str(item) if isinstance(item, PurePath) else item

@@ -26,6 +26,8 @@ def read_yaml(file: Path) -> tuple[str, DictConfig]:
         tab = "\t" in "".join(text.splitlines()[line : line + 1])
         cause = "it has a tab; YAML takes only spaces" if tab else error.problem
         raise BattleshipError(f"{file}, line {line + 1}: {cause}.") from None
+    except RecursionError:
+        raise BattleshipError(f"{file}: its lists or keys are nested too deeply.") from None
     except (yaml.YAMLError, OmegaConfBaseException, AssertionError) as error:
         raise BattleshipError(f"{file}: {str(error).partition(chr(10))[0] or 'no keys'}.") from None
     if not isinstance(config, DictConfig):

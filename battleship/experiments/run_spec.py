@@ -3,26 +3,42 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cache
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from battleship.agents.config import METHODS, DistillConfig, TrainConfig
-from battleship.agents.parts import is_own_choice, named_part, own_names, stored_parts
-from battleship.agents.storage.run_folder import CONFIG, read_config
-from battleship.compose.composing import PARTS, PLAIN, Lookup, compose, compose_data
+from battleship.agents.config import TrainConfig
+from battleship.agents.parts import (
+    built_in_name,
+    group_defaults,
+    is_own_choice,
+    own_names,
+    stored_parts,
+)
+from battleship.agents.storage.run_folder import CONFIG, read_config, run_folder, stored_config
+from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose
 from battleship.compose.overrides import Overrides, key_of, read_overrides
 from battleship.envs.map_source import as_grids
+from battleship.envs.rewards import PRESETS
+from battleship.experiments.settling import (
+    Objects,
+    compose_run,
+    find_part,
+    named_by_target,
+    refuse_idle_keys,
+    refuse_what_cannot_hold,
+    what_followed,
+)
 from battleship.game.placer import Weighted
 from battleship.game.placers import PLACERS, anchored, as_placer
 from battleship.players.names import find_player
 from battleship.players.recipes import Recipe
 from battleship.support.code import Code, code_argument
-from battleship.support.errors import BattleshipError, warn
+from battleship.support.errors import BattleshipError, UnknownKey, warn
 from battleship.support.files import user_path
+from battleship.support.formats import REMOVED_KEYS, is_earlier
 from battleship.support.parts import Part, is_own, name_of, source_hash, wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
@@ -30,8 +46,6 @@ from battleship.support.workers import rare_collections
 TEACHER = "agent.teacher"
 OBJECT_KEYS = (*PARTS, "placer", TEACHER)  # these take a class or a function from Python
 RESUME_KEYS = ("steps", "device", "threads", "save_seconds")  # what a resumed run may change
-
-Objects = Mapping[str, Any]  # what Python passed for those keys
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,15 @@ class RunSpec:
     code: Code  # what its checkpoints need, in this process
     teacher: Recipe | None
     resume: bool
+    followed: tuple[str, ...] = ()  # the defaults that followed from other choices, in words
+
+    @property
+    def lines(self) -> list[str]:
+        """What a run says before it starts: what it pays, and what followed."""
+        reward = self.parts["reward"]
+        paid = reward.name if is_own_choice(self.config.reward) else reward.target
+        teacher = f"{self.config.agent['teacher']} teaches." if self.teacher else None
+        return [teacher or f"The reward pays {paid}.", *self.followed]
 
     def into(self, folder: Path) -> "RunSpec":
         """This run as one of many: in `folder`, and going on from whatever is there."""
@@ -52,7 +75,7 @@ class RunSpec:
     def resume_words(self) -> list[str]:
         """What a resume must name again, because it runs code."""
         words = code_words(self.config.choices.values())
-        if _runs_code(teacher := getattr(self.config.agent, "teacher", "")):
+        if self.teacher and _runs_code(teacher := self.config.agent["teacher"]):
             words.append(f"{TEACHER}={teacher}")
         return words
 
@@ -66,50 +89,26 @@ def _runs_code(teacher: str) -> bool:
     return is_own(teacher) or teacher.endswith((".py", "js"))
 
 
-def _named_by_target(choice: Any) -> Any:
-    """Hydra's `_target_: package.module.Name` is our `name: package.module:Name`."""
-    if not isinstance(choice, dict) or "_target_" not in choice:
+def _without_inherited_options(part: Part, choice: dict[str, Any]) -> dict[str, Any]:
+    """Where an experiment names a user's part, Hydra merges in the options of the default part.
+
+    Drop those again, unless the user's part takes them.
+    """
+    inherited = group_defaults("network", "span") if part.kind == "network" else {}
+    if part.kind == "reward":
+        inherited = asdict(PRESETS["shaped"])
+    if not inherited.keys() <= choice.keys():
         return choice
-    options = {key: value for key, value in choice.items() if key not in ("_target_", "_partial_")}
-    target = str(choice["_target_"])
-    return options | {"name": target if is_own(target) else ":".join(target.rpartition(".")[::2])}
-
-
-def _part(kind: str, choice: Mapping[str, Any], objects: Objects) -> Part:
-    if kind not in objects:
-        return named_part(kind, choice)
-    options = {key: value for key, value in choice.items() if key != "name"}
-    return Part(kind, choice["name"], objects[kind], options)
-
-
-@cache
-def _defaults(*overrides: str) -> Mapping[str, Any]:
-    return compose_data("train", overrides)
-
-
-def _with_own_options(kind: str, choice: dict[str, Any], objects: Objects) -> dict[str, Any]:
-    """The config of a user's part."""
-    part = _part(kind, {"name": choice["name"]}, objects)
-    if kind == "agent":  # A subclass takes its method's settings. Any other key is its own.
-        method = getattr(part.target, "method", None)
-        if not isinstance(part.target, type) or method not in METHODS:
-            raise part.fault("must be a subclass of battleship.agents.PPO, DQN or Distill.")
-        known = {field.name for field in fields(METHODS[method])} - {"name", "own"}
-        own = {key: value for key, value in choice.items() if key not in known}
-        settings = {key: value for key, value in choice.items() if key in known}
-        return _defaults(f"agent={method}")["agent"] | settings | {"own": own}
-    # Where an experiment names a part, Hydra merges in the options of the default one.
-    if not (default := _defaults()[kind]).keys() <= choice.keys():
-        return choice
-    taken = (*wanted(part.target, **choice), "name")
-    return {k: v for k, v in choice.items() if k in taken or (k, v) not in default.items()}
+    taken = {"name", *wanted(part.target, **choice)}
+    settled = ("potential", "luck_free") if part.kind == "reward" else ()
+    dropped = {k for k, value in inherited.items() if choice[k] == value or k in settled} - taken
+    return {key: value for key, value in choice.items() if key not in dropped}
 
 
 def _checked(config: TrainConfig, parts: Mapping[str, Part]) -> TrainConfig:
     """The config with the hashes of what the user brought, once the options are seen to fit."""
     network = parts["network"]
     network.keywords(1, rules=None, view_shape=None)
-    parts["agent"].keywords(1, rules=None)
     if not isinstance(network.target, type) and hasattr(network.target, "forward"):
         raise network.fault("is an instance. Pass the class, and its options by name.")
     own = [kind for kind, choice in config.choices.items() if is_own_choice(choice)]
@@ -130,36 +129,57 @@ def _checked(config: TrainConfig, parts: Mapping[str, Part]) -> TrainConfig:
 def _spec(
     config: TrainConfig, parts: Mapping[str, Part], objects: Objects, code: Code, resume: bool
 ) -> RunSpec:
+    from battleship.agents.algorithms.base import with_settings
+    from battleship.agents.networks.network import has_memory
+
+    own, settings = with_settings(parts["agent"])
+    config = replace(config, agent={"name": own.name, **asdict(settings), **own.options})
     teacher = None
-    if isinstance(config.agent, DistillConfig):
-        teacher = find_player(objects.get(TEACHER, config.agent.teacher), code=code)
+    if name := getattr(settings, "teacher", None):
+        teacher = find_player(objects.get(TEACHER, name), code=code)
+    if not resume:
+        settings.check(config, has_memory(parts["network"].target))
     return RunSpec(_checked(config, parts), parts, code, teacher, resume)
 
 
 def spec_from_data(data: Mapping[str, Any], objects: Objects | None = None) -> RunSpec:
-    """A new run of a composed config. The parts that it names are the user's to run."""
-    data, objects = {key: _named_by_target(value) for key, value in data.items()}, objects or {}
+    """A new run of a settled config. The parts that it names are the user's to run."""
+    data, objects = {key: named_by_target(value) for key, value in data.items()}, objects or {}
     code = Code.of(data.pop("code", None))
     if data.pop("resume", None):
         raise BattleshipError("Give resume= on the command line, without a config of your own.")
     with rare_collections():  # this loads torch
         for kind in PARTS:
-            if isinstance(data.get(kind), dict) and is_own_choice(data[kind]):
-                data[kind] = _with_own_options(kind, data[kind], objects)
+            if isinstance(choice := data.get(kind), dict) and is_own_choice(choice):
+                data[kind] = _without_inherited_options(find_part(kind, choice, objects), choice)
         config = parse(TrainConfig, data)
-        parts = {kind: _part(kind, choice, objects) for kind, choice in config.choices.items()}
-    named = own_names(choice for kind, choice in config.choices.items() if kind not in objects)
-    return _spec(config, parts, objects, code + Code.of(named), resume=False)
+        refuse_what_cannot_hold(config)
+        parts = {kind: find_part(kind, choice, objects) for kind, choice in config.choices.items()}
+        named = own_names(choice for kind, choice in config.choices.items() if kind not in objects)
+        return _spec(config, parts, objects, code + Code.of(named), resume=False)
+
+
+def spec_from_composed(composed: Composed, objects: Objects | None = None, **data: Any) -> RunSpec:
+    """The run that `compose_run` has settled, with `data` in the place of some top-level keys."""
+    try:
+        spec = spec_from_data(composed.data() | data, objects)
+    except UnknownKey as error:
+        if error.key in REMOVED_KEYS:
+            raise BattleshipError(f"{error.key} is gone. {REMOVED_KEYS[error.key]}") from None
+        raise
+    refuse_idle_keys(composed, spec.config, spec.parts)
+    return replace(spec, followed=tuple(what_followed(composed)))
 
 
 def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: Code) -> RunSpec:
-    stored = read_config(values.pop("resume"))
+    folder = run_folder(values.pop("resume"))
+    stored = read_config(folder)
     # A part or a teacher may be named again, as it was at the start.
     for kind, choice in stored.choices.items():
         title = str(values.get(kind)).rpartition(":")[2]
         if is_own_choice(choice) and title == choice["name"].rpartition(":")[2]:
             code += Code.of(objects.get(kind, values.pop(kind)))
-    teacher = getattr(stored.agent, "teacher", "")
+    teacher = str(stored.agent.get("teacher", ""))
     if _runs_code(teacher) and values.pop(TEACHER, "") != teacher:
         raise BattleshipError(f"This run's teacher runs code. Name it again: {TEACHER}={teacher}")
     keys = [*map(key_of, words), *values]
@@ -177,7 +197,15 @@ def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: C
     spec = _spec(config, parts, objects, code, resume=True)
     for key in {"maps", "placer"} - parts.keys():
         if spec.config.sources.get(key) != config.sources.get(key):
-            warnings.append(f"{getattr(config, key)} has changed since the run began.")
+            raise BattleshipError(
+                f"{getattr(config, key)} has changed since the run began. Put it back as it was, "
+                f"or start a new run with init={folder}"
+            )
+    if is_earlier(stored_config(folder)):
+        warnings.append(
+            f"An earlier release began this run. It goes on in one phase, under the nearest "
+            f"settings. {spec.lines[0]}"
+        )
     warn(*warnings)
     return spec
 
@@ -192,13 +220,12 @@ def spec_from_overrides(
         if isinstance(value, os.PathLike):
             values[key], code = os.fspath(value), Code.for_checkpoint(value, code)
         elif key in OBJECT_KEYS and not isinstance(value, str | list | tuple | None):
-            objects[key], values[key] = value, name_of(value)
-            code += Code.of(None if key == TEACHER else [value])
+            objects[key], values[key] = value, built_in_name(key, name_of(value))
+            if key != TEACHER:
+                code += Code.of([value])
     if values.get("resume") is not None:
         return _resumed(words, values, objects, code)
-    composed = compose("train", words, lookup, values)
+    composed = compose_run(words, lookup, values, objects)
     composed.apply_hydra_settings("mode")
-    data = composed.data()
-    if "out" not in values:
-        data["out"] = composed.get("hydra.run.dir") or data["out"]
-    return spec_from_data(data | {"code": code + Code.of(data["code"])}, objects)
+    out = (None if "out" in values else composed.get("hydra.run.dir")) or composed.get("out")
+    return spec_from_composed(composed, objects, out=out, code=code + Code.of(composed.get("code")))

@@ -5,8 +5,8 @@ import re
 import shlex
 import sys
 import uuid
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import datetime
 from itertools import islice, product
 from pathlib import Path
@@ -15,13 +15,14 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from battleship.agents.storage.identity import mark
+from battleship.agents.storage.run_folder import refuse_earlier_runs
 from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose, for_hydra
 from battleship.compose.overrides import GROUPS, TEXTS, exists, key_of, read_overrides, split_list
-from battleship.experiments.earlier_defaults import with_earlier_defaults
 from battleship.experiments.job import Job
 from battleship.experiments.launchers import find_launcher
-from battleship.experiments.run_spec import code_words, spec_from_data
-from battleship.experiments.runs import JOBS, earlier_configs, identifying, note_overrides, read_run
+from battleship.experiments.run_spec import code_words, spec_from_composed
+from battleship.experiments.runs import JOBS, note_overrides, read_run
+from battleship.experiments.settling import compose_run
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
@@ -75,28 +76,31 @@ def _plan(
 ) -> tuple[list[Job], dict[str, str], list[str]]:
     """The jobs, why any combination is invalid, and the `code=` that playing the runs needs."""
     jobs: dict[Path, Job] = {}
-    invalid, parts, earlier = {}, [], earlier_configs(sweep)
+    invalid, parts, said = {}, [], Counter[str]()
     stop = sweep / JOBS / f"{uuid.uuid4().hex}.stop"
     for number, chosen in enumerate(product(*axes)):
         swept = [word for word, axis in zip(chosen, axes, strict=True) if len(axis) > 1]
         typed = [word for word in chosen if not re.match(r"hydra|out$", key_of(word))]
         try:
             place = f"hydra.sweep.dir={sweep}", f"hydra.job.num={number}"
-            composed = compose("train", [*chosen, *place], lookup)
-            data = with_earlier_defaults(composed, typed, earlier[frozenset(identifying(typed))])
+            composed = compose_run([*chosen, *place], lookup)
+            data = composed.data()
             data["threads"] = data["threads"] or 1
             OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
             how = composed.get("hydra.job.env_set"), composed.get("hydra.launcher")
-            spec = spec_from_data(data)
+            spec = spec_from_composed(composed)
         except BattleshipError as error:
             invalid[" ".join(swept)] = str(error)
             continue
-        folder = _run_folder(sweep, mark(asdict(spec.config)), swept)
+        folder = _run_folder(sweep, mark(spec.config.stored()), swept)
         note_overrides(folder, typed)
+        said.update(spec.lines if folder not in jobs else ())
         jobs[folder] = Job(number, folder, data, *how, Path.cwd(), stop)
         parts += [spec.config.network, spec.config.obs]
     if not jobs:
         raise BattleshipError(next(iter(invalid.values())))
+    for line, count in said.items():
+        say(line if count == len(jobs) else f"{line} ({count} of the runs)")
     return list(jobs.values()), invalid, code_words(parts)
 
 
@@ -137,6 +141,7 @@ def run_sweep(overrides: Sequence[str], lookup: Lookup = PLAIN) -> int:
     base.apply_hydra_settings()
     out = (None if "out" in keys else base.get("hydra.sweep.dir")) or base.get("out")
     folder = user_path(str(out or f"sweeps/{datetime.now():%Y%m%d-%H%M%S}"))
+    refuse_earlier_runs(folder)
     in_files = [f"{key}={text}" for key, text in (base.get("hydra.sweeper.params") or {}).items()]
     jobs, invalid, code = _plan(folder.absolute(), _axes([*in_files, *overrides], lookup), lookup)
     for name, cause in invalid.items():

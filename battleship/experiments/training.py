@@ -71,16 +71,17 @@ class TrainedRun:
 
 
 @contextmanager
-def training_display(steps: int) -> Iterator["Watcher"]:
+def training_display(spec: RunSpec) -> Iterator["Watcher"]:
     """The share done, the time left and the score: a live bar, or plain lines in a log."""
-    live, tenths = console.is_live(), 0
+    live, steps, tenths = console.is_live(), spec.config.steps, 0
     start: tuple[int, float] | None = None
 
     def show(folder: Path, progress: "Progress", turns: float | None) -> None:
         nonlocal start, tenths
         if start is None:
             start = (progress.steps, perf_counter())
-            console.say(f"Training in {folder}")
+            for line in (f"Training in {folder}", *spec.lines):
+                console.say(line)
         first, began = start
         if progress.steps == first:
             return

@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -14,19 +13,19 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import TrialState
 
 from battleship.agents.storage.identity import mark
-from battleship.compose.composing import Lookup, compose
+from battleship.agents.storage.run_folder import refuse_earlier_runs
+from battleship.compose.composing import Lookup
 from battleship.compose.overrides import unquote
-from battleship.experiments.earlier_defaults import with_earlier_defaults
-from battleship.experiments.run_spec import RunSpec, spec_from_data
+from battleship.experiments.run_spec import RunSpec, spec_from_composed
 from battleship.experiments.runs import read_run
 from battleship.experiments.search_space import Params, first_params, read_space
+from battleship.experiments.settling import compose_run
 from battleship.experiments.training import run_training
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError, UnknownKey
 from battleship.support.files import locked, write_atomically
 from battleship.support.seeds import derive_seed
-from battleship.support.sheets import csv_bytes
-from battleship.support.version import VERSION
+from battleship.support.tables import csv_bytes
 
 if TYPE_CHECKING:
     from battleship.agents.storage.resume import Progress
@@ -82,14 +81,12 @@ class Tuner:
 
     def __init__(self, folder: Path, space: Path, overrides: Sequence[str], lookup: Lookup) -> None:
         self.folder, self.overrides, self.lookup = folder, overrides, lookup
-        self.earlier: list[Any] = []  # its runs' configs, if an earlier version began the study
         self.space = read_space(space, self._spec)
 
     def _spec(self, params: Params) -> RunSpec:
-        composed = compose("train", typed := [*self.overrides, *_words(params)], self.lookup)
+        composed = compose_run([*self.overrides, *_words(params)], self.lookup)
         composed.apply_hydra_settings("mode", "run.dir")
-        earlier = [] if "experiment" in params else self.earlier
-        return spec_from_data(with_earlier_defaults(composed, typed, earlier))
+        return spec_from_composed(composed)
 
     def _spec_of_trial(self, params: Params) -> tuple[RunSpec, Params]:
         """The run, and the values that it uses: one that draws DQN has no use for agent.clip."""
@@ -105,6 +102,8 @@ class Tuner:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with locked(self.folder, "study"):
             study = self._open()
+            if sum("outcome" in trial.user_attrs for trial in study.trials) < trials:
+                self._prepare(study)
             while (done := self._write_table(study)) < trials:
                 # Seeded afresh for each trial, so that a resumed study draws as an unbroken one.
                 seed = derive_seed(self._seed, done) % 2**32
@@ -124,24 +123,22 @@ class Tuner:
         # The folder is locked already, and Optuna's own lock file would outlive a kill.
         backend = JournalFileBackend(str(journal := self.folder / "study.log"), Lock())  # type: ignore[arg-type]
         _drop_torn_lines(journal)
-        study = optuna.create_study(
+        return optuna.create_study(
             storage=optuna.storages.JournalStorage(backend),
             study_name="battleship",
             direction="minimize",
             pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED),
             load_if_exists=True,
         )
-        if "about" not in study.user_attrs:
-            study.set_user_attr("version", VERSION)
-        if study.user_attrs.get("version") != VERSION:
-            for file in sorted(self.folder.glob("trial_*/config.json")):
-                with suppress(OSError, ValueError, TypeError):
-                    self.earlier.append(dict(json.loads(file.read_bytes())))
+
+    def _prepare(self, study: Any) -> None:
+        """Check that new trials belong in this study, and see to any that was interrupted."""
+        refuse_earlier_runs(self.folder)
         try:
             config = self._spec_of_trial(first_params(self.space))[0].config
         except BattleshipError:  # each value is fine, though not all together
             config = self._spec({}).config
-        self._seed, about = config.seed, [mark(asdict(config)), repr(sorted(self.space.items()))]
+        self._seed, about = config.seed, [mark(config.stored()), repr(sorted(self.space.items()))]
         if study.user_attrs.get("about", about) != about:
             raise BattleshipError(
                 f"{self.folder} holds a study with another space or other settings. "
@@ -154,7 +151,6 @@ class Tuner:
             else:  # its run will be resumed
                 study.tell(trial.number, state=TrialState.FAIL)
                 study.enqueue_trial(trial.params)
-        return study
 
     def _try(self, trial: Any, number: int) -> str:
         """Train, and note the outcome in the trial. Returns it in words."""
@@ -172,7 +168,7 @@ class Tuner:
         params = {k: float(f"{v:.12g}") if type(v) is float else v for k, v in trial.params.items()}
         try:
             spec, params = self._spec_of_trial(params)
-            name = f"trial_{mark(asdict(spec.config))}"
+            name = f"trial_{mark(spec.config.stored())}"
             turns = run_training(spec.into(self.folder / name), watch).best_turns
             curve = read_run(self.folder / name).turns
             for step in range(reported, len(curve)):  # a repeated draw's run was finished already

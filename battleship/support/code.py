@@ -14,9 +14,6 @@ from battleship.support.parts import is_source, load_source, source_hash, title_
 
 CodeLike = Any  # a file, a module's name, a module, a class or a function; or a list of them
 
-# Earlier releases asked for these in `code=` where a built-in part was passed as a class.
-MOVED = tuple(f"battleship.agents.{name}" for name in ("ppo", "dqn", "distill", "bodies"))
-
 
 def source_of(name: str) -> str:
     """The file or module in a part's name."""
@@ -43,7 +40,6 @@ class Code:
             return code
         items = code if isinstance(code, list | tuple | set) else [] if code is None else [code]
         texts = [source_of(os.fspath(i)) for i in items if isinstance(i, str | os.PathLike)]
-        texts = [text for text in texts if text not in MOVED]
         for text in texts:
             if not is_source(text) or (text.endswith(".py") and not user_path(text).is_file()):
                 raise BattleshipError(f"code={text}: there is no such Python file.")

@@ -180,6 +180,12 @@ class Part:
             raise self.fault("returned NaN or infinity.")
         return array
 
+    def option_names(self, positional: int) -> list[str]:
+        """The parameters that are left once the kit has filled the first `positional` ones."""
+        parameters = inspect.signature(self.target).parameters.values()
+        names = [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        return names[positional:]
+
     def keywords(self, positional: int, **offered: Any) -> dict[str, Any]:
         """The options, checked against the signature, and the `offered` values that it names.
 

@@ -9,12 +9,11 @@ steps: 800_000
 actions: xy
 mask: false
 agent:
-  critic_phase: null
-  epochs: 1
+  minibatch: 64
+  entropy: 0.005
   optimiser: adam
   learning_rate: 0.001
   gamma: 0.99
   gae_lambda: 0.95
-  occupancy_weight: 0
 validation:
   games: 50  # without a mask, many games run to the turn cap

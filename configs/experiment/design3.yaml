@@ -3,14 +3,14 @@
 defaults:
   - override /network: mlp
   - override /obs: raw
+  - override /reward: hits
 
 steps: 800_000
 actions: window
 agent:
-  critic_phase: null
-  epochs: 1
+  minibatch: 64
+  entropy: 0.005
   optimiser: adam
   learning_rate: 0.003
   gamma: 0.5
   gae_lambda: 0.5
-  occupancy_weight: 0

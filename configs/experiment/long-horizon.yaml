@@ -1,15 +1,17 @@
 # @package _global_
-# Can PPO alone pass greedy play? A horizon of about 30 turns, and rewards without the luck of a hit.
+# Can PPO pass greedy play with no potential?
+# It has a horizon of about 30 turns, and is paid the chance of a hit.
 defaults:
   - override /network: span-only
+  - override /reward: hits
 
 init: pretrained/ppo
 steps: 2_000_000
-expected_hits: true
+reward:
+  luck_free: true
 network:
   layers: 3
 agent:
-  critic_phase: null
   optimiser: soap
   occupancy_weight: 100
   envs: 256
@@ -19,6 +21,7 @@ agent:
   learning_rate: 0.003
   gamma: 0.97
   gae_lambda: 0.7
+  entropy: 0.005
   value_weight: 0.1
 validation:
   times: 2

@@ -5,6 +5,7 @@ defaults:
   - override /env: popgym-easy
   - override /obs: last
   - override /network: gru
+  - override /reward: hits
 
 steps: 4_000_000
 mask: false
@@ -21,7 +22,5 @@ agent:
   gamma: 0.25
   gae_lambda: 0.5
   entropy: 0.05  # it keeps trying every cell; when it is scored, it plays its best
-  occupancy_weight: 0
-  critic_phase: null
 validation:
   adjust: false

@@ -7,4 +7,3 @@ defaults:
 steps: 1_000_000
 agent:
   optimiser: soap
-  advantage_penalty: 0

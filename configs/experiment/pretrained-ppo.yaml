@@ -1,13 +1,14 @@
 # @package _global_
 # The recipe of pretrained/ppo: deduced planes, no posterior input, no teacher.
 defaults:
+  - occupancy
   - override /network: span-only
+  - _self_
 
 steps: 3_000_000
 network:
   layers: 3
 agent:
-  critic_phase: null
   optimiser: soap
   occupancy_weight: 100
   envs: 256

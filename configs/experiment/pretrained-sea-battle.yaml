@@ -4,17 +4,15 @@ defaults:
   - override /env: sea-battle
   - override /network: local
   - override /obs: odds
+  - override /reward: hits
 
 steps: 250_000
 agent:
-  critic_phase: null
-  epochs: 1
-  minibatch: 256
+  gae_lambda: 0.5
   optimiser: soap
   learning_rate: 0.01
   gamma: 0.8
   entropy: 0.0
-  occupancy_weight: 0
 validation:
   times: 2
   adjust: false  # this board is too crowded for that

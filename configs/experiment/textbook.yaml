@@ -1,8 +1,10 @@
 # @package _global_
-# PPO as a course teaches it: a CNN, Adam and a long horizon, with no head and no critic.
+# PPO as a course teaches it: a CNN, Adam and a long horizon, and a reward for hits.
 defaults:
   - override /network: cnn
+  - override /reward: hits
 
+steps: 340_000
 agent:
   envs: 32
   rollout: 128
@@ -14,5 +16,3 @@ agent:
   gamma: 0.99
   gae_lambda: 0.95
   entropy: 0.01
-  occupancy_weight: 0
-  critic_phase: null

@@ -1,5 +1,5 @@
 # Design 1 of github.com/rshnn/battleship. Its proximal term pays for slow play.
-defaults: [shaped, _self_]
+defaults: [hits, _self_]
 
 hit: 5.0
 repeat: -10.0

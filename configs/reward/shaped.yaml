@@ -1,10 +1,9 @@
-# A game returns its ship cells minus its turns, so the return ranks players as the score does.
-turn: -1.0            # each shot
-hit: 1.0              # a first hit on a ship's cell
-sink: 0.0
-repeat: 0.0           # a shot at a cell already fired at
-proximal: 0.0         # on a fresh shot, for each of its 8 neighbours that counts
-win: 0.0
-near: hits            # which neighbours count: hits, or all shots
-turn_on_repeat: true  # whether a repeat pays turn as well as repeat
-win_per_turn: false   # divide win by the game's turns
+# A shot earns the turns that it saves against a strong player's par, with the luck taken out.
+defaults: [hits, _self_]
+
+potential: 1.0
+luck_free: true
+
+when:
+  no_value: {potential: 0.0}
+  other_odds: {luck_free: false}  # the rules' odds would teach the wrong habits

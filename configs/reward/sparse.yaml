@@ -1,4 +1,4 @@
 # The score itself, and no hint.
-defaults: [shaped, _self_]
+defaults: [hits, _self_]
 
 hit: 0.0

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from battleship.agents.methods.optimiser import Optimiser
+from battleship.agents.algorithms.optimiser import Optimiser
 from battleship.agents.training import build
 from battleship.agents.training.phases import plan_phases
 from battleship.experiments.run_spec import spec_from_overrides

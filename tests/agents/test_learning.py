@@ -14,7 +14,7 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch.nn.utils import parametrizations, prune
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
-from battleship.agents.methods.soap import Soap
+from battleship.agents.algorithms.soap import Soap
 from battleship.agents.networks.span import SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.storage.checkpoint import load_checkpoint

@@ -13,7 +13,7 @@ from torch import nn
 import battleship
 from battleship import BattleshipError, Result, Rules, generate_maps
 from battleship.agents import PPO, export_policy
-from battleship.agents.methods.sequences import unroll
+from battleship.agents.algorithms.sequences import unroll
 from battleship.agents.models import load_model
 from battleship.agents.player import NetworkPlayer, load_player
 from battleship.agents.storage.checkpoint import load_checkpoint

@@ -1,18 +1,19 @@
-"""Gradient steps, on one schedule for every method."""
+"""Gradient steps, on one schedule for every algorithm."""
 
 import math
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from battleship.agents.config import MethodConfig
-from battleship.agents.methods.soap import Soap
+from battleship.agents.algorithms.soap import Soap
 from battleship.agents.networks.network import Network
 
-WARM_UP = 0.02  # the share of a schedule over which the learning rate rises
-LATER_WARM_UP = 0.2  # of a later phase: a new optimiser's first steps can wreck a trained policy
+if TYPE_CHECKING:
+    from battleship.agents.algorithms.base import Settings
 
+WARM_UP = 0.02  # the share of a schedule over which the learning rate rises
 
 Losses = dict[str, tuple[float, Tensor]]  # a weight and a loss, by name
 
@@ -33,33 +34,31 @@ class Optimiser:
     Their `w` forms also decay the weights. Without that, a span head can saturate early in a run,
     where it gets no more gradient, and the run ends up to a turn worse.
 
-    It outlives the SB3 models, of which a run has one for each phase and set of rules.
+    It outlives the SB3 models, of which a run has one for each stage and set of rules.
     """
 
-    def __init__(self, network: Network, config: MethodConfig, steps: int, start: int = 0) -> None:
-        self.network, self.config, self.steps, self.start = network, config, steps, start
+    def __init__(self, network: Network, config: "Settings", steps: int = 1) -> None:
+        self.network, self.config, self.steps, self.start = network, config, steps, 0
         self.method: torch.optim.Optimizer = Soap(network.parameters(), config.max_precond_dim)
         if config.optimiser.startswith("adam"):
             self.method = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99))
         self._logged: dict[str, list[float]] = defaultdict(list)
 
-    def rate(self, done: int) -> float:
-        """The learning rate after `done` steps. SB3 overshoots `steps`, hence the clamp."""
+    def share_of_rate(self, done: int) -> float:
+        """The share of the peak rate after `done` steps. A last rollout may overshoot."""
         progress = (done - self.start) / (self.steps - self.start)
-        rise = progress / (LATER_WARM_UP if self.start else WARM_UP)
-        return self.config.learning_rate * max(min(rise, 1 - progress), 0.0)
+        return max(min(progress / WARM_UP, 1 - progress), 0.0)
 
-    def step(self, done: int, losses: Losses) -> None:
+    def step(self, losses: Losses, rate: float, max_norm: float) -> None:
         """Descend the weighted sum of the losses."""
         total = torch.stack([weight * loss for weight, loss in losses.values() if weight]).sum()
         self.method.zero_grad()
         total.backward()
-        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
-        require_finite(norm)
-        self.method.param_groups[0]["lr"] = self.rate(done)
+        require_finite(torch.nn.utils.clip_grad_norm_(self.network.parameters(), max_norm))
+        self.method.param_groups[0]["lr"] = rate
         self.method.step()
         if self.config.optimiser.endswith("w"):
-            decay = self.config.weight_decay * self.rate(done)
+            decay = self.config.weight_decay * rate
             with torch.no_grad():
                 for weight in self.network.parameters():
                     if weight.grad is not None:

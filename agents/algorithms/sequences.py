@@ -1,4 +1,4 @@
-"""What PPO needs for a network with a memory: a state for each game, and minibatches in order.
+"""Training a network with a memory: a state for each game, and minibatches in order.
 
 Gradients flow back through one rollout, which goes on from the states that play had reached.
 """
@@ -14,14 +14,13 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
-from battleship.agents.methods.base import planes_and_mask
-from battleship.agents.methods.policy import Choices, Policy
-from battleship.agents.networks.network import Network, Outputs
+from battleship.agents.algorithms.policy import BoardPolicy, Choices, planes_and_mask
+from battleship.agents.networks.network import BoardNetwork, Outputs
 
 CHUNK = 8  # steps in one call of the network; between calls, the games that have ended drop out
 
 
-def restarted(network: Network, state: Tensor, starts: NDArray[np.bool_]) -> Tensor:
+def restarted(network: BoardNetwork, state: Tensor, starts: NDArray[np.bool_]) -> Tensor:
     """A copy of `state`, in which the games marked by `starts` begin anew."""
     state = state.clone()
     if len(games := np.flatnonzero(starts)):
@@ -29,32 +28,18 @@ def restarted(network: Network, state: Tensor, starts: NDArray[np.bool_]) -> Ten
     return state
 
 
-class CarriedState(VecEnvWrapper):
-    """Holds each game's state, as it was before the observation that the game shows now."""
+class MemoryPolicy(BoardPolicy):
+    """In training it holds each game's state. `predict` is given them by its caller."""
 
-    def __init__(self, venv: VecEnv, network: Network) -> None:
-        super().__init__(venv)
-        self.network, self.state = network, network.start(venv.num_envs).detach()
-
-    def reset(self) -> Any:
-        self.state = self.network.start(self.num_envs).detach()
-        return self.venv.reset()
+    state = torch.empty(0)  # as it was before the observation that each game shows now
+    first_state: Tensor  # the same, when the latest rollout began
 
     @torch.no_grad()
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        if dones.any():
-            self.state = restarted(self.network, self.state, dones)
-        # A memory can count the turns, so the cap is a true end, with no value after it.
-        for game in np.flatnonzero(dones):
-            infos[game].pop("TimeLimit.truncated", None)
-        return observations, rewards, dones, infos
-
-
-class MemoryPolicy(Policy):
-    """In training the states are those of `carried`. `predict` is given them by its caller."""
-
-    carried: CarriedState
+    def restart(self, starts: NDArray[np.bool_]) -> None:
+        """Give the games that start now a new state."""
+        if len(self.state) != len(starts):
+            self.state = self.network.start(len(starts))
+        self.state = restarted(self.network, self.state, starts)
 
     def _step(self, obs: Any, masks: Any, state: Tensor) -> tuple[Choices, Tensor, Tensor]:
         planes, mask = planes_and_mask(self.network, obs, masks)
@@ -64,13 +49,13 @@ class MemoryPolicy(Policy):
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        choices, values, self.carried.state = self._step(obs, action_masks, self.carried.state)
+        choices, values, self.state = self._step(obs, action_masks, self.state)
         actions = choices.get_actions(deterministic)
         return actions, values, choices.log_prob(actions)
 
     def predict_values(self, obs: Any) -> Tensor:
         planes = obs["planes"] if isinstance(obs, dict) else obs
-        return self.network.step(planes, self.carried.state.clone())[0].value[:, None]
+        return self.network.step(planes, self.state.clone())[0].value[:, None]
 
     @torch.no_grad()
     def predict(
@@ -95,7 +80,38 @@ class MemoryPolicy(Policy):
         return actions if batched else actions.squeeze(0), (held.cpu().numpy(),)
 
 
-def unroll(network: Network, planes: Tensor, state: Tensor, starts: NDArray[np.bool_]) -> Outputs:
+class StateKeeper(VecEnvWrapper):
+    """Restarts a policy's states when their games end.
+
+    A game that the turn cap stops is paid the value of what it would have seen next. SB3 does the
+    same for other policies, but knows nothing of the state that this value needs.
+    """
+
+    def __init__(self, venv: VecEnv, policy: MemoryPolicy, gamma: float) -> None:
+        super().__init__(venv)
+        self._policy, self._gamma = policy, gamma
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    @torch.no_grad()
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        policy, ended = self._policy, np.flatnonzero(dones)
+        if stopped := [game for game in ended if infos[game].pop("TimeLimit.truncated", False)]:
+            last = [infos[game]["terminal_observation"] for game in stopped]
+            planes = np.stack([seen["planes"] if isinstance(seen, dict) else seen for seen in last])
+            shown = torch.as_tensor(planes, device=policy.device)
+            outputs, _ = policy.network.step(shown, policy.state[stopped])
+            rewards[stopped] += self._gamma * outputs.value.cpu().numpy()
+        if len(ended):
+            policy.restart(dones)
+        return observations, rewards, dones, infos
+
+
+def unroll(
+    network: BoardNetwork, planes: Tensor, state: Tensor, starts: NDArray[np.bool_]
+) -> Outputs:
     """The outputs for some envs' steps: all of the first env's in order, then the next env's.
 
     `starts` [env, step] marks each game's first step, and `state` is each env's before them all.

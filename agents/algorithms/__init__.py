@@ -1,0 +1,1 @@
+"""The learning algorithms. Each is one file here, and one in configs/agent."""

@@ -1,1 +1,0 @@
-"""The learning methods, as Stable-Baselines3 models, and their optimiser."""
