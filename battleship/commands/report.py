@@ -1,64 +1,46 @@
-"""`battleship report`: score a sweep's runs, and compare its groups."""
+"""`battleship report`: score several seeds of each way of training, and compare the groups."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import partial
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from joblib import cpu_count
 from pydantic import Field
 
 from battleship import luck
 from battleship.arena.tables import rules_name
+from battleship.commands.evaluate import Workers
+from battleship.compose.composing import Lookup, compose_data
 from battleship.compose.flags import load_config, read_flags
-from battleship.experiments.report import Report
+from battleship.compose.overrides import Overrides
+from battleship.experiments import scores
+from battleship.experiments.comparison import COLUMNS, Comparison, Games
+from battleship.experiments.report import Report, check_folder
 from battleship.experiments.runs import (
     Group,
-    Run,
+    Member,
     choose_reference,
     find_runs,
     group_runs,
+    holds_runs,
     new_labels,
+    read_run,
 )
-from battleship.experiments.scores import EvalSet, GameRows, play_cached
-from battleship.experiments.table import COLUMNS, Table
-from battleship.game.rules import Rules
+from battleship.game.rules import CONTEST, Rules
 from battleship.players.lineup import line_up
-from battleship.players.names import find_checkpoint_player
+from battleship.players.names import PlayerLike
 from battleship.players.recipes import Recipe
 from battleship.support import console
-from battleship.support.code import Code
+from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, unknown, warn
-from battleship.support.files import user_path, write_atomically
-from battleship.support.workers import run_locally
+from battleship.support.files import user_path
+from battleship.support.generators import global_generators_kept
+from battleship.support.schema import parse
+from battleship.support.workers import stop_workers
 
-HELP = """
-usage: battleship report FOLDER [key=value ...]
-
-Group the runs in a folder by their settings, score a checkpoint of each on the same fresh maps,
-and write report.md, table.tex, CSV files and the curves as PNG, PDF and SVG.
-
-  games=2000       maps for each run; scores are cached, so only new runs play
-  checkpoint=best  or last, which no validation luck has chosen
-  adjust=true      take the luck out of the scores
-  baselines=[...]  players to show beside the groups; default: hunt_target and density
-  code=[FILES]     the files of the runs' own networks and observations
-  seed=0           chooses the maps
-  reference=LABEL  the group that the others are compared with; default: the first
-  env=[A,B]        score every run under these rules, a table for each; default: its own
-  labels=[OLD:NEW] rename rows, such as 'labels=[cnn:Plain CNN]'
-  columns=[...]    some of runs, mean, worst, iqm, seeds, seed_sd, maps, difference, better,
-                   return and unfinished; default: all
-  out=DIR          default: FOLDER/report
-  workers=N        processes; default: all cores
-
-examples:
-  battleship train -m seed=0,1,2 network=span,cnn out=sweeps/network
-  battleship report sweeps/network reference=cnn games=5000
-  battleship report sweeps/network 'env=[small,contest]' 'columns=[mean,difference]'
-"""
+Folder = str | os.PathLike[str]
+Labelled = Mapping[str, Folder | Sequence[PlayerLike]]
 
 
 @dataclass(frozen=True)
@@ -66,17 +48,225 @@ class ReportConfig:
     folder: str | None
     games: Annotated[int, Field(ge=2, le=1_000_000)]
     checkpoint: Literal["best", "last"]
-    seed: int
-    reference: str | None
-    out: str | None
-    workers: Annotated[int, Field(ge=1, le=1024)] | None
-    code: tuple[str, ...]
     adjust: bool
-    baselines: tuple[str, ...]
+    seed: int
+    baselines: tuple[PlayerLike, ...]
+    reference: str | None
     labels: tuple[str, ...]
     columns: tuple[str, ...]
+    code: tuple[CodeLike, ...]
+    out: str | None
+    overwrite: bool
+    workers: Workers
     env: Rules | None = None
     more_envs: tuple[Rules, ...] = ()
+
+    def __post_init__(self) -> None:
+        if wrong := [name for name in self.columns if name not in COLUMNS]:
+            raise unknown("column", wrong[0], COLUMNS)
+
+    @property
+    def out_folder(self) -> Path | None:
+        if self.out:
+            return user_path(self.out)
+        return user_path(self.folder) / "report" if self.folder else None
+
+
+def _nothing_to_score(name: object, left_out: Mapping[str, str]) -> BattleshipError:
+    reasons = "".join(f"\nLeft out {who}: {why}." for who, why in left_out.items())
+    return BattleshipError(f"{name} has no finished run that can be scored.{reasons}")
+
+
+def _folder_groups(folder: Folder, left_out: dict[str, str], prefix: str = "") -> list[Group]:
+    runs, reasons = find_runs(user_path(folder).absolute())
+    left_out |= {prefix + name: why for name, why in reasons.items()}
+    if not runs:
+        raise _nothing_to_score(folder, reasons)
+    return group_runs(runs)
+
+
+def _listed_group(label: str, players: Sequence[PlayerLike], left_out: dict[str, str]) -> Group:
+    if not players:
+        raise BattleshipError(f"{label} has no players. Give it one for each seed.")
+    members: dict[object, Member] = {}
+    for number, player in enumerate(players, 1):
+        member, same = Member(f"{label} #{number}", player), str(id(player))
+        if isinstance(player, str | os.PathLike):
+            path = user_path(player)
+            run = read_run(path.absolute()) if os.path.lexists(path / "config.json") else None
+            if run and not run.finished:
+                raise BattleshipError(f"The run {path} has not finished. Resume it first.")
+            member, same = Member(os.fspath(player), player, run), os.path.realpath(path)
+        if members.setdefault(same, member) is not member:
+            left_out[f"{label} #{number}"] = "it is listed twice, and so is no further seed"
+    return Group(label, list(members.values()), is_listed=True)
+
+
+def _labelled_groups(labelled: Labelled, left_out: dict[str, str]) -> list[Group]:
+    groups = []
+    for label, given in labelled.items():
+        if not (isinstance(label, str) and label.strip()):
+            raise BattleshipError(f"A label must be some text, not {label!r}.")
+        if isinstance(given, str | os.PathLike) and holds_runs(user_path(given)):
+            found = _folder_groups(given, left_out, f"{label}: ")
+            names = [f"{label} {group.label}" for group in found] if found[1:] else [label]
+            groups += [replace(group, label=n) for group, n in zip(found, names, strict=True)]
+        else:
+            players = given if isinstance(given, list | tuple) else [given]
+            groups.append(_listed_group(label, players, left_out))
+    return groups
+
+
+def _entrant(config: ReportConfig, member: Member, rules: Rules) -> Recipe:
+    """The member's player, once it is known that it can be made under these rules."""
+    player, code = member.player, Code.of(config.code)
+    if member.run:
+        code = Code.for_checkpoint(player, code)
+        player = member.run.folder / f"{config.checkpoint}.safetensors"
+    return line_up([player], rules, code=code).popitem()[1]
+
+
+def _line_ups(
+    config: ReportConfig, groups: Sequence[Group], envs: Sequence[Rules], left_out: dict[str, str]
+) -> dict[Rules, dict[Member, Recipe]]:
+    """Who plays under each of the rules. A player that the user has named must play under some."""
+    line_ups: dict[Rules, dict[Member, Recipe]] = {rules: {} for rules in envs}
+    for group in groups:
+        for member in group.members:
+            for rules in member.run.rules if member.run and not config.env else envs:
+                try:
+                    line_ups[rules][member] = _entrant(config, member, rules)
+                except BattleshipError as error:
+                    where = f" under env={rules_name(rules)}" if envs[1:] else ""
+                    left_out[member.name + where] = reason = str(error).rstrip(".")
+            if group.is_listed and not any(member in each for each in line_ups.values()):
+                raise BattleshipError(f"{member.name} cannot play: {reason}.")
+    return line_ups
+
+
+def _play(
+    config: ReportConfig,
+    rules: Rules,
+    players: Mapping[Member, Recipe],
+    cache: Path | None,
+    progress: console.Progress,
+) -> tuple[dict[Member, Games], bool]:
+    """Each member's games, and whether their scores are adjusted."""
+    if adjusted := config.adjust:
+        try:  # a value that is missing is learned here, and not in each worker
+            luck.value_for(rules, progress)
+        except luck.Unavailable as reason:
+            warn(f"Some scores are plain. {reason}")
+            adjusted = False
+    eval_set, members = scores.EvalSet(rules, config.games, config.seed, adjusted), list(players)
+    played = {}
+    for seat, games in scores.play(eval_set, list(players.values()), cache, config.workers):
+        played[members[seat]] = games
+        progress("players scored", len(played), len(members))
+    return played, adjusted
+
+
+def _renamed(config: ReportConfig, groups: Sequence[Group]) -> tuple[list[Group], str]:
+    """The groups under the names that `labels` gives them, and the reference's name."""
+    count = sum(not group.is_baseline for group in groups)
+    names = new_labels([group.label for group in groups], config.labels, count)
+    for old, new in names.items():
+        if new != old:
+            console.say(f"{new} stands for {old}.")
+    asked = {new: old for old, new in names.items()}.get(config.reference or "", config.reference)
+    reference = names[choose_reference(groups, asked).label]
+    return [replace(group, label=names[group.label]) for group in groups], reference
+
+
+@global_generators_kept()  # a class that plays in this process has them seeded for each game
+def _compare(config: ReportConfig, labelled: Labelled | None, progress: bool = True) -> Report:
+    """Play the games. Every mistake shows before the first."""
+    left_out: dict[str, str] = {}
+    if labelled:
+        groups = _labelled_groups(labelled, left_out)
+    elif config.folder:
+        groups = _folder_groups(config.folder, left_out)
+    else:
+        raise BattleshipError("Say which folder, such as: battleship report sweeps/network")
+    if config.out_folder:
+        check_folder(config.out_folder, config.overwrite)
+    own = [rules for group in groups for run in group.runs for rules in run.rules] or [CONTEST]
+    envs = list(dict.fromkeys([config.env, *config.more_envs] if config.env else own))
+    swept = [run.folder.parent for group in groups if not group.is_listed for run in group.runs]
+    taken = [group.label for group in groups]
+    for name, player in line_up(config.baselines, envs[0], code=Code.of(config.code)).items():
+        if name not in taken:
+            groups.append(Group(name, [Member(name, player)], is_baseline=True))
+    groups, reference = _renamed(config, groups)
+
+    line_ups = _line_ups(config, groups, envs, left_out)
+    able = {member for players in line_ups.values() for member in players}
+    groups = [replace(g, members=[m for m in g.members if m in able]) for g in groups]
+    groups = [group for group in groups if group.members]
+    if all(group.is_baseline for group in groups):
+        raise _nothing_to_score(config.folder or "The report", left_out)
+    if reference not in [group.label for group in groups]:
+        if config.reference:
+            raise _nothing_to_score(f"The reference, {reference},", left_out)
+        reference = groups[0].label
+
+    comparisons, cache = [], swept[0] / ".scores" if swept else None
+    try:
+        with console.progress_bar(progress) as bar:
+            for rules, players in line_ups.items():
+                games, adjusted = _play(config, rules, players, cache, bar)
+                found = Comparison(rules, adjusted, groups, games, reference, config.columns)
+                comparisons += [found] if found.rows else []
+    finally:
+        stop_workers()
+    return Report(groups, comparisons, left_out, config.checkpoint)
+
+
+def _save(found: Report, config: ReportConfig) -> None:
+    if config.out_folder and (aside := found.save(config.out_folder, config.overwrite)):
+        console.say(f"The earlier report may have been edited, so it is kept in {aside}")
+
+
+def report(
+    runs: Folder | Labelled,
+    *,
+    overrides: Overrides = None,
+    config_dir: Folder | None = None,
+    progress: bool = True,
+    **keys: Any,
+) -> Report:
+    """Score several seeds of each way of training on the same fresh maps, and compare them.
+
+    Args:
+        runs: A folder of runs; or a dict that gives each label such a folder, or a list with a
+            player for each seed. A player is anything that `evaluate` takes.
+        overrides: Dotted keys as a dict, or words as they are typed.
+        config_dir: A folder of your own configs.
+        progress: Whether to show a progress bar.
+        **keys: The keys of `battleship report`. For a dict, files are written only with `out`.
+            Without `env`, the rules are those of the runs, or else the contest's.
+
+    Returns:
+        The report, which prints as the command's tables. `table` is groups.csv as a DataFrame, by
+        label, and `left_out` says why any run could not be used.
+
+    Example:
+        ```python
+        found = battleship.report({"lattice": ["parity"], "odds": ["density"]}, games=100)
+        print(found.table[["mean", "maps_margin"]])
+        ```
+    """
+    labelled = runs if isinstance(runs, Mapping) else None
+    if not (labelled or isinstance(runs, str | os.PathLike)):
+        raise BattleshipError("Give a folder of runs, or a dict such as {'mine': [p0, p1, p2]}.")
+    config = parse(ReportConfig, compose_data("report", overrides, Lookup(config_dir), **keys))
+    if isinstance(runs, str | os.PathLike):
+        config = replace(config, folder=os.fspath(runs))
+    found = _compare(config, labelled, progress)
+    _save(found, config)
+    if found.left_out:
+        warn(f"The report leaves out {', '.join(found.left_out)}. Its left_out says why.")
+    return found
 
 
 def _is_folder(argument: str) -> bool:
@@ -87,102 +277,15 @@ def _is_folder(argument: str) -> bool:
     )
 
 
-def _eval_sets(
-    config: ReportConfig, runs: Sequence[Run], progress: console.Progress
-) -> dict[EvalSet, list[Path | str]]:
-    """The games for each set of rules, with the folders of the runs that are to play them."""
-    asked = [config.env, *config.more_envs] if config.env else []
-    eval_sets: dict[EvalSet, list[Path | str]] = {}
-    for rules in dict.fromkeys(asked or [rules for run in runs for rules in run.rules]):
-        if adjusted := config.adjust:
-            try:  # a value that is missing is learned here, and not in each worker
-                luck.value_for(rules, progress)
-            except luck.Unavailable as reason:
-                warn(f"Some scores are plain. {reason}")
-                adjusted = False
-        players = [run for run in runs if asked or rules in run.rules]
-        caps = {run.max_turns if rules in run.rules else None for run in players}
-        cap = caps.pop() if len(caps) == 1 else None  # one table has one cap
-        eval_set = EvalSet(rules, config.games, config.seed, adjusted, cap)
-        eval_sets[eval_set] = [run.folder for run in players]
-    return eval_sets
-
-
-def _play(
-    config: ReportConfig,
-    runs: Sequence[Run],
-    baselines: Mapping[str, Recipe],
-    left_out: dict[str, str],
-) -> dict[EvalSet, dict[Path | str, GameRows]]:
-    """Each set's games, by a run's folder or a baseline's name. Who cannot play is `left_out`."""
-    players: dict[Path | str, Recipe] = dict(baselines.items())
-    for run in runs:
-        file = run.folder / f"{config.checkpoint}.safetensors"
-        players[run.folder] = find_checkpoint_player(file, code=Code.of(config.code))
-    cache = runs[0].folder.parent / ".scores"
-    with console.progress_bar() as progress:
-        eval_sets = _eval_sets(config, runs, progress)
-        entries = [(each, who) for each in eval_sets for who in (*eval_sets[each], *baselines)]
-        tasks = [(eval_set, players[who]) for eval_set, who in entries]
-        workers = min(config.workers or cpu_count(), len(tasks))
-        scored = run_locally(partial(play_cached, cache), tasks, workers)
-        played: dict[EvalSet, dict[Path | str, GameRows]] = {eval_set: {} for eval_set in eval_sets}
-        for done, ((eval_set, who), games) in enumerate(zip(entries, scored, strict=True), 1):
-            if isinstance(games, str):
-                where = f" under env={rules_name(eval_set.rules)}" if len(eval_sets) > 1 else ""
-                left_out[getattr(who, "name", str(who)) + where] = games
-            else:
-                played[eval_set][who] = games
-            progress("players scored", done, len(tasks))
-    return played
-
-
-def _report(config: ReportConfig, runs: list[Run], left_out: dict[str, str]) -> Report | None:
-    # A typo shouldn't wait for the games.
-    if wrong := [name for name in config.columns if name not in COLUMNS]:
-        raise unknown("column", wrong[0], COLUMNS)
-    groups = group_runs(runs)
-    baselines = line_up(config.baselines, config.env or runs[0].rules[0], code=Code.of(config.code))
-    names = new_labels([*(g.label for g in groups), *baselines], config.labels, len(groups))
-    asked = {new: old for old, new in names.items()}.get(config.reference or "", config.reference)
-    reference = names[choose_reference(groups, asked).label]
-    for old, new in names.items():
-        if new != old:
-            console.say(f"{new} stands for {old}.")
-
-    played = _play(config, runs, {names[old]: baselines[old] for old in baselines}, left_out)
-    scored = {who for games in played.values() for who in games}
-    groups = [Group(names[g.label], [r for r in g.runs if r.folder in scored]) for g in groups]
-    if not (groups := [group for group in groups if group.runs]):
-        return None
-    if config.reference and reference not in [group.label for group in groups]:
-        warn(f"No run of the reference, {reference}, could be scored.")
-    first = next((group for group in groups if group.label == reference), groups[0])
-    tables = [Table(each, groups, played[each], first.label, config.columns) for each in played]
-    return Report(groups, first, [t for t in tables if t.played], left_out, config.checkpoint)
-
-
 def run(overrides: list[str]) -> None:
     bare = list(filter(_is_folder, read_flags(overrides).overrides))
     if len(bare) > 1:
         raise BattleshipError("Give one folder, and quote its name if it has spaces.")
     keyed = [f"folder={item}" if item in bare else item for item in overrides]
     config = load_config("report", ReportConfig, keyed)
-    if not config.folder:
-        raise BattleshipError("Say which folder, such as: battleship report sweeps/network")
-    folder = user_path(config.folder)
-    runs, left_out = find_runs(folder.absolute())
-    report = _report(config, runs, left_out) if runs else None
-    for name, why in left_out.items():
-        console.say(f"Left out {name}: {why}.")
-    if report is None:
-        raise BattleshipError(f"{folder} holds no finished run that can be scored; see above.")
-    out = user_path(config.out) if config.out else folder / "report"
-    for name, content in report.files().items():
-        write_atomically(out / name, content)
-    for table in report.tables:
-        compared = f" The reference is {table.reference}." * (table.reference in table.played)
-        console.say(f"{table.title}.{compared}")
-        headers, *lines = table.cells()
-        console.print_table(headers, lines)
-    console.say(f"Wrote report.md, table.tex, the CSV files and the curves to {out}")
+    found = _compare(config, None)
+    try:
+        found.show()
+    finally:  # a closed pipe must not cost the files
+        _save(found, config)
+    console.say(f"Wrote report.md, table.tex, the CSV files and the curves to {config.out_folder}")

@@ -1,48 +1,112 @@
-"""A sweep's tables and curves as files: Markdown, LaTeX, CSV and pictures."""
+"""A report's tables and curves: on the screen, as a DataFrame and as files."""
 
+import hashlib
+import json
+import os
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product, zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from battleship.arena.stats import Estimate
-from battleship.experiments.curves import draw_curves
-from battleship.experiments.latex import as_latex
-from battleship.experiments.runs import Group
-from battleship.experiments.table import COLUMNS, Table
-from battleship.support.sheets import csv_bytes
+from battleship.arena.tables import rules_name
+from battleship.experiments.comparison import COLUMNS, Comparison, Row
+from battleship.experiments.curves import FORMATS, draw_curves
+from battleship.experiments.runs import Group, differing_settings, hidden_settings, shared_overrides
+from battleship.support.errors import BattleshipError
+from battleship.support.files import file_hash, new_file, write_atomically
+from battleship.support.tables import Block, Printed, code_span, csv_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HEADING = "# Sweep report\n"
+FILES = ("report.md", "table.tex", "groups.csv", "runs.csv", "curves.csv")
+FILES += tuple(f"curves.{form}" for form in FORMATS)
+HASHES = ".hashes.json"  # of the files that a report wrote, which the next one may replace
 
 
-def _code(text: str) -> str:
-    """A Markdown code span, in which nothing is markup."""
-    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+def _lacks_hashes(out: Path) -> bool:
+    """Whether `out` holds a report of which it cannot be told what has been edited."""
+    with suppress(OSError):
+        text = (out / "report.md").read_text("utf-8", "replace")
+        return text.startswith(HEADING) and not (out / HASHES).exists()
+    return False
 
 
-def _as_markdown(table: Table) -> str:
-    headers, *lines = table.cells()
-    lines = [[_code(name).replace("|", "\\|"), *cells] for name, *cells in lines]
-    lines = [headers, ["---", *["--:"] * len(table.columns)], *lines]
-    return f"## {table.title}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+def check_folder(out: Path, overwrite: bool) -> None:
+    """Refuse a folder in which writing a report would fail, or would destroy someone's work."""
+    ours = ""
+    with suppress(OSError):
+        ours = (out / HASHES).read_text("utf-8", "replace")
+    for file in (new_file(out / name, overwrite=True) for name in FILES):
+        edited = os.path.lexists(file) and f'"{file_hash(file)}"' not in ours
+        if edited and not (overwrite or _lacks_hashes(out)):
+            raise BattleshipError(
+                f"{file} has been edited, or no report wrote it. Move it, choose another out=, "
+                "or pass overwrite=true."
+            )
 
 
-@dataclass(frozen=True)
-class Report:
-    """Groups, a table for each set of rules, and why any run could not be used."""
+def _words(settings: Mapping[str, str]) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Printed):
+    """Groups and baselines, compared under each set of rules, and why any run was left out."""
 
     groups: Sequence[Group]
-    reference: Group
-    tables: Sequence[Table]
+    comparisons: Sequence[Comparison]
     left_out: Mapping[str, str]
     checkpoint: str = "best"
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """groups.csv, by label."""
+        import pandas as pd
+
+        rows = [{k: float("nan") if v is None else v for k, v in r.items()} for r in self._rows()]
+        return pd.DataFrame(rows).set_index("group")
+
+    @property
+    def _trained(self) -> list[Group]:
+        """The groups with runs of this kit, whose settings and curves are known."""
+        return [group for group in self.groups if group.runs]
+
+    def blocks(self) -> Iterator[Block]:
+        for comparison in self.comparisons:
+            yield from (f"{comparison.title}.", comparison.table(), *comparison.notes())
+        if shared := shared_overrides(self._trained):
+            yield f"All runs were trained with {shared}."
+        for label, settings in hidden_settings(self.groups).items():
+            yield f"{label} has {_words(settings)}."
+        yield from (f"Left out {name}: {why}." for name, why in self.left_out.items())
+
+    def _rows(self) -> list[Row]:
+        rewards = {group.label: group.reward for group in self._trained}
+        settings = {label: _words(own) for label, own in differing_settings(self.groups).items()}
+        return [
+            row | {"reward": rewards.get(row["group"]), "settings": settings.get(row["group"])}
+            for comparison in self.comparisons
+            for row in comparison.rows
+        ]
 
     def _run_rows(self) -> Iterator[Sequence[object]]:
         which = "group", "run", "seed", "steps", "seconds"
         yield *which, "games", "mean", "margin", "unfinished", "env"
-        for table, group in product(self.tables, self.groups):
-            for run in group.runs:
-                if (games := table.games.get(run.folder)) is not None:
-                    score, lost = Estimate.of(games["score"]), int((~games["finished"]).sum())
-                    about = group.label, run.folder.name, run.seed, *run.curve[-1][:2]
-                    yield *about, len(games), score.mean, score.margin, lost, table.env
+        for comparison, group in product(self.comparisons, self.groups):
+            for member in group.members:
+                if member in comparison.games and not group.is_baseline:
+                    games, run = comparison.games[member], member.run
+                    score, unfinished = Estimate.of(games["score"]), (~games["finished"]).sum()
+                    training = (run.seed, *run.curve[-1][:2]) if run else (None, None, None)
+                    figures = len(games), score.mean, score.margin, unfinished
+                    env = rules_name(comparison.rules)
+                    yield group.label, member.name, *training, *figures, env
 
     def _curve_rows(self) -> Iterator[Sequence[object]]:
         yield "group", "run", "seed", "steps", "seconds", "validation_turns", "validation_adjusted"
@@ -52,37 +116,71 @@ class Report:
                 for at, adjusted in zip_longest(run.curve, whole):
                     yield group.label, run.folder.name, run.seed, *at, adjusted
 
-    def _markdown(self) -> str:
-        shown = dict.fromkeys(name for table in self.tables for name in table.columns)
-        parts = [
-            "# Sweep report\n",
-            f"Each run's {self.checkpoint} checkpoint plays the same fresh maps. Fewer turns are "
-            f"better. The reference is {_code(self.reference.label)}.\n",
-            *map(_as_markdown, self.tables),
-            "".join("- **{}** {}\n".format(*COLUMNS[name]) for name in shown),
-            "![Learning curves](curves.png)\n",
-        ]
+    def _curves(self) -> dict[str, bytes]:
+        if not (groups := self._trained):
+            return {}
+        reference = next((g for g in groups if g.label == self.comparisons[0].reference), groups[0])
+        lines = {  # only under the rules of the reference's own validations
+            row["group"]: row["mean"]
+            for comparison in self.comparisons
+            if (comparison.rules,) == reference.runs[0].rules
+            for row in comparison.baseline_rows
+        }
+        pictures = draw_curves(groups, reference, lines)
+        return {f"curves.{form}": picture for form, picture in pictures.items()}
+
+    def _markdown(self) -> Iterator[str]:
+        yield HEADING
+        played = f" A run plays with its {self.checkpoint} checkpoint." if self._trained else ""
+        yield f"Everyone plays the same fresh maps, and fewer turns are better.{played}\n"
+        for comparison in self.comparisons:
+            yield from (f"## {comparison.title}\n", comparison.table().markdown())
+            yield " ".join(comparison.notes(code_span)) + "\n"
+        shown = dict.fromkeys(name for each in self.comparisons for name in each.columns())
+        yield "".join("- **{}** {}\n".format(*COLUMNS[name]) for name in shown)
+        if self._trained:
+            yield from ("![Learning curves](curves.png)\n", "## Settings\n")
+            if shared := shared_overrides(self._trained):
+                yield f"All runs were trained with {code_span(shared)}.\n"
+            yield "Here is what each group was paid, and every setting in which groups differ.\n"
+            settings = differing_settings(self._trained)
+            for group in self._trained:
+                others = settings[group.label]
+                has = f", and has {code_span(_words(others))}" if others else ""
+                yield f"- {code_span(group.label)} was paid {code_span(group.reward)}{has}.\n"
         if self.left_out:
-            notes = (f"- {_code(name)}: {_code(why)}\n" for name, why in self.left_out.items())
-            parts += ["## Left out\n", "".join(notes)]
-        return "\n".join(parts)
+            yield "## Left out\n"
+            yield "".join(f"- {code_span(n)}: {code_span(w)}\n" for n, w in self.left_out.items())
 
     def files(self) -> dict[str, bytes]:
         """The content of each of the report's files."""
-        lines = {  # only under the rules of the reference's own validations
-            name: float(games["score"].mean())
-            for table in self.tables
-            if (table.eval_set.rules,) == self.reference.runs[0].rules
-            for name, games in table.baselines.items()
-        }
-        curves = draw_curves(self.groups, self.reference, lines)
-        latex = "\n".join(["% It needs \\usepackage{booktabs}.", *map(as_latex, self.tables)])
-        rows = [row for table in self.tables for row in table.rows]
+        latex = ["% It needs \\usepackage{booktabs}.", *(each.latex() for each in self.comparisons)]
+        rows = self._rows()
         return {
-            "report.md": self._markdown().encode(errors="replace"),
+            "report.md": "\n".join(self._markdown()).encode(errors="replace"),
+            "table.tex": "\n".join(latex).encode(errors="replace"),
             "groups.csv": csv_bytes([rows[0].keys(), *(row.values() for row in rows)]),
             "runs.csv": csv_bytes(self._run_rows()),
             "curves.csv": csv_bytes(self._curve_rows()),
-            "table.tex": latex.encode(errors="replace"),
-            **{f"curves.{form}": picture for form, picture in curves.items()},
+            **self._curves(),
         }
+
+    def save(self, out: Path, overwrite: bool = False) -> Path | None:
+        """Write the files. If an earlier report may have been edited, returns where it now is."""
+        files, aside = self.files(), None
+        check_folder(out, overwrite)
+        present = [out / name for name in FILES if os.path.lexists(out / name)]
+        if _lacks_hashes(out) and not overwrite:
+            aside = Path(tempfile.mkdtemp(prefix="earlier-", dir=out))
+            for file in reversed(present):  # report.md last, so that a kill changes nothing
+                file.rename(aside / file.name)
+        # The files that are there count as ours too, as a kill may leave some of them.
+        hashes = [hashlib.sha256(content).hexdigest() for content in files.values()]
+        hashes += filter(None, map(file_hash, present))
+        write_atomically(out / HASHES, json.dumps(sorted(set(hashes)), indent=0).encode())
+        for name in FILES:
+            if name in files:
+                write_atomically(out / name, files[name])
+            else:
+                (out / name).unlink(missing_ok=True)
+        return aside

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,7 @@ from battleship.support.version import VERSION
 
 JOBS = "jobs"  # in a sweep folder: each run's overrides and log
 DEFAULT = "default"
+UNSET = "unset"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,6 @@ class Run:
     seed: int
     steps: int  # as planned
     rules: tuple[Rules, ...]  # several, if it trained on a mix
-    max_turns: int | None
     settings: Mapping[str, str]  # the config without the seed, by dotted key
     curve: Sequence[tuple[int, float, float]]  # steps, seconds, validation turns
     adjusted: Sequence[float]  # the same turns with the luck taken out, if validation did that
@@ -47,12 +48,49 @@ class Run:
         return bool(self.curve) and self.curve[-1][0] >= self.steps
 
 
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One seed of a group: anything that `evaluate` takes, and its `run` if this kit trained it."""
+
+    name: str
+    player: Any
+    run: Run | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "Member":
+        return cls(run.folder.name, run.folder, run)
+
+
 @dataclass(frozen=True)
 class Group:
-    """One config, trained from several seeds."""
+    """One way of training, from several seeds; or a baseline, which has one member."""
 
     label: str
-    runs: Sequence[Run]
+    members: Sequence[Member]
+    is_baseline: bool = False
+    is_listed: bool = False  # the user named its members, so none may be left out
+
+    @property
+    def runs(self) -> list[Run]:
+        return [member.run for member in self.members if member.run]
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Those of its runs. Where a user has listed runs that differ, each value is given."""
+        keys = dict.fromkeys(key for run in self.runs for key in run.settings)
+        return {
+            key: "/".join(dict.fromkeys(run.settings.get(key, UNSET) for run in self.runs))
+            for key in keys
+        }
+
+    @property
+    def reward(self) -> str:
+        """What its runs were paid, without the terms that are off."""
+        return " ".join(
+            f"{key.removeprefix('reward.')}={value}"
+            for key, value in self.settings.items()
+            if key.startswith("reward.") and value not in ("0.0", "false")
+        )
 
 
 def job_file(folder: Path, suffix: str) -> Path:
@@ -97,7 +135,8 @@ def read_run(folder: Path) -> Run:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         progress, notes = folder / "progress.csv", job_file(folder, ".json")
-        rows = [*csv.DictReader(progress.read_text().splitlines() if progress.exists() else [])]
+        lines = progress.read_text("utf-8-sig").splitlines() if progress.exists() else []
+        rows = [*csv.DictReader(lines)]
         curve = [(int(r["steps"]), float(r["seconds"]), float(r["validation_turns"])) for r in rows]
         note = json.loads(notes.read_bytes()) if notes.exists() else {}
         return Run(
@@ -105,7 +144,6 @@ def read_run(folder: Path) -> Run:
             seed=int(config["seed"]),
             steps=int(config["steps"]),
             rules=parse(tuple[Rules, ...], [config["env"], *config.get("more_envs", ())]),
-            max_turns=parse(int | None, config.get("max_turns")),  # type: ignore[arg-type]
             settings=_settings(config),
             curve=curve,
             adjusted=[
@@ -116,18 +154,28 @@ def read_run(folder: Path) -> Run:
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
         cause = f"{type(error).__name__}: {error}"
-        raise BattleshipError(f"its config.json or progress.csv is damaged ({cause})") from None
+        raise BattleshipError(
+            f"{folder.name} has a damaged config.json or progress.csv ({cause})"
+        ) from None
+
+
+def _run_names(folder: Path) -> set[str]:
+    begun = {file.parent.name for file in folder.glob("*/config.json")}
+    return begun | {file.stem for file in folder.glob(f"{JOBS}/*.json")}
+
+
+def holds_runs(folder: Path) -> bool:
+    """Whether there are runs directly inside `folder`, be they only planned."""
+    return os.path.isdir(folder) and bool(_run_names(folder))  # noqa: PTH112 - no error on a long name
 
 
 def find_runs(folder: Path) -> tuple[list[Run], dict[str, str]]:
     """The finished runs directly inside `folder`, and why each of the others is left out."""
-    names = {file.parent.name for file in folder.glob("*/config.json")}
-    names |= {file.stem for file in folder.glob(f"{JOBS}/*.json")}
-    if not names:
+    if not holds_runs(folder):
         raise BattleshipError(f"{folder} holds no runs. Give the folder that has the run folders.")
     runs: dict[object, Run] = {}
     left_out = {}
-    for name in sorted(names):
+    for name in sorted(_run_names(folder)):
         try:
             run = read_run(folder / name) if (folder / name).exists() else None
         except BattleshipError as error:
@@ -151,7 +199,7 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
     tries = _typed_labels(firsts), _setting_labels(firsts, brief=True), _setting_labels(firsts)
     labels = next((labels for labels in tries if len(set(labels)) == len(firsts)), tries[-1])
     return [
-        Group(label, sorted(members, key=lambda run: run.seed))
+        Group(label, [Member.of(run) for run in sorted(members, key=lambda run: run.seed)])
         for label, members in zip(labels, by_settings.values(), strict=True)
     ]
 
@@ -173,8 +221,10 @@ def _setting_labels(runs: Sequence[Run], brief: bool = False) -> list[str]:
 
     def word(settings: Mapping[str, str], key: str) -> str:
         """If `brief`, another part, or a block that only one side has, is a single setting."""
-        if brief and (block := key.rpartition(".")[0]):
-            if (name := settings.get(f"{block}.name")) != usual.get(f"{block}.name") and name:
+        blocks = [key[:at] for at, letter in enumerate(key) if letter == "."] if brief else []
+        for block in blocks:
+            name = settings.get(f"{block}.name")
+            if name and name != usual.get(f"{block}.name"):
                 return f"{block}={name}"
             inside = [k for k in keys if k.startswith(f"{block}.")]
             if (has := any(map(settings.get, inside))) != any(map(usual.get, inside)):
@@ -185,6 +235,32 @@ def _setting_labels(runs: Sequence[Run], brief: bool = False) -> list[str]:
         " ".join(dict.fromkeys(word(own, k) for k in keys if own.get(k) != usual[k])) or DEFAULT
         for own in (run.settings for run in runs)
     ]
+
+
+def differing_settings(groups: Sequence[Group]) -> dict[str, dict[str, str]]:
+    """By label, a group's value of each setting in which any of the trained groups differ."""
+    settings = {group.label: group.settings for group in groups if group.runs}
+    keys = dict.fromkeys(key for own in settings.values() for key in own)
+    varied = [key for key in keys if len({own.get(key) for own in settings.values()}) > 1]
+    return {label: {k: own.get(k, UNSET) for k in varied} for label, own in settings.items()}
+
+
+def hidden_settings(groups: Sequence[Group]) -> dict[str, dict[str, str]]:
+    """By label, the settings that a group doesn't share with most, and that its label omits."""
+    settings, hidden = differing_settings(groups), defaultdict[str, dict[str, str]](dict)
+    counts = Counter(item for own in settings.values() for item in own.items())
+    for label, own in settings.items():
+        named = tuple(f"{word.partition('=')[0]}." for word in label.split() if "=" in word)
+        for key, value in own.items():
+            if 2 * counts[key, value] <= len(settings) and not f"{key}.".startswith(named):
+                hidden[label][key] = value
+    return hidden
+
+
+def shared_overrides(groups: Sequence[Group]) -> str:
+    """What was typed for every run, and is therefore in no label."""
+    typed = [identifying(run.overrides or ()) for group in groups for run in group.runs]
+    return " ".join(dict.fromkeys(o for own in typed for o in own if all(o in t for t in typed)))
 
 
 def _named(name: str, labels: Iterable[str]) -> list[str]:

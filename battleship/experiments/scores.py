@@ -1,6 +1,7 @@
-"""Scoring a checkpoint of each run, and some baselines, on the same fresh maps, once."""
+"""Scoring the members of groups on the same fresh maps."""
 
 import io
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -8,10 +9,11 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
+from joblib import cpu_count
 
 from battleship import luck
 from battleship.arena.referee import play_games
+from battleship.experiments.comparison import GAME, Games
 from battleship.game.benchmark_returns import benchmark_return
 from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
@@ -20,10 +22,7 @@ from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.seeds import derive_seed
 from battleship.support.version import VERSION
-
-# `score` is the luck-adjusted turns, or else the plain ones. `return` is a benchmark's, or NaN.
-GAME = np.dtype([("turns", "i4"), ("finished", "?"), ("score", "f8"), ("return", "f8")])
-GameRows = NDArray[np.void]
+from battleship.support.workers import run_locally
 
 _maps = lru_cache(maxsize=4)(partial(generate_maps, stream="report"))
 
@@ -34,31 +33,38 @@ class EvalSet:
 
     rules: Rules
     games: int
-    seed: int = 0
-    adjusted: bool = False  # whether the luck is taken out
-    max_turns: int | None = None
+    seed: int
+    adjusted: bool  # whether the luck is taken out
 
 
-def play_cached(cache: Path, entry: tuple[EvalSet, Recipe]) -> GameRows | str:
-    """One row for each map, or why the player cannot play."""
-    eval_set, recipe = entry
-    try:
-        recipe = recipe.snapshot()
+def _play(eval_set: EvalSet, entry: tuple[int, Recipe, Path | None]) -> tuple[int, Games]:
+    seat, recipe, cache = entry
+    file = None
+    # What a user's player depends on cannot be known, so it always plays.
+    if cache and recipe.kind in ("baseline", "checkpoint") and not recipe.in_process:
         file = cache / f"{derive_seed(recipe.fingerprint, eval_set, VERSION):016x}.npz"
         with suppress(OSError, ValueError, EOFError, KeyError, BadZipFile), np.load(file) as stored:
-            return stored["games"]
-        recipe(eval_set.rules, eval_set.seed)
-    except (BattleshipError, OSError) as error:
-        return str(error).rstrip(".")
+            return seat, stored["games"]
     maps = _maps(eval_set.games, eval_set.seed, eval_set.rules)
-    games = play_games(recipe, maps, eval_set.seed, eval_set.max_turns)
+    games = play_games(recipe, maps, eval_set.seed)
     rows = np.array([(game.turns, game.finished, game.turns, 0) for game in games], dtype=GAME)
     rows["return"] = list(map(benchmark_return, maps, (game.cells for game in games)))
     if eval_set.adjusted:
-        rows["score"] = luck.adjusted_turns(
-            luck.value_for(eval_set.rules), maps, games, eval_set.seed
-        )
-    np.savez(data := io.BytesIO(), games=rows)  # unlike a bare array, it has a checksum
-    with suppress(BattleshipError):  # a read-only sweep is only slower
-        write_atomically(file, data.getvalue())
-    return rows
+        value = luck.value_for(eval_set.rules)
+        rows["score"] = luck.adjusted_turns(value, maps, games, eval_set.seed)
+    if file:
+        np.savez(data := io.BytesIO(), games=rows)  # unlike a bare array, it has a checksum
+        with suppress(BattleshipError):  # a read-only sweep is only slower
+            write_atomically(file, data.getvalue())
+    return seat, rows
+
+
+def play(
+    eval_set: EvalSet, recipes: Sequence[Recipe], cache: Path | None, workers: int | None
+) -> Iterator[tuple[int, Games]]:
+    """Each player's place among `recipes`, with a row for each map."""
+    entries = [(seat, recipe, cache) for seat, recipe in enumerate(recipes)]
+    here = [entry for entry in entries if entry[1].in_process]
+    anywhere = [entry for entry in entries if not entry[1].in_process]
+    count = max(min(workers or cpu_count(), len(anywhere)), 1)
+    return run_locally(partial(_play, eval_set), anywhere, count, here)

@@ -1,16 +1,18 @@
 """Statistics of a group. `turns` is indexed [run, map], and a run's score is its mean."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import optimize, special, stats
 
 from battleship.arena.stats import Estimate
 
 Turns = NDArray[np.float64]
 Means = NDArray[np.float64]
 
-RESAMPLES = 10_000
 FEWEST_SEEDS = 3  # for any interval over seeds
+LEAST_P = 1e-9  # no smaller p-value is worked out
 
 
 def interquartile_mean(scores: Means) -> float:
@@ -18,13 +20,9 @@ def interquartile_mean(scores: Means) -> float:
     return float(stats.trim_mean(scores, 0.25))
 
 
-def bootstrap_interval(scores: Means) -> tuple[float, float] | None:
-    """The 95% percentile interval of the mean, resampling runs. The maps stay as they are."""
-    if len(scores) < FEWEST_SEEDS:
-        return None
-    means = np.random.default_rng(0).choice(scores, (RESAMPLES, len(scores))).mean(axis=1)
-    low, high = np.percentile(means, [2.5, 97.5])
-    return float(low), float(high)
+def seed_interval(scores: Means) -> tuple[float, float] | None:
+    """Student's 95% interval of the mean. A bootstrap over three runs would cover only 77%."""
+    return Estimate.of(scores).interval if len(scores) >= FEWEST_SEEDS else None
 
 
 def seed_deviation(turns: Turns) -> float | None:
@@ -43,19 +41,45 @@ def probability_of_improvement(scores: Means, reference: Means) -> float:
     return float((np.sign(reference - scores[:, None]).mean() + 1) / 2)
 
 
-def difference(turns: Turns, reference: Turns) -> Estimate:
-    """The gap between two groups, with Welch's interval over each one's seeds and over the maps.
+def difference(turns: Turns, reference: Turns) -> tuple[Estimate, float | None]:
+    """The gap between two groups, with an interval over both seeds and maps, and its p-value.
 
-    The luck of single games is in all three variances, so the interval errs on the wide side.
+    The margin is √(a² + b²), where a is Welch's margin over the two groups' seeds, and b is
+    Student's over the maps. To pool their degrees of freedom would let many maps stand in for few
+    seeds. The luck of single games is in both, so the interval errs on the wide side.
     """
     gaps = turns.mean(axis=0) - reference.mean(axis=0)
-    samples = [turns.mean(axis=1), reference.mean(axis=1), gaps]
-    sizes = np.array([len(sample) for sample in samples])
-    if sizes[:2].min() < FEWEST_SEEDS or sizes[2] < 2:
-        return Estimate(float(gaps.mean()), None)
-    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
-    if not variances.any():
-        return Estimate(float(gaps.mean()), 0.0)
-    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    margin = stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum())
-    return Estimate(float(gaps.mean()), float(margin))
+    gap, runs = float(gaps.mean()), np.array([len(turns), len(reference)])
+    if runs.min() < FEWEST_SEEDS:
+        return Estimate(gap, None), None
+    seeds = np.array([each.mean(axis=1).var(ddof=1) for each in (turns, reference)]) / runs
+    welch = seeds.sum() ** 2 / (seeds**2 / (runs - 1)).sum() if seeds.any() else 1
+    errors = np.sqrt([seeds.sum(), gaps.var(ddof=1) / len(gaps)])
+
+    def margin(level: float) -> float:
+        return float(np.hypot(*errors * special.stdtrit([welch, len(gaps) - 1], level / 2)))
+
+    if abs(gap) < 1e-9:  # rounding alone
+        p_value = 1.0
+    elif abs(gap) > margin(LEAST_P):
+        p_value = LEAST_P
+    else:  # the level at which the interval just reaches zero
+        p_value = optimize.brentq(lambda level: margin(level) - abs(gap), LEAST_P, 1)
+    return Estimate(gap, margin(0.05)), p_value
+
+
+def mean(turns: Turns) -> Estimate:
+    """A group's mean, with an interval over both its seeds and the maps."""
+    return difference(turns, np.zeros_like(turns))[0]
+
+
+def holm(p_values: Mapping[str, float]) -> dict[str, float]:
+    """P-values corrected for their number (Holm, 1979).
+
+    The chance that any true null hypothesis gets one below 0.05 is at most 5%.
+    """
+    corrected, highest = {}, 0.0
+    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - rank) * p_values[name])
+        corrected[name] = min(highest, 1.0)
+    return corrected

@@ -20,7 +20,6 @@ from rich.text import Text
 
 NARROWEST_NAME = 12  # letters, below which a terminal folds no name
 PAGE_EM = 34  # the text width of LaTeX's article class
-LETTER_EM = 0.55  # a little over the mean width of a letter or a digit
 
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
@@ -46,6 +45,14 @@ def code_span(text: str) -> str:
 
 def _latex(text: str) -> str:
     return re.sub(r"^-(?=\d)", "$-$", " ".join(text.split()).translate(_LATEX))
+
+
+def _ems(text: str, bold: bool) -> float:
+    """About how wide LaTeX sets some text, erring on the wide side."""
+    narrow = sum(letter in " .,()" for letter in text)
+    middling = sum(letter.isdigit() or letter.islower() for letter in text)
+    width = 0.33 * narrow + 0.52 * middling + 0.83 * (len(text) - narrow - middling)
+    return 1.15 * width if bold else width
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
@@ -115,10 +122,11 @@ class Table:
         `bold` and `rule_above` count rows from 0.
         """
         columns = zip(self.header, *self.rows, strict=True)
-        names, *figures = [LETTER_EM * max(map(len, column)) for column in columns]
-        rest = sum(figures) + 1.2 * len(figures)  # with the gaps between the columns
-        width = rf"\dimexpr\linewidth-{rest:.1f}em\relax"
-        wrap = names + rest > PAGE_EM > rest + LETTER_EM * 8
+        names, *figures = [
+            max(_ems(c, at in bold) for at, c in enumerate(each, -1)) for each in columns
+        ]
+        rest = sum(figures) + len(figures)  # with the gaps between the columns
+        wrap = names + rest > PAGE_EM
 
         def line(cells: Sequence[str], strong: bool = False) -> str:
             name, *others = map(_latex, cells)
@@ -128,18 +136,19 @@ class Table:
             return rf"\raggedright\hangindent=1em {text} \\" if wrap else rf"{text} \\"
 
         def across(text: str) -> str:
-            size = r"\linewidth" if wrap else f"{max(names + rest, PAGE_EM / 2) * 0.9:.1f}em"
-            return rf"\multicolumn{{{len(self.header)}}}{{@{{}}p{{{size}}}@{{}}}}{{{text}}} \\"
+            width = r"\linewidth" if wrap else f"{max(0.9 * (names + rest), 18):.1f}em"
+            return rf"\multicolumn{{{len(self.header)}}}{{@{{}}p{{{width}}}@{{}}}}{{{text}}} \\"
 
-        first = f"p{{{width}}}" if wrap else "l"
-        lines = [rf"\begin{{tabular}}{{@{{}}{first}{'r' * len(figures)}@{{}}}}", r"\toprule"]
+        first = rf"p{{\dimexpr\linewidth-{min(rest, PAGE_EM - 4):.1f}em}}" if wrap else "l"
+        lines = [r"\noindent{\setlength{\tabcolsep}{0.45em}" + (r"\small" if wrap else "") + "%"]
+        lines += [rf"\begin{{tabular}}{{@{{}}{first}{'r' * len(figures)}@{{}}}}", r"\toprule"]
         lines += [across(rf"\raggedright {_latex(title)}"), r"\midrule", line(self.header)]
         for number, row in enumerate(self.rows):
             if number in (0, rule_above):
                 lines.append(r"\midrule")
             lines.append(line(row, number in bold))
         lines += [r"\bottomrule", across(rf"\raggedright\footnotesize {_latex(notes)}")]
-        return "\n".join([*lines, r"\end{tabular}", ""])
+        return "\n".join([*lines, r"\end{tabular}}", ""])
 
 
 Block = str | Table  # a line of text, which is empty for a gap, or a table

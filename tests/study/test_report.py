@@ -4,34 +4,40 @@ import csv
 import io
 import json
 import shutil
+import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from scipy import stats as scipy_stats
 
-from battleship import BattleshipError, Rules
+from battleship import BattleshipError, Rules, generate_maps
 from battleship.agents.storage.run_folder import read_config
 from battleship.cli import main
+from battleship.commands.report import report
 from battleship.experiments import stats
+from battleship.experiments.comparison import GAME, Comparison
 from battleship.experiments.report import Report
 from battleship.experiments.runs import (
+    Group,
+    Member,
     choose_reference,
     find_runs,
     group_runs,
     new_labels,
     note_overrides,
 )
-from battleship.experiments.scores import GAME, EvalSet
-from battleship.experiments.table import Table
+from battleship.game.rules import PRESETS
 
 
 def make_run(folder, overrides=None, reached=100, **settings):
     folder.mkdir(parents=True)
     config = {"seed": 0, "steps": 100, "env": {"width": 10}, "agent": {"gamma": 0.5}}
+    config["reward"] = {"turn": -1}
     (folder / "config.json").write_text(json.dumps(config | settings))
     curve = f"steps,seconds,validation_turns\n10,1,60\n{reached},2,50\n"
     (folder / "progress.csv").write_text(curve)
@@ -55,8 +61,8 @@ def test_runs_from_no_sweep_are_labelled_by_their_settings(tmp_path):
     make_run(tmp_path / "a", agent={"gamma": 0.9})
     make_run(tmp_path / "b")
     make_run(tmp_path / "c", env={"width": 8})
-    make_run(tmp_path / "d", agent={"gamma": 0.5, "critic_phase": {"start": 1, "epochs": 2}})
-    expected = ["agent.gamma=0.9", "default", "env.width=8", "agent.critic_phase=on"]
+    make_run(tmp_path / "d", agent={"gamma": 0.5, "block": {"start": 1, "epochs": 2}})
+    expected = ["agent.gamma=0.9", "default", "env.width=8", "agent.block=on"]
     assert labels(tmp_path) == dict.fromkeys(expected, 1)
 
 
@@ -97,10 +103,12 @@ def report_of(folder, turns_of, **table):
     def games(turns):
         return np.array([(0, at < len(turns), t, 0) for at, t in enumerate(turns, 1)], dtype=GAME)
 
-    played = {run.folder: games(turns_of(run)) for group in groups for run in group.runs}
-    played["den_sity"] = games([46, 50])
-    table = Table(EvalSet(Rules(), 2), groups, played, groups[1].label, **table)
-    return Report(groups, groups[1], [table], {})
+    played = {member: games(turns_of(member.run)) for group in groups for member in group.members}
+    groups.append(Group("den_sity", [Member("den_sity", None)], is_baseline=True))
+    played[groups[-1].members[0]] = games([46, 50])
+    return Report(
+        groups, [Comparison(Rules(), False, groups, played, groups[1].label, **table)], {}
+    )
 
 
 def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
@@ -119,8 +127,10 @@ def test_the_files_of_six_groups_with_awkward_labels(tmp_path):
     assert "| `+init=$\\a\\|0$` | 2 | 45.25 |" in files["report.md"].decode()
     assert len(files["curves.csv"].splitlines()) == 1 + 6 * 2 * 2
     latex = files["table.tex"].decode()
-    assert r"+init=\$\textbackslash{}a\textbar{}1\$ & 2 & 45.75 &" in latex
-    assert "\\midrule\nden\\_sity & - & 48.00" in latex
+    assert r"+init=\$\textbackslash{}a\textbar{}1\$ & 2 & 45.75 (" in latex.replace(
+        r"\allowbreak{}", ""
+    )
+    assert r"sity & - & 48.00 $\pm$ 25.41 & - \\" in latex
     assert files["curves.pdf"].startswith(b"%PDF")
     assert b"den_sity" in files["curves.svg"]
     assert Image.open(io.BytesIO(files["curves.png"])).width > 1000
@@ -138,18 +148,18 @@ def test_latex_marks_the_best_row_and_the_significant_differences(tmp_path):
     for name in means:
         for seed in range(3):
             make_run(tmp_path / f"{name}{seed}", [f"x={name}"], seed=seed, init=name)
-    report = report_of(
+    found = report_of(
         tmp_path,
         lambda run: [means[run.settings["init"]] + run.seed] * 2,
         chosen=["mean", "difference"],
     )
-    lines = report.files()["table.tex"].decode().splitlines()
-    assert "env=contest" in lines[3]
-    assert lines[5] == r"group & mean & vs reference \\"
-    assert lines[7:10] == [  # Student's t with 4 degrees of freedom: 2.776 * sqrt(2 / 3)
+    lines = found.files()["table.tex"].decode().splitlines()
+    assert "env=contest" in lines[4]
+    assert lines[6] == r"group & mean & vs reference \\"
+    assert lines[8:11] == [  # Student's t with 4 degrees of freedom: 2.776 * sqrt(2 / 3)
         r"\textbf{x=near} & \textbf{50.90} & \textbf{$-$0.10 $\pm$ 2.27} \\",
         r"x=base & 51.00 & - \\",
-        r"x=far & 61.00 & +10.00 $\pm$ 2.27$^{*}$ \\",
+        r"x=far & 61.00 & +10.00 $\pm$ 2.27{*} \\",
     ]
 
 
@@ -175,12 +185,12 @@ def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypa
     words += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
     assert main(["train", *words, "out=s/run"]) == 0
 
-    def report(*more):
+    def scored(*more):
         words = ["code=report_obs", "games=4", "adjust=false", "workers=1", "baselines=[scan]"]
         assert main(["report", "s", *words, *more]) == 0
         return list(csv.DictReader(Path("s/report/groups.csv").read_text().splitlines()))
 
-    small, pobax = report("env=[small,pobax]", "labels=[Mine]", "columns=[return]")
+    small, pobax = scored("env=[small,pobax]", "labels=[Mine]", "columns=[return]")
     assert [(row["group"], row["env"]) for row in (small, pobax)] == [
         ("Mine", "small"),
         ("Mine", "pobax"),
@@ -189,10 +199,10 @@ def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypa
     assert small["benchmark_return"] == ""
     assert "maps, env=pobax." in capsys.readouterr().out
 
-    assert report()[0]["mean"] == small["mean"]
+    assert scored()[0]["mean"] == small["mean"]
     Path("report_obs.py").write_text("def seen(planes):\n    return planes[:, :, ::-1, ::-1]\n")
     del sys.modules["report_obs"]  # as in a new process
-    assert report()[0]["mean"] != small["mean"]
+    assert scored()[0]["mean"] != small["mean"]
 
 
 def test_the_interquartile_mean_drops_whole_runs_as_rliable_does():
@@ -219,11 +229,8 @@ def test_keys_added_since_a_release_split_no_group(tmp_path):
     assert labels(tmp_path) == {"default": 2}
 
 
-def test_the_bootstrap_and_the_chance_of_improvement_agree_with_scipy():
-    random = np.random.default_rng(0)
-    scores, reference = random.integers(40, 50, (2, 30)).astype(float)
-    expected = scipy_stats.bootstrap([scores], np.mean, method="percentile", random_state=random)
-    assert stats.bootstrap_interval(scores) == pytest.approx(expected.confidence_interval, abs=0.1)
+def test_the_chance_of_improvement_agrees_with_scipy():
+    scores, reference = np.random.default_rng(0).integers(40, 50, (2, 30)).astype(float)
     wins = scipy_stats.mannwhitneyu(reference, scores).statistic
     assert stats.probability_of_improvement(scores, reference) == pytest.approx(wins / 900)
 
@@ -246,6 +253,179 @@ def test_the_difference_covers_the_truth_whether_seeds_or_maps_vary(seed_sd, tas
         one, other = (
             simulate(random, 3, random.normal(0, taste_sd, 200), seed_sd, mean) for mean in (47, 45)
         )
-        low, high = stats.difference(one, other).interval
+        low, high = stats.difference(one, other)[0].interval
         covered += low <= 2 <= high
     assert 0.93 < covered / 500 < 0.99
+
+
+@pytest.mark.parametrize("runs", [3, 5, 10])
+def test_the_interval_over_seeds_covers_the_true_mean(runs):
+    samples = np.random.default_rng(runs).normal(45, 0.4, (3000, runs))
+    covered = [low <= 45 <= high for low, high in map(stats.seed_interval, samples)]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.012)
+
+
+@pytest.mark.parametrize("seed_sd", [0, 1, 3])
+def test_a_mean_of_three_seeds_is_covered_when_the_maps_vary_too(seed_sd):
+    random = np.random.default_rng(seed_sd)
+    turns = (simulate(random, 3, random.normal(0, 5, 200), seed_sd) for _ in range(1000))
+    assert np.mean([abs(found.mean - 45) < found.margin for found in map(stats.mean, turns)]) > 0.94
+
+
+def test_the_p_value_is_welchs_when_only_the_seeds_vary():
+    one, other = np.array([44, 44.5, 45.2]), np.array([45, 46, 47, 49.0])
+    _, p_value = stats.difference(*(each[:, None].repeat(9, axis=1) for each in (one, other)))
+    assert p_value == pytest.approx(scipy_stats.ttest_ind(one, other, equal_var=False).pvalue)
+
+
+def test_holms_correction_of_a_worked_example():
+    corrected = stats.holm({"a": 0.01, "b": 0.04, "c": 0.03, "d": 0.005, "e": 0.9})
+    assert corrected == pytest.approx({"a": 0.04, "b": 0.09, "c": 0.09, "d": 0.025, "e": 0.9})
+
+
+def test_seventeen_groups_that_are_alike_seldom_get_a_star():
+    random, starred, uncorrected = np.random.default_rng(0), 0, 0
+    groups = [Group(str(n), [Member("", None) for _ in range(5)]) for n in range(17)]
+    members = [member for group in groups for member in group.members]
+    for _ in range(100):
+        games = np.zeros((len(members), 200), GAME)
+        games["score"] = simulate(random, len(members), random.normal(0, 5, 200), seed_sd=3)
+        rows = Comparison(Rules(), False, groups, dict(zip(members, games, strict=True)), "0").rows
+        gaps = [row for row in rows if row["group"] != "0"]
+        starred += any(row["significant"] for row in gaps)
+        uncorrected += any(abs(row["difference"]) > row["difference_margin"] for row in gaps)
+    assert starred <= 7
+    assert uncorrected >= 20
+
+
+@pytest.mark.usefixtures("no_curves")
+def test_settings_that_no_label_shows_are_spelt_out(tmp_path):
+    make_run(tmp_path / "a", ["steps=100", "reward=x"], reward={"turn": 0}, agent={"gamma": 0.9})
+    make_run(tmp_path / "b", ["steps=100", "reward=y"])
+    make_run(tmp_path / "c", ["steps=100", "mask=false"], mask=False)
+    found = report_of(tmp_path, lambda run: [40, 50])
+    assert repr(found).splitlines()[-2:] == [
+        "All runs were trained with steps=100.",
+        "reward=x has agent.gamma=0.9.",
+    ]
+    assert found.table.reward.to_dict()["reward=x"] == "turn=0"
+    line = "- `reward=y` was paid `turn=-1`, and has `agent.gamma=0.5 reward.turn=-1"
+    assert line in found.files()["report.md"].decode()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize("rules", ["contest", "pobax"])
+@pytest.mark.parametrize("label", ["PPO", "WIDE MAMMOTH MEMORY", "a_b.c=50% [x]&" * 7], ids=len)
+def test_the_table_for_a_paper_fits_the_page(tmp_path, rules, label):
+    random = np.random.default_rng(0)
+    groups = [Group(f"{label} {n}", [Member("", None) for _ in range(n)]) for n in (4, 3, 1)]
+    games = {member: np.zeros(200, GAME) for group in groups for member in group.members}
+    for number, rows in enumerate(games.values()):
+        rows["score"] = rows["return"] = random.normal(45 + 99 * (number < 4), 9, 200)
+    table = Comparison(PRESETS[rules], True, groups, games, groups[1].label).latex()
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{start}\n{table}\\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert "Overfull" not in (tmp_path / "paper.log").read_text("latin-1")
+
+
+class InOrder:
+    """Fires at the cells of a 6x6 board in a fixed order."""
+
+    def __init__(self, seed):
+        self.order = np.random.default_rng(seed).permutation(36).tolist()
+
+    def next_move(self, result):
+        self.turn = self.turn + 1 if result else 0
+        return self.order[self.turn] % 6, self.order[self.turn] // 6
+
+    def mean(self):
+        """Worked out without playing."""
+        maps = generate_maps(20, 0, "small", "report")
+        cells = [[x + 6 * y for ship in board.ships for x, y in ship.cells] for board in maps]
+        return np.mean([1 + max(map(self.order.index, each)) for each in cells])
+
+
+QUICK = {"games": 20, "adjust": False, "workers": 1, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    """Two groups of one run each."""
+    folder = tmp_path_factory.mktemp("sweep")
+    words = ["env=small", "network=mlp", "steps=256", "agent.envs=32", "reward=sparse"]
+    words += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
+    for obs in ("raw", "deduced"):
+        assert main(["train", *words, f"obs={obs}", f"out={folder / obs}"]) == 0
+    return folder
+
+
+def test_players_in_memory_stand_beside_runs_and_are_never_cached(sweep, tmp_path):
+    mine, out = [InOrder(seed) for seed in range(3)], tmp_path / "out"
+    labelled = {"mine": mine, "PPO": sweep, "one run": sweep / "raw"}
+    found = report(labelled, out=out, reference="density", **QUICK)
+    table = found.table
+    assert set(table.index) == {"mine", "PPO default", "PPO obs=raw", "one run"}
+    assert table.loc["one run", "mean"] == table.loc["PPO obs=raw", "mean"]
+    means = [player.mean() for player in mine]
+    interval = scipy_stats.ttest_1samp(means, 0).confidence_interval()
+    assert list(table.loc["mine", ["seeds_low", "seeds_high"]]) == pytest.approx(interval)
+    assert table.loc["mine", "significant"]
+    assert "hunt_target" in found._repr_html_()
+    pd.testing.assert_frame_equal(table, pd.read_csv(out / "groups.csv", index_col="group"))
+
+    mine[0].order = InOrder(1).order
+    again = report(labelled, **QUICK).table.loc["mine", "mean"]
+    assert again == pytest.approx(np.mean([player.mean() for player in mine]))
+    assert again != pytest.approx(np.mean(means))
+
+
+def test_a_player_listed_twice_is_one_seed():
+    player = InOrder(0)
+    with pytest.warns(UserWarning, match="leaves out a #2"):
+        found = report({"a": [player, player], "density": "density"}, env="small", **QUICK)
+    assert found.table.runs.to_dict() == {"density": 1, "a": 1}
+
+
+@pytest.mark.parametrize(
+    ("runs", "cause"),
+    [
+        ({}, "Give a folder"),
+        (["density"], "Give a folder"),
+        ({"a": []}, "a has no players"),
+        ({3: ["density"]}, "must be some text"),
+        ({"a": ["density", "densty"]}, "Did you mean density"),
+        ({"a": [7]}, "a #1 cannot play"),
+        ({"a": "sweeps/none"}, "sweeps/none"),
+    ],
+)
+def test_mistakes_in_python(runs, cause):
+    with pytest.raises(BattleshipError, match=cause):
+        report(runs, **QUICK)
+
+
+def write_into(out, seed=0, **keys):
+    report({"a": [InOrder(seed)]}, env="small", baselines=[], out=out, **QUICK, **keys)
+    return {file.name: file.read_bytes() for file in out.iterdir() if file.is_file()}
+
+
+@pytest.mark.parametrize("name", ["table.tex", "report.md", "runs.csv", "curves.png"])
+@pytest.mark.parametrize("reported", [False, True])
+def test_a_file_that_is_not_the_reports_own_is_never_replaced(tmp_path, name, reported):
+    if reported:
+        assert write_into(tmp_path) != write_into(tmp_path, seed=1)
+    with (tmp_path / name).open("ab") as file:
+        file.write(b"my work")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with pytest.raises(BattleshipError, match=f"{name} has been edited.*overwrite=true"):
+        write_into(tmp_path, seed=2)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+    assert b"my work" not in write_into(tmp_path, overwrite=True).get(name, b"")
+
+
+def test_a_report_without_its_hashes_is_kept_aside(tmp_path):
+    first = write_into(tmp_path)
+    (tmp_path / ".hashes.json").unlink()
+    assert write_into(tmp_path, seed=1)["table.tex"] != first["table.tex"]
+    assert [file.read_bytes() for file in tmp_path.glob("*/table.tex")] == [first["table.tex"]]
