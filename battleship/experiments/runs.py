@@ -6,12 +6,12 @@ import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from battleship.agents.storage.identity import INCIDENTAL, identity
+from battleship.envs.rewards import Reward
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import write_atomically
@@ -32,6 +32,7 @@ class Run:
     steps: int  # as planned
     rules: tuple[Rules, ...]  # several, if it trained on a mix
     settings: Mapping[str, str]  # the config without the seed, by dotted key
+    reward: str  # what it was paid, in words
     curve: Sequence[tuple[int, float, float]]  # steps, seconds, validation turns
     adjusted: Sequence[float]  # the same turns with the luck taken out, if validation did that
     overrides: Sequence[str] | None
@@ -85,12 +86,7 @@ class Group:
 
     @property
     def reward(self) -> str:
-        """What its runs were paid, without the terms that are off."""
-        return " ".join(
-            f"{key.removeprefix('reward.')}={value}"
-            for key, value in self.settings.items()
-            if key.startswith("reward.") and value not in ("0.0", "false")
-        )
+        return " or ".join(dict.fromkeys(run.reward for run in self.runs))
 
 
 def job_file(folder: Path, suffix: str) -> Path:
@@ -105,33 +101,28 @@ def note_overrides(folder: Path, overrides: Sequence[str]) -> None:
         write_atomically(file, json.dumps(note).encode())
 
 
-def identifying(overrides: Sequence[str]) -> tuple[str, ...]:
+def _identifying(overrides: Sequence[str]) -> tuple[str, ...]:
     """The overrides that decide what is learned, the seed apart."""
     return tuple(o for o in overrides if o.split("=")[0] not in ("seed", "code", *INCIDENTAL))
-
-
-def earlier_configs(sweep: Path) -> dict[frozenset[str], list[dict[str, Any]]]:
-    """The configs that some overrides gave under another version, with its own defaults."""
-    configs = defaultdict(list)
-    for file in sorted(sweep.glob(f"{JOBS}/*.json")):
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            note = json.loads(file.read_bytes())
-            if note.get("version") != VERSION:
-                config = json.loads((sweep / file.stem / "config.json").read_bytes())
-                configs[frozenset(identifying(note["overrides"]))].append(dict(config))
-    return configs
 
 
 def _settings(config: Mapping[str, Any]) -> dict[str, str]:
     return {
         key: json.dumps(value, separators=(",", ":")).strip('"')
         for key, value in flatten(identity(config))
-        if key != "seed" and (key != "more_envs" or value)
+        if key != "seed"
     }
 
 
+def _reward(config: Mapping[str, Any]) -> str:
+    config = identity(config)
+    terms = config["reward"]
+    paid = json.dumps(terms) if "name" in terms else str(parse(Reward, terms))
+    return f"{paid}, under an earlier recipe" if "earlier_recipe" in config else paid
+
+
 def read_run(folder: Path) -> Run:
-    """Read a run's config and curve. The config may come from another version."""
+    """Read a run's config and curve."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         progress, notes = folder / "progress.csv", job_file(folder, ".json")
@@ -145,6 +136,7 @@ def read_run(folder: Path) -> Run:
             steps=int(config["steps"]),
             rules=parse(tuple[Rules, ...], [config["env"], *config.get("more_envs", ())]),
             settings=_settings(config),
+            reward=_reward(config),
             curve=curve,
             adjusted=[
                 float(r["validation_adjusted"]) for r in rows if r.get("validation_adjusted")
@@ -207,7 +199,7 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
 def _typed_labels(runs: Sequence[Run]) -> list[str]:
     if any(run.overrides is None for run in runs):
         return []
-    typed = [identifying(run.overrides or ()) for run in runs]
+    typed = [_identifying(run.overrides or ()) for run in runs]
     return [
         " ".join(item for item in own if not all(item in other for other in typed)) or DEFAULT
         for own in typed
@@ -259,7 +251,7 @@ def hidden_settings(groups: Sequence[Group]) -> dict[str, dict[str, str]]:
 
 def shared_overrides(groups: Sequence[Group]) -> str:
     """What was typed for every run, and is therefore in no label."""
-    typed = [identifying(run.overrides or ()) for group in groups for run in group.runs]
+    typed = [_identifying(run.overrides or ()) for group in groups for run in group.runs]
     return " ".join(dict.fromkeys(o for own in typed for o in own if all(o in t for t in typed)))
 
 

@@ -6,7 +6,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from PIL import Image
 from scipy import stats as scipy_stats
 
 from battleship import BattleshipError, Rules, generate_maps
-from battleship.agents.storage.run_folder import read_config
 from battleship.cli import main
 from battleship.commands.report import report
 from battleship.experiments import stats
@@ -32,12 +30,13 @@ from battleship.experiments.runs import (
     note_overrides,
 )
 from battleship.game.rules import PRESETS
+from battleship.support.formats import upgrade
 
 
 def make_run(folder, overrides=None, reached=100, **settings):
     folder.mkdir(parents=True)
     config = {"seed": 0, "steps": 100, "env": {"width": 10}, "agent": {"gamma": 0.5}}
-    config["reward"] = {"turn": -1}
+    config |= {"reward": {"turn": -1}, "format_version": 2}
     (folder / "config.json").write_text(json.dumps(config | settings))
     curve = f"steps,seconds,validation_turns\n10,1,60\n{reached},2,50\n"
     (folder / "progress.csv").write_text(curve)
@@ -218,15 +217,15 @@ def test_a_copied_run_is_no_second_seed(tmp_path):
     assert "repeats a" in find_runs(tmp_path)[1]["a copy"]
 
 
-def test_keys_added_since_a_release_split_no_group(tmp_path):
+def test_a_run_of_an_earlier_recipe_joins_no_group_of_todays(tmp_path):
     old = Path(__file__).parents[1] / "fixtures/run-format-1"
     shutil.copytree(old, tmp_path / "old")
-    shutil.copytree(old, tmp_path / "new")
-    today = asdict(read_config(old)) | {"seed": 1}
-    today["validation"]["adjust"] = True
-    assert len(today) > len(json.loads((old / "config.json").read_text()))
-    (tmp_path / "new/config.json").write_text(json.dumps(today))
-    assert labels(tmp_path) == {"default": 2}
+    today = upgrade("config", json.loads((old / "config.json").read_text()))
+    del today["earlier_recipe"]
+    for seed in (1, 2):
+        shutil.copytree(old, tmp_path / f"new{seed}")
+        (tmp_path / f"new{seed}/config.json").write_text(json.dumps(today | {"seed": seed}))
+    assert labels(tmp_path) == {"default": 2, "earlier_recipe=on": 1}
 
 
 def test_the_chance_of_improvement_agrees_with_scipy():
@@ -308,8 +307,8 @@ def test_settings_that_no_label_shows_are_spelt_out(tmp_path):
         "All runs were trained with steps=100.",
         "reward=x has agent.gamma=0.9.",
     ]
-    assert found.table.reward.to_dict()["reward=x"] == "turn=0"
-    line = "- `reward=y` was paid `turn=-1`, and has `agent.gamma=0.5 reward.turn=-1"
+    assert found.table.reward.to_dict()["reward=x"] == "hit 1, with the luck left in"
+    line = "hit 1, with the luck left in`, and has `agent.gamma=0.5 reward.turn=-1"
     assert line in found.files()["report.md"].decode()
 
 
