@@ -15,21 +15,6 @@ from battleship.support.tables import Table
 
 SHOWN = 20_000  # maps behind the picture, for a fleet of five
 
-HELP = """
-usage: battleship fit maps=FILE out=PLACER [key=value ...]
-
-Fit a placer that deals like the maps in a file. It keeps only the habits that chance
-cannot explain, so a few maps give a placer close to uniform.
-
-  maps=PATH       a map file, a folder, a pattern or a list
-  out=PLACER      a JSON file; its picture goes beside it. overwrite=true replaces them
-  env=contest     the rules of the maps
-
-examples:
-  battleship fit maps=friend.json out=friend-placer.json
-  battleship evaluate players=[champion,champion@friend-placer.json] placer=friend-placer.json
-"""
-
 
 @dataclass(frozen=True)
 class FitConfig(PlacerOutput):

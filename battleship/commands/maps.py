@@ -12,23 +12,6 @@ from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
 from battleship.support.files import new_file
 
-HELP = """
-usage: battleship maps out=FILE [key=value ...]
-
-Generate a map file in the contest's format. The same seed gives the same file.
-
-  out=FILE        where to write; an existing file is kept unless overwrite=true
-  count=1000      how many maps
-  seed=0
-  placer=NAME     sequential, uniform, edges, people, a saved placer or FILE.py:FUNCTION
-  env=contest     the rules; change single ones with env.width=8, env.fleet=[4,3,2] and so on
-
-examples:
-  battleship maps count=1000 seed=11 out=fresh.json
-  battleship maps placer=people out=people.json
-  battleship maps env.placement=uniform env.touching=false out=apart.json
-"""
-
 
 @dataclass(frozen=True)
 class MapsConfig:
