@@ -19,6 +19,7 @@ from battleship.game.rules import PRESETS
 from battleship.luck import adjusted_turns, value_for
 from battleship.luck.adjusting import SAMPLES
 from battleship.support import console
+from battleship.support.tables import Table
 
 
 def main() -> None:
@@ -45,7 +46,7 @@ def main() -> None:
         rows.append([player, *means, f"{turns.std():.2f}", f"{adjusted.std():.2f}", f"{cpu:.1f}"])
     console.say(f"{options.games:,} fresh maps, env={options.rules}; ± gives the 95% interval.")
     headers = ["player", "adjusted", "plain less adjusted", "plain SD", "adjusted SD"]
-    console.print_table([*headers, "CPU ms a game"], rows)
+    Table([*headers, "CPU ms a game"], rows).show()
 
 
 if __name__ == "__main__":

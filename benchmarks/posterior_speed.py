@@ -15,7 +15,7 @@ from battleship.belief.batch import estimate_batch
 from battleship.belief.inference import BUDGET
 from battleship.game.histories import Histories
 from battleship.game.rules import PRESETS, Shot
-from battleship.support import console
+from battleship.support.tables import Table
 
 PARTS = (0, 0.1, 0.25, 0.45, 0.7)  # of a game by `density`
 # name: (rules, games)
@@ -38,9 +38,8 @@ def timed(history: Sequence[Shot], rules: Rules, budget: int) -> tuple[Belief, f
 
 def positions(rules: Rules, games: int) -> list[list[Shot]]:
     boards = generate_maps(games, 0, rules, "benchmark")
-    for board, game in zip(boards, play_games("density", boards), strict=True):
-        for cell in game.cells:
-            board.fire(cell % rules.width, cell // rules.width)
+    played = zip(boards, play_games("density", boards), strict=True)
+    boards = [board.replay(game.cells) for board, game in played]
     return [board.history[: int(part * board.turns)] for board in boards for part in PARTS]
 
 
@@ -48,7 +47,7 @@ def measure(rules: Rules, games: int) -> list[str]:
     exact_ms, inexact_ms, sample_ms, draw_ms, stated, true, fast = [], [], [], [], [], [], []
     for history in positions(rules, games):
         (best, slow), (drawn, quick) = (timed(history, rules, budget) for budget in (BUDGET, 0))
-        (exact_ms if best.exact else inexact_ms).append(slow)
+        (exact_ms if best.counted else inexact_ms).append(slow)
         sample_ms.append(quick)
         start = time.process_time()
         best.sample(1000)
@@ -73,9 +72,9 @@ def main() -> None:
     print(
         "Times are in ms. All are the largest, but for the medians of budget=0 and of 1,000 maps."
     )
-    headers = ["rules", "exact", "time if exact", "if not", "budget=0", "1,000 maps"]
+    headers = ["rules", "counted", "time if counted", "if not", "budget=0", "1,000 maps"]
     headers += ["stated error", "true error", "fast estimate's"]
-    console.print_table(headers, [[name, *measure(*game)] for name, game in RULES.items()])
+    Table(headers, [[name, *measure(*game)] for name, game in RULES.items()]).show()
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from scipy import stats
 from battleship import Rules, generate_maps
 from battleship.arena.referee import play_games
 from battleship.game.rules import SINKS
-from battleship.support import console
+from battleship.support.tables import Table
 
 # name: (side, fleet, whether it also plays without touching)
 BOARDS = {
@@ -83,7 +83,7 @@ def main() -> None:
                 if gap.mean() - margin(gap, FALSE_ALARM / len(chosen) / len(TARGETS)) > slack:
                     misses.append(f"{name}: {player} trails {rival} by {gap.mean():.2f}")
     print("Mean turns of posterior, and the others' less that, ± 95% (CPU ms a game)")
-    console.print_table(["rules", "games", *players], rows)
+    Table(["rules", "games", *players], rows).show()
     sys.exit("\n".join(misses) or None)
 
 

@@ -11,7 +11,7 @@ from battleship import BattleshipError, Board, Rules, Ship
 from battleship.arena.referee import play_games
 from battleship.belief import optimal_turns
 from battleship.players.names import BASELINES
-from battleship.support import console
+from battleship.support.tables import Table
 
 GAMES = 2000  # at least; every map is played equally often
 BOARDS = {
@@ -46,7 +46,7 @@ def main() -> None:
             rounds = -(-GAMES // len(maps))
             games = play_games(row[0], maps * rounds)
             row.append(f"{np.mean([game.turns for game in games]) - best + 1e-9:+.2f}")
-    console.print_table(["player", *BOARDS], rows)
+    Table(["player", *BOARDS], rows).show()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ python benchmarks/strength.py posterior champion --set env=named --csv strength.
 """
 
 import argparse
-import csv
 import sys
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from battleship.compose.composing import compose_data
 from battleship.players.lineup import line_up
 from battleship.support import console
 from battleship.support.schema import parse
+from battleship.support.tables import Table, csv_bytes
 
 COLUMNS = (
     "player,games,mean,margin,difference,difference_margin,cpu_ms_per_game,unfinished,"
@@ -79,10 +79,9 @@ def main() -> None:
         "CPU ms a game",
         "unfinished",
     ]
-    console.print_table(headers, shown)
+    Table(headers, shown).show()
     if options.csv:
-        with options.csv.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([COLUMNS.split(","), *stored])
+        options.csv.write_bytes(csv_bytes([COLUMNS.split(","), *stored]))
 
 
 if __name__ == "__main__":
