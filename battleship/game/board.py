@@ -79,7 +79,8 @@ class Board:
         Args:
             text: The top row first, with `.`, `~` or `0` for water and a mark for each ship. Spaces
                 or commas may part the cells. With `rules`, a ship's mark may also be its length,
-                and ships that don't touch may all share one.
+                and ships that don't touch may all share one. Labels of the rows and columns, such
+                as A to J and 1 to 10, are dropped.
             rules: Without them, the drawing sets the size and the fleet.
             water: A further mark for water.
 
@@ -88,7 +89,8 @@ class Board:
             Board.from_text("W,W,B\\nA,A,B", water="W")
             ```
         """
-        columns = marks.read_drawing(text, water)
+        rules = None if rules is None else as_rules(rules)
+        columns = marks.read_drawing(text, rules, water)
         marked = marks.cells_by_mark(columns, water)
         if rules is None:
             try:
@@ -97,7 +99,6 @@ class Board:
                 cure = "If that mark is water, pass it as water=. If ships share it, pass rules=."
                 raise BattleshipError(f"{error} {cure}") from None
             rules = Rules(len(columns), len(columns[0]), tuple(sorted(lengths, reverse=True)))
-        rules = as_rules(rules)
         marks.check_size(columns, rules)
         lines = marks.unlettered_ships(marked, rules) or [
             marks.one_ship(mark, marked[mark]) for mark in sorted(marked, key=rules.symbols.find)
@@ -179,7 +180,10 @@ class Board:
         return len(self._struck) == len(self._owner)
 
     def text(self, reveal: bool = False) -> str:
-        """Draw the shots (o miss, x hit, # sink), and with `reveal` the ships too."""
+        """Draw the shots (o miss, x hit, # sink), and with `reveal` the ships too.
+
+        A result that named a ship is followed by that ship's index in the fleet, as in `#2`.
+        """
         return drawing.as_text(self.rules, self.history, self._owner if reveal else {})
 
     def __eq__(self, other: object) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path, write_atomically
 
 MAX_BYTES = 512 * 2**20
+NOT_SPACE = re.compile(r"\S")
 
 
 def load_maps(path: str | os.PathLike[str], rules: RulesLike = CONTEST) -> list[Board]:
@@ -69,8 +71,13 @@ def _read(file: Path) -> str:
 
 
 def _parse(text: str) -> Any:
+    """The JSON value; or, as in JSON Lines, a list of the values that follow one another."""
+    decoder, values, end = json.JSONDecoder(strict=False), [], 0
     try:
-        return json.loads(text, strict=False)
+        while start := NOT_SPACE.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values.append(value)
+        return values[0] if len(values) == 1 else values
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise BattleshipError(f"Broken JSON at {where}: {_fault(error)}.") from None

@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from contextlib import suppress
+from itertools import count, islice, product
+from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
 
 from battleship.game.rules import CONTEST_FLEET, Rules
 from battleship.support.errors import BattleshipError
@@ -17,33 +20,113 @@ Marked = dict[str, list[Cell]]  # each mark's cells, in rising order
 Line = tuple[int, int, int, bool]  # the fields of a `Ship`
 
 
-def split_lines(lines: Sequence[str], water: str = "") -> list[list[str]]:
-    """Each line's marks: its characters, or what stands between its commas."""
+def split_lines(lines: Sequence[str], water: str = "", pattern: str = ".") -> list[list[str]]:
+    """Each line's marks: what stands between its commas, or else each match of `pattern`."""
     if water == "," or not any("," in line for line in lines):
-        return [list(line) for line in lines]
+        return [re.findall(pattern, line, re.DOTALL) for line in lines]
     lines = ["".join(line.split()) for line in lines]
     if not any(re.search("^,|,,", line) for line in lines):  # else an empty cell is water
         lines = [line.removesuffix(",") for line in lines]
     rows = [line.split(",") for line in lines]
     for mark in (mark for row in rows for mark in row):
-        if len(mark) > 1 and mark != water and not _is_number(mark):
+        if (
+            len(mark) > 1
+            and mark != water
+            and not (_is_number(mark) or re.fullmatch(pattern, mark))
+        ):
             raise BattleshipError(f"Commas part the cells, but {mark[:20]!r} is not one mark.")
     return rows
 
 
-def read_drawing(text: str, water: str = "") -> Columns:
-    """The marks of a drawing whose top row comes first. `Board.text`'s numbers are dropped."""
+def _labels(size: int) -> list[list[str]]:
+    """The usual ways to label so many rows or columns."""
+    counts = range(size), range(1, size + 1)
+    return [
+        *([str(number) for number in numbers] for numbers in counts),
+        *([f"{number:02}" for number in numbers] for numbers in counts),
+        *([str(number % 10) for number in numbers] for numbers in counts),
+        *(list(letters[:size]) for letters in (ascii_uppercase, ascii_lowercase) if size <= 26),
+    ]
+
+
+def _without_row_labels(lines: list[str]) -> Iterator[list[str]]:
+    """The lines less their labels, which run up or down the left side, and maybe the right too."""
+    for rising in _labels(len(lines)):
+        for labels in (rising, rising[::-1]):
+            if all(map(str.startswith, lines, labels)):
+                rests = [
+                    re.sub("^[,:|)]", "", rest) for rest in map(str.removeprefix, lines, labels)
+                ]
+                if len(lines) > 1 and all(map(str.endswith, rests, labels)):
+                    yield [rest.removesuffix("|") for rest in map(str.removesuffix, rests, labels)]
+                yield rests
+
+
+def _is_heading(line: str, width: int) -> bool:
+    """Whether this line labels so many columns. A sign may fill its corner."""
+    labels = re.sub(r"^\W|[,|]", "", line)
+    return any(labels == "".join(usual) for usual in _labels(width))
+
+
+class _Reading(NamedTuple):
+    """One way to tell a drawing's cells from its labels."""
+
+    rows: list[list[str]]  # the top one first
+    heading: bool  # whether the columns have labels
+    margin: bool  # whether the rows have
+
+
+def _readings(lines: list[str], water: str, pattern: str) -> Iterator[_Reading]:
+    """Every reading with rows of equal length. The one that finds no labels comes last."""
+    for above, below in product((1, 0), repeat=2):
+        body = lines[above : len(lines) - below]
+        headings = lines[:above] + lines[len(lines) - below :]
+        for cells in [*_without_row_labels(body), body] if body else []:
+            with suppress(BattleshipError):
+                rows = split_lines(cells, water, pattern)
+                width = len(rows[0])
+                even = width and all(len(row) == width for row in rows)
+                if even and all(_is_heading(line, width) for line in headings):
+                    yield _Reading(rows, bool(headings), cells is not body)
+
+
+def _are_ships(labelled: _Reading, plain: _Reading) -> bool:
+    """Whether what could be the labels of one side mostly go on inwards, as ships would."""
+    if plain.heading or plain.margin:
+        return False
+    if labelled.margin:
+        edge, inside = [row[0] for row in plain.rows], [row[0] for row in labelled.rows]
+    elif labelled.rows[0] == plain.rows[1]:
+        edge, inside = plain.rows[:2]
+    else:
+        edge, inside = plain.rows[-2:]
+    return len(edge) == 1 or 2 * sum(map(str.__eq__, edge, inside)) >= len(edge)
+
+
+def read_drawing(text: str, rules: Rules | None, water: str = "", pattern: str = ".") -> Columns:
+    """The marks of a drawing whose top row comes first, less any labels of its rows and columns.
+
+    The size of the board in `rules` tells labels from ships. Without it, labels on one side alone
+    are refused.
+    """
     if not isinstance(text, str):
         raise BattleshipError(f"A drawing is text with one line for each row, not {text!r:.60}.")
-    lines = [line.split() for line in reversed(text.lstrip("\ufeff").splitlines()) if line.strip()]
-    if len(lines) > 1 and all(len(line) == len(lines[0]) + 1 for line in lines[1:]):
-        axes = lines[0], [line[0] for line in lines[1:]]
-        if all(axis == [str(number) for number in range(len(axis))] for axis in axes):
-            lines = [line[1:] for line in lines[1:]]
-    rows = split_lines(["".join(line) for line in lines], water)
-    if not rows or any(len(row) != len(rows[0]) for row in rows):
+    lines = ["".join(line.split()) for line in text.lstrip("\ufeff").splitlines() if line.strip()]
+    readings = list(_readings(lines, water, pattern))
+    if not readings:
+        split_lines(lines, water, pattern)  # it may have more to say
         raise BattleshipError("A drawing needs rows of equal length, with '.' for an empty cell.")
-    return list(zip(*rows, strict=True))
+    size = (rules.width, rules.height) if rules else None
+    fitting = [one for one in readings if (len(one.rows[0]), len(one.rows)) == size]
+    on_both_sides = [one for one in readings if one.heading and one.margin]
+    chosen = (fitting or on_both_sides or readings[-1:])[0]
+    labelled = [one for one in readings if one.heading or one.margin]
+    if not rules and not on_both_sides and not all(_are_ships(one, chosen) for one in labelled):
+        raise BattleshipError(
+            "One side of the drawing could be labels or ships. Label the rows and the columns "
+            "or neither, or pass rules= to give the board's size."
+        )
+    return list(zip(*reversed(chosen.rows), strict=True))
 
 
 def check_size(columns: Columns, rules: Rules) -> None:

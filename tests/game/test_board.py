@@ -114,13 +114,37 @@ def test_drawings_as_people_make_them(text, water):
         ("222.2", Rules(5, 1, (2, 2)), "make no straight ships"),
         ("##.#", None, "If ships share it, pass rules="),
         ("WWA\nW.A", None, "pass it as water="),
-        ("AA,\n,BB", None, "'BB' is not one mark"),
+        ("AA,\n,BB", None, "'AA' is not one mark"),
         (None, None, "A drawing is text"),
     ],
 )
 def test_an_ambiguous_drawing_is_told_why(text, rules, cause):
     with pytest.raises(BattleshipError, match=cause):
         Board.from_text(text, rules)
+
+
+@pytest.mark.parametrize("between", ["", " ", ","])
+@pytest.mark.parametrize("rows", ["ABC", "abc", "123", "321", "012", "CBA"])
+@pytest.mark.parametrize("columns", ["1234", "0123", "ABCD"])
+def test_labels_are_never_read_as_ships(between, rows, columns):
+    cells = ["...B", "...B", "AAA."]
+    heading = between.join([" ", *columns])
+    margin = [between.join([label, *row]) for label, row in zip(rows, cells, strict=True)]
+    framed = [f"{line}{between}{label}" for label, line in zip(rows, margin, strict=True)]
+    for lines in ([heading, *margin], [*margin, heading], [heading, *framed, heading]):
+        assert Board.from_text("\n".join(lines)) == small()
+    for lines in (margin, [between.join(row) for row in (columns, *cells)]):
+        assert Board.from_text("\n".join(lines), small().rules) == small()
+        with pytest.raises(BattleshipError, match="labels or ships"):
+            Board.from_text("\n".join(lines))
+
+
+def test_two_digit_labels_and_ships_that_look_like_labels():
+    lines = [" ".join("ABCDEFGHIJK"), *(f"{y}|{'1' * 2 * (y == 10):0<11}" for y in range(1, 13))]
+    board = Board.from_text("\n".join(lines))
+    assert (board.rules, board.ships) == (Rules(11, 12, (2,)), (Ship(0, 2, 2),))
+    for text in ("AAA\nBB.\nC..", "ABC\nAB.\nA..", "111\n220\n300"):
+        assert Board.from_text(text).rules == Rules(3, 3, (3, 2, 1))
 
 
 def test_text_hides_the_ships_unless_asked():

@@ -96,6 +96,14 @@ FORMS = {
     "ctrl-z": TEXT.encode() + b"\n\x1a",
     "rows inside strings": [json.dumps(grid) for grid in rows()],
     "lines of one text": ["\r\n".join(grid) + "\r\n" for grid in rows(" ")],
+    **{
+        f"JSON Lines of {name}": "".join(f"{json.dumps(one)}{end}" for one in maps).encode()
+        for name, maps, end in [
+            ("arrays", grids(), "\n"),
+            ("rows", rows(), "\r\n\r\n"),
+            ("strings", json.loads(TEXT), "\n"),
+        ]
+    },
     "a mixture": grids()[:3] + rows()[3:6] + json.loads(TEXT)[6:],
 }
 
@@ -159,6 +167,8 @@ def test_a_bad_map_is_named_with_its_file_and_cause(load, changes, cause):
         ([GOOD, json.dumps(GOOD)[:-1]], "map 2: Broken JSON .* cut short"),
         (TEXT[:500].encode(), "Broken JSON at line 2.* cut short"),
         (b'["a",]', "comma"),
+        (f"{json.dumps(GOOD)}\n{json.dumps(GOOD)[:-1]}".encode(), "line 2.* cut short"),
+        (f"{json.dumps(GOOD)}\n{json.dumps(GOOD[:9])}".encode(), "map 2: .* 9 wide"),
         (b"// maps\n[]", "line 1, column 1: expecting value at '// maps"),
         (b"\x89PNG\r\n", "not a text file"),
         (b"[" * 1_000_000, "nested too deeply"),
