@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from battleship.baselines.champion import Champion
-from battleship.baselines.contact_prior import ContactPrior
 from battleship.belief.placements import Floats
+from battleship.belief.priors import ContactPrior
 from battleship.game.habits import as_weighted
 from battleship.game.histories import Histories
 from battleship.game.placer import Weighted

@@ -46,7 +46,8 @@ class POMCP:
     def next_move(self, result: Result, sunk: int | None = None, ship: int | None = None) -> Cell:
         named = sunk if ship is None else ship
         self.history = [*self.history, Shot(*self.last, result, named)] if result else []
-        belief, fired = posterior(self.history, self.rules), {s[:2] for s in self.history}
+        belief = posterior(self.history, self.rules, placer="uniform")  # the quickest prior
+        fired = {shot[:2] for shot in self.history}
         cells = zip(*(axis.tolist() for axis in belief.probability.nonzero()), strict=True)
         self.ranked = sorted(set(cells) - fired, key=lambda cell: -belief.probability[cell])
         root = Node(self.ranked[:WIDTH])

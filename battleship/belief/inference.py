@@ -1,9 +1,7 @@
 """Where the ships may be, given the shots so far."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import factorial, prod
 from typing import Any
 
 import numpy as np
@@ -19,8 +17,8 @@ from battleship.belief.consistency import (
 )
 from battleship.belief.counting import count_exactly, forecast
 from battleship.belief.estimate import by_ship, estimate
-from battleship.belief.layout_prior import LayoutPrior
 from battleship.belief.placements import Floats, Ints, Position, placements
+from battleship.belief.priors import LayoutPrior
 from battleship.belief.sampling import Chances, draw_fleets, sampled_chances, tally
 from battleship.game.board import Board
 from battleship.game.dealing import State, grids_at
@@ -34,6 +32,9 @@ from battleship.support.seeds import random_state
 BUDGET = 2_000_000_000  # a few seconds at most, and enough for any position of the contest's game
 MARGIN = 1.3  # for the error of a forecast
 MOST_WEIGHED = 5_000_000  # ships in all the layouts that a placer weighs, which bounds the memory
+# The error at which sampling stops. It is a 95% bound, so GOAL leaves a margin below 0.005.
+GOAL, GOAL_FOR_PLACERS = 0.0035, 0.012
+MOST_DRAWN = 20_000_000  # ship cells in all the boards of a sample, which bounds the memory
 TRACE = 1e-5  # of the fast estimate goes into a sample, so that nothing possible is given as 0
 
 
@@ -42,11 +43,12 @@ class Belief:
     """The posterior: where the ships may be. `posterior` and `posterior_of_picture` make one.
 
     Attributes:
-        count: The layouts that fit. Ships of equal length count as different.
+        count: The layouts that fit, whatever the prior. Ships of equal length count as different.
         probability: For each `[x, y]`, the chance that a ship covers the cell.
         ship_probability: The same for each `[ship, x, y]`.
-        exact: False when those three are estimates.
+        exact: Whether all three are exact. If not, the chances are estimates.
         error: A 95% bound on the error of every cell of `probability`; 0 when exact.
+        counted: Whether `count` is exact. It often is where the chances are not.
     """
 
     count: int
@@ -54,13 +56,14 @@ class Belief:
     ship_probability: NDArray[np.float64]
     exact: bool
     error: float = 0.0
+    counted: bool = False
     _given: tuple[Placer, Position] | None = field(default=None, repr=False)
 
     def sample(self, count: int, seed: int = 0) -> list[Board]:
         """Draw whole layouts from the posterior, as boards with no shots fired.
 
         Args:
-            count: How many to draw.
+            count: How many to draw: up to about a million of the contest's.
             seed: The same seed gives the same boards.
 
         Example:
@@ -74,6 +77,11 @@ class Belief:
         if self._given is None:
             raise BattleshipError("Only a belief that `posterior` made can be sampled.")
         placer, position = self._given
+        if count > (most := MOST_DRAWN // sum(placer.rules.fleet)):
+            raise BattleshipError(
+                f"{count:,} boards would take too much memory. Draw at most {most:,} at a time, "
+                "with another seed each time."
+            )
         fleets = _draw(placer, position, int(count), random_state("belief", seed))
         return boards_at(fleets, placer.rules)
 
@@ -89,10 +97,10 @@ def posterior(
     Args:
         history: The shots in order, each `(x, y, result)` or `(x, y, result, sunk)`.
         rules: `Rules`, a preset's name or a dict of options.
-        budget: It counts exactly if that should take at most so many steps, and samples
+        budget: It counts the layouts if that should take at most so many steps, and samples
             otherwise. 0 always samples.
-        placer: The prior; without one, all layouts are equally likely. A function stands as the
-            weights that are fitted to its maps.
+        placer: The prior; without one, the rules' own placement. "uniform" makes all layouts
+            equally likely. A function stands as the weights that are fitted to its maps.
 
     Raises:
         ImpossibleHistory: If it finds that no layout fits.
@@ -116,28 +124,33 @@ def belief_at(position: Position, rules: Rules, budget: int, placer: PlacerLike)
         raise BattleshipError(f"budget must be a whole number of 0 or more, not {budget!r}.")
     budget = min(int(budget), 2**56)  # so that counts stay within 64 bits
     # A count that runs out of budget is time wasted, which matters unless the budget is small.
-    promising = budget <= CHECK_BUDGET or MARGIN * forecast(rules, position) <= budget
-    counted = count_exactly(rules, position, budget) if budget and promising else None
+    affordable = budget <= CHECK_BUDGET or MARGIN * forecast(rules, position) <= budget
+    counted = count_exactly(rules, position, budget) if budget and affordable else None
     if counted[1] == 0 if counted else ruled_out(rules, position):
         return None
-    uniform, prior = _prior(None, rules), _prior(placer, rules)
-    chances, layouts, error = (
-        (*counted, 0.0) if counted else _sampled(LayoutPrior(uniform, position))
-    )
+    hider, uniform = as_placer(placer, rules), LayoutPrior(as_placer("uniform", rules), position)
+    prior = LayoutPrior(hider, position)
+    goal = GOAL if placer is None or prior.sequential else GOAL_FOR_PLACERS
+    if counted:
+        chances, layouts, error = *counted, 0.0
+    else:
+        chances, layouts, error = _sampled(
+            uniform, goal if prior.name == "uniform" else GOAL_FOR_PLACERS
+        )
     if prior.name != "uniform":
-        chances, error = _weighed(LayoutPrior(prior, position), exactly=counted is not None)
+        chances, error = _weighed(prior, goal, counted)
 
-    results, _, names = position
+    results = position[0]
     covers = by_ship(placements(rules), position, chances).clip(0, 1)
     overall = np.where(results == UNKNOWN, covers.sum(axis=0).clip(0, 1), results >= HIT)
-    twins = Counter(length for ship, length in enumerate(rules.fleet) if ship not in names)
     return Belief(
-        count=max(round(layouts * prod(map(factorial, twins.values()))), 1),
+        count=max(round(layouts * prior.orders), 1),
         probability=_as_grid(overall, rules),
         ship_probability=_as_grid(covers, rules),
-        exact=counted is not None and error == 0 and not isinstance(prior, FunctionPlacer),
+        exact=counted is not None and error == 0 and not isinstance(hider, FunctionPlacer),
         error=error,
-        _given=(prior, position),
+        counted=counted is not None,
+        _given=(hider, position),
     )
 
 
@@ -158,11 +171,7 @@ def posterior_grids(
 ) -> Grids:
     """`Belief.sample` in the form that `Placer.deal` gives, without working out any chances."""
     position = require_possible(history, rules)
-    return grids_at(_draw(_prior(placer, rules), position, count, state), rules)
-
-
-def _prior(placer: PlacerLike, rules: Rules) -> Placer:
-    return as_placer("uniform" if placer is None else placer, rules)
+    return grids_at(_draw(as_placer(placer, rules), position, count, state), rules)
 
 
 def _none_fits(name: str) -> ImpossibleHistory:
@@ -176,21 +185,26 @@ def _draw(placer: Placer, position: Position, count: int, state: State) -> Ints:
     return fleets
 
 
-def _sampled(prior: LayoutPrior) -> Chances:
+def _sampled(prior: LayoutPrior, goal: float, uniform: Floats | None = None) -> Chances:
     weights = None if prior.name == "uniform" else prior.weights
     rough, layouts = estimate(prior.table, prior.position, weights)
-    if drawn := sampled_chances(prior):
+    if uniform is not None:
+        rough = uniform
+    if drawn := sampled_chances(prior, goal, uniform):
         return drawn._replace(chances=(1 - TRACE) * drawn.chances + TRACE * rough)
     return Chances(rough, layouts, 1.0)
 
 
-def _weighed(prior: LayoutPrior, exactly: bool) -> tuple[Floats, float]:
-    """The chances of placements with a placer as the prior, and their error."""
-    if exactly and (listed := prior.list_all(MOST_WEIGHED)):
+def _weighed(
+    prior: LayoutPrior, goal: float, counted: tuple[Floats, int] | None
+) -> tuple[Floats, float]:
+    """The chances of placements under a prior, and their error, after `count_exactly`."""
+    uniform, layouts = counted if counted and prior.sequential else (None, 0)
+    if counted and (listed := prior.list_all(MOST_WEIGHED, layouts)):
         if not listed[1].any():
             raise _none_fits(prior.name)
         return tally(*listed, len(prior.weights)), 0.0
-    drawn = _sampled(prior)
+    drawn = _sampled(prior, goal, uniform)
     return drawn.chances, drawn.error
 
 

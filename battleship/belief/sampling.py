@@ -7,16 +7,15 @@ import numpy as np
 
 from battleship.belief.balance import possible
 from battleship.belief.counting import mirror_images
-from battleship.belief.estimate import by_ship
 from battleship.belief.guide import make_guide
-from battleship.belief.layout_prior import LayoutPrior
 from battleship.belief.particles import grow, new_particles
 from battleship.belief.placements import Bits, Floats, Ints
+from battleship.belief.priors import LayoutPrior
 from battleship.game.rules import HIT, UNKNOWN
+from battleship.game.spots import cover
 from battleship.support.seeds import random_below, random_state
 
-GOAL = 0.012  # sampling stops once the error is this small
-WORK = 600_000_000  # or after this much work, whose unit is about a nanosecond
+WORK = 600_000_000  # at which sampling stops; its unit is about a nanosecond
 PARTICLES, BATCHES = 1000, 16  # the error is checked after every so many batches
 MOST_LISTED = 100_000  # ships in all layouts; beyond that, growing layouts is quicker than listing
 SURPLUS = 4  # layouts grown for each one that is drawn, so that the draws are nearly independent
@@ -38,12 +37,12 @@ def _error(estimates: list[Floats], weights: list[float]) -> float:
     from scipy.special import stdtrit  # slow to import, and players never need it
 
     covers, shares = np.array(estimates), np.array(weights) / sum(weights)
-    worth = 1 / (shares**2).sum()  # in estimates of equal weight
-    if worth < 2:
+    effective = 1 / (shares**2).sum()  # in estimates of equal weight
+    if effective < 2:
         return 1.0
-    variance = shares**2 @ (covers - shares @ covers) ** 2 * worth / (worth - 1)
-    factor = stdtrit(worth - 1, 1 - 0.025 / max(covers.shape[1], 1))
-    unseen = 3 / (worth * PARTICLES)  # estimates that agree may all have missed something rare
+    variance = shares**2 @ (covers - shares @ covers) ** 2 * effective / (effective - 1)
+    factor = stdtrit(effective - 1, 1 - 0.025 / max(covers.shape[1], 1))
+    unseen = 3 / (effective * PARTICLES)  # estimates that agree may all have missed something rare
     return min(float(factor * variance.max(initial=0) ** 0.5 + unseen), 1.0)
 
 
@@ -53,10 +52,10 @@ def tally(rows: Ints, weights: Floats, size: int) -> Floats:
     return np.bincount(rows.ravel(), shares, size).astype(np.float64)
 
 
-def _batches(prior: LayoutPrior, state: Bits, least: int) -> Iterator[tuple[Ints, Floats]]:
-    """Weighted layouts, until `WORK` and at least `least` batches are done. A batch may be empty.
+def _batches(prior: LayoutPrior, state: Bits, least: int) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Layouts, their weights and their `prior.factors`, until `WORK` and `least` batches are done.
 
-    The sum of a batch's weights is an unbiased estimate of that of all layouts.
+    The sum of a batch's weights is an unbiased estimate of that of all layouts. It may be empty.
     """
     table, position = prior.table, prior.position
     allowed = possible(prior.rules, table, position) & prior.support
@@ -71,32 +70,43 @@ def _batches(prior: LayoutPrior, state: Bits, least: int) -> Iterator[tuple[Ints
         rows, weights = particles.ships[alive], particles.weights[alive]
         if prior.sequential:
             rows = prior.fleets(rows, rng)
-        yield rows, weights * prior.factors(rows) * total / (weights.sum() or 1)
+        factors = prior.factors(rows)
+        yield rows, weights * factors * total / (weights.sum() or 1), factors
 
 
-def sampled_chances(prior: LayoutPrior) -> Chances | None:
-    """The posterior, or None if no layout turned up. One position always gives the same answer."""
+def sampled_chances(prior: LayoutPrior, goal: float, uniform: Floats | None) -> Chances | None:
+    """The posterior, to within `goal` if `WORK` allows; or None if no layout turned up.
+
+    Under sequential placement, `uniform` may give the exact chances under the uniform prior.
+    The sample then only has to tell how the two differ, which takes out most of its noise (a
+    control variate). One position always gives the same answer.
+    """
     position, chances, covers, totals = prior.position, [], [], []
-    images = mirror_images(prior.rules, position)[: None if prior.name == "uniform" else 1]
+    images = mirror_images(prior.rules, position)
+    if prior.name != "uniform" and not prior.sequential:  # habits need not be symmetric
+        images = images[:1]
     batches = _batches(prior, random_state("posterior"), BATCHES)
-    for done, (rows, weights) in enumerate(batches, start=1):
+    for done, (rows, weights, factors) in enumerate(batches, start=1):
         if weights.any():
-            chances.append(tally(rows, weights, len(prior.weights))[images].mean(axis=0))
-            by_cell = by_ship(prior.table, position, chances[-1]).sum(axis=0)
+            shares = tally(rows, weights, len(prior.weights))
+            if uniform is not None:
+                shares += uniform - tally(rows, weights / factors, len(shares))
+            chances.append(shares[images].mean(axis=0))
+            by_cell = cover(prior.rules, chances[-1][prior.table.cells[:, 0] >= 0]).T.ravel()
             covers.append(by_cell[position[0] == UNKNOWN])
             totals.append(weights.sum())
-        if totals and done % BATCHES == 0 and _error(covers, totals) < GOAL:
+        if totals and done % BATCHES == 0 and _error(covers, totals) < goal:
             break
     if not totals:
         return None
-    mean = np.average(chances, axis=0, weights=totals)
+    mean = np.average(chances, axis=0, weights=totals).clip(min=0)
     return Chances(mean, sum(totals) / done, _error(covers, totals))
 
 
 def _grown(prior: LayoutPrior, count: int, state: Bits) -> tuple[Ints, Floats]:
-    """Weighted layouts that are worth `SURPLUS` times `count` of equal weight, if work allows."""
+    """Weighted layouts that count for `SURPLUS` times `count` of equal weight, if work allows."""
     batches, total, norm = [], 0.0, 0.0
-    for rows, weights in _batches(prior, state, BATCHES + 2 * SURPLUS * count // PARTICLES):
+    for rows, weights, _ in _batches(prior, state, BATCHES + 2 * SURPLUS * count // PARTICLES):
         batches.append((rows, weights))
         total, norm = total + weights.sum(), np.hypot(norm, np.hypot.reduce(weights))
         if total and (total / norm) ** 2 >= SURPLUS * count:

@@ -7,8 +7,8 @@ import pytest
 from battleship import Result, Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
 from battleship.baselines.adaptive import Adaptive
-from battleship.baselines.contact_prior import shelter
 from battleship.belief.placements import placements
+from battleship.belief.priors import shelter
 from battleship.game.rules import PRESETS
 
 

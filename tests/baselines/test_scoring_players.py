@@ -90,7 +90,7 @@ def test_a_ship_outside_the_fleet_is_refused(name):
 
 def test_the_posterior_players_heatmap_is_the_chance_of_a_hit():
     history = [Shot(1, 2, MISS), Shot(7, 3, HIT)]
-    expected = posterior(history).probability
+    expected = posterior(history, placer="uniform").probability
     expected[7, 3] = 0
     np.testing.assert_allclose(make_player("posterior").heatmap(history), expected, atol=0.03)
 

@@ -37,7 +37,7 @@ def random_shots(rules, seed, turns):
     ],
 )
 def test_known_counts(rules, count):
-    belief = posterior([], rules)
+    belief = posterior([], rules, placer="uniform")
     assert (belief.count, belief.exact) == (count, True)
     assert belief.probability.sum() == pytest.approx(sum(rules.fleet))
     if rules == Rules():
@@ -62,12 +62,12 @@ def test_it_agrees_with_brute_force(brute, small, seed):
         for index, ship in enumerate(board.ships):
             for x, y in ship.cells:
                 covers[index, x, y] += 1 / len(boards)
-    belief = posterior(history, small)
+    belief = posterior(history, small, placer="uniform")
     assert (belief.count, belief.exact) == (len(boards), True)
     np.testing.assert_allclose(belief.ship_probability, covers, atol=1e-9)
     np.testing.assert_allclose(belief.probability, covers.sum(axis=0), atol=1e-9)
     assert belief.error == 0
-    drawn = posterior(history, small, budget=0)
+    drawn = posterior(history, small, budget=0, placer="uniform")
     assert not drawn.exact
     assert 0 < drawn.error < 0.015
     assert drawn.count == pytest.approx(len(boards), rel=0.03)
@@ -90,10 +90,10 @@ def test_it_names_the_first_impossible_shot(brute, small, budget):
         named = small.names_ship(result)
         history[turn] = Shot(*history[turn][:2], result, 0 if named else None)
         if brute.fitting(small, history):
-            assert posterior(history, small, budget).count > 0
+            assert posterior(history, small, budget, "uniform").count > 0
             continue
         with pytest.raises(ImpossibleHistory) as caught:
-            posterior(history, small, budget)
+            posterior(history, small, budget, "uniform")
         first = caught.value.turn
         assert brute.fitting(small, history[: first - 1])
         assert not brute.fitting(small, history[:first])
@@ -142,7 +142,8 @@ def test_a_bad_budget_is_refused():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_estimate_is_close_on_the_contests_board(seed):
     history = random_shots(Rules(), seed, 30).history
-    exact, rough = posterior(history), estimate_batch(Histories.of(history, Rules()), [0])
+    exact = posterior(history, placer="uniform")
+    rough = estimate_batch(Histories.of(history, Rules()), [0])
     assert exact.exact
     assert np.abs(exact.probability.T.ravel() - rough[0].sum(axis=0)).max() < 0.05
 
@@ -184,11 +185,11 @@ def test_a_batch_matches_single_estimates():
 def test_a_crowded_board_has_the_published_odds():
     # Counted by github.com/rpendleton/battleship-rust, with equal ships alike.
     rules = Rules(9, 9, (4, 4, 4, 3, 3, 3, 3, 3), touching=False)
-    belief = posterior([], rules)
+    belief = posterior([], rules, placer="uniform")
     cells = [0, 2, 1, 3, 4], [0, 0, 1, 3, 4]
     assert belief.probability[cells] == pytest.approx([0.43, 0.548, 0.138, 0.152, 0.389], abs=0.015)
     assert belief.count / (6 * 120) == pytest.approx(213_723_152, rel=0.05)
-    assert (belief.probability == posterior([], rules, budget=0).probability).all()
+    assert (belief.probability == posterior([], rules, 0, "uniform").probability).all()
 
 
 @pytest.mark.parametrize("sinks", ["anonymous", "silent", "hits"])
@@ -198,7 +199,7 @@ def test_the_stated_error_holds_on_crowded_boards(sinks, touching):
     errors = []
     for seed in range(5):
         history = random_shots(rules, seed, 2 + 3 * seed).history
-        exact, drawn = posterior(history, rules), posterior(history, rules, budget=0)
+        exact, drawn = (posterior(history, rules, budget, "uniform") for budget in (10**9, 0))
         assert exact.exact
         assert drawn.error < 0.015
         errors.append(np.abs(exact.probability - drawn.probability).max() / drawn.error)

@@ -1,6 +1,7 @@
 """The posterior and the players under a placer, against every map of a small board."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from math import prod
@@ -13,7 +14,7 @@ from battleship import BattleshipError, Board, Result, Rules, Ship, generate_map
 from battleship.baselines.champion import Champion
 from battleship.baselines.posterior import Posterior
 from battleship.belief import ImpossibleHistory, inference, posterior, sampling
-from battleship.game.dealing import to_boards
+from battleship.game.dealing import WATER, deal_grids, to_boards
 from battleship.game.placer import Weighted
 from battleship.game.spots import spots
 from battleship.support.seeds import random_state
@@ -48,7 +49,7 @@ def chance(board, placer):
     if placer == "sequential":
         order = tuple(sorted(ships, key=lambda ship: -ship.length))
         return prod(1 / room(rules, order[:n], ship.length) for n, ship in enumerate(order))
-    if placer is None:
+    if placer == "uniform":
         return 1
     if placer == "edges":
         rim = (0, rules.width - 1), (0, rules.height - 1)
@@ -81,17 +82,45 @@ def test_a_sample_is_within_its_stated_error(brute, small, monkeypatch):
     monkeypatch.setattr(inference, "MOST_WEIGHED", 0)
     history = brute.history(small, 1, most=4)
     boards = brute.fitting(small, history)
-    for placer in ("sequential", lopsided(small, 0.2)):
-        belief = posterior(history, small, placer=placer)
-        assert not belief.exact
-        assert np.abs(belief.probability - truth(boards, placer)).max() <= belief.error < 0.015
+    belief = posterior(history, small, placer=(placer := lopsided(small, 0.2)))
+    assert not belief.exact
+    assert np.abs(belief.probability - truth(boards, placer)).max() <= belief.error < 0.015
+
+
+@pytest.mark.parametrize("placement", ["sequential", "uniform"])
+def test_the_default_prior_is_the_rules_placement(brute, small, monkeypatch, placement):
+    history, rules = brute.history(small, 1, most=4), replace(small, placement=placement)
+    boards = brute.fitting(small, history)
+    listed, sampled = posterior(history, rules), posterior(history, rules, budget=0)
+    monkeypatch.setattr(inference, "MOST_WEIGHED", 0)
+    corrected, wanted = posterior(history, rules), truth(boards, placement)
+    assert [one.exact for one in (listed, corrected, sampled)] == [
+        True,
+        placement == "uniform",
+        False,
+    ]
+    assert [one.counted for one in (listed, corrected, sampled)] == [True, True, False]
+    assert corrected.count == len(boards)
+    for belief in (listed, corrected, sampled):
+        # `error` is a 95% bound, so now and then it is passed by a little.
+        assert np.abs(belief.probability - wanted).max() <= 1.25 * belief.error + 1e-9 < 0.005
+        assert ((belief.probability > 0) == (wanted > 0)).all()
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(7, 7), Rules(touching=False)])
+def test_the_default_posterior_matches_the_maps_that_the_rules_deal(rules):
+    ships = deal_grids(300_000, rules, random_state(0)).reshape(-1, rules.height, rules.width)
+    dealt = (ships[ships[:, 0, 1] == WATER] != WATER).mean(axis=0).T
+    history = [(1, 0, Result.MISS)]
+    assert np.abs(posterior(history, rules).probability - dealt).max() < 0.005
+    assert np.abs(posterior(history, rules, placer="uniform").probability - dealt).max() > 0.007
 
 
 @pytest.mark.parametrize("listed", [True, False])
 def test_layouts_are_drawn_as_often_as_they_are_likely(brute, small, monkeypatch, listed):
     if not listed:
         monkeypatch.setattr(sampling.LayoutPrior, "list_all", lambda *_: None)
-    for seed, placer in enumerate([None, "sequential", lopsided(small, 0.2)]):
+    for seed, placer in enumerate(["uniform", "sequential", lopsided(small, 0.2)]):
         history = brute.history(small, 5 + seed, most=7)
         boards = brute.fitting(small, history)
         weights = np.array([chance(board, placer) for board in boards])
@@ -134,6 +163,8 @@ def test_drawn_maps_of_a_full_game_answer_as_the_history_did(rules):
 def test_the_number_of_draws_is_checked():
     belief = posterior([], "small")
     assert belief.sample(0) == []
+    with pytest.raises(BattleshipError, match="at most 2,222,222 at a time"):
+        belief.sample(10**9)
     for count in (-1, 2.5, "3"):
         with pytest.raises(BattleshipError, match="count must be"):
             belief.sample(count)
