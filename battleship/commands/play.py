@@ -18,40 +18,11 @@ from battleship.support.files import new_file, user_path, write_atomically
 from battleship.web.api import Api
 from battleship.web.gif import render_gif
 from battleship.web.match import Match, Options
+from battleship.web.messages import UnderRules
 from battleship.web.replays import SavedGames
 from battleship.web.roster import NO_HEATMAP, Roster
 from battleship.web.server import HOST, listen, make_server
 from battleship.web.terminal import play_in_terminal
-
-HELP = """
-usage: battleship play [key=value ...]
-
-Serve a page on 127.0.0.1 where you can play, watch two players, replay an evaluation, or get
-advice for a game on a real table.
-
-  port=8000       0 takes any free port
-  ckpt=PATH       also offer a checkpoint, a run folder, or a list of them
-  players=[...]   also offer these, such as my_bot.py:MyBot; the first one named is the default
-  code=[...]      the files that hold a checkpoint's own network or observation
-  replay=FOLDER   the games that evaluate or duel saved with out=FOLDER; its rules apply
-  env=contest     the rules, such as hasbro or sea-battle; change single ones with env.width=8,
-                  env.fleet=[4,3,2] and so on, or choose them on the page
-  extra_shot=true a hit earns another shot
-  placer=[...]    how the computer hides its fleet: people, edges, a saved placer or
-                  FILE.py:FUNCTION; the page offers them all, and the first is the default
-  seed=N          deal the same hidden maps every time
-  terminal=true   play one game in the terminal instead
-  gif=FILE        write one game as a GIF instead; an existing file is kept unless overwrite=true
-  game=N          the GIF's game: the map's number in Watch (1), or in the evaluation (the worst)
-
-examples:
-  battleship play
-  battleship play ckpt=runs/my-run players=[my_bot.py:MyBot]
-  battleship play replay=scores
-  battleship play terminal=true players=[natural] env=natural
-  battleship play env=sea-battle extra_shot=true
-  battleship play gif=game.gif players=[champion] game=7
-"""
 
 
 @dataclass(frozen=True)
@@ -90,7 +61,7 @@ class PlayConfig:
 def _serve(config: PlayConfig, roster: Roster, evaluation: SavedGames | None) -> None:
     with listen(config.port) as listener:
         api = Api(roster, evaluation, config.seed, config.options)
-        api.prepare()
+        api.setup(UnderRules())  # so that the page opens at once, or the command fails here
         warm_up = Thread(target=api.warm_up, daemon=True)
         warm_up.start()
         print(f"Open http://{HOST}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
@@ -106,11 +77,10 @@ def _write_gif(config: PlayConfig, name: str, roster: Roster, saved: SavedGames 
     if saved:
         saved.name_players(roster)
         player = roster.names[0] if config.ckpt or config.players else saved.players[0]
-        game = saved.recording(roster, player, game=config.game)
+        game = saved.game(roster, player, game=config.game)
     else:
-        game = roster.watch(
-            roster.names[0], 1 if config.game is None else config.game, roster.rules
-        )
+        number = 1 if config.game is None else config.game
+        game = roster.watch(roster.names[0], number, roster.rules)
     write_atomically(path, render_gif(roster, game))
     print(f"Wrote {game.board.turns} turns of {game.player} to {path}")
     if game.note and game.note != NO_HEATMAP:
@@ -131,8 +101,8 @@ def run(overrides: list[str]) -> None:
         raise BattleshipError(
             f"{config.replay} was played under other rules. Drop env to use them."
         )
-    offered = config.players, config.ckpt, Code.of(config.code), config.placer
-    with closing(Roster(rules, *offered)) as roster:
+    roster = Roster(rules, config.players, config.ckpt, Code.of(config.code), config.placer)
+    with closing(roster):
         if config.gif:
             _write_gif(config, config.gif, roster, evaluation)
         elif config.terminal:

@@ -1,7 +1,7 @@
 """What the page can ask for. Each method takes a checked request and returns JSON."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
@@ -35,9 +35,10 @@ def _in_words(rules: Rules) -> Iterator[None]:
 
 
 @lru_cache(maxsize=2048)
-def _odds(
-    history: tuple[Shot, ...], rules: Rules, exact: bool, placer: Placer | None = None
+def find_odds(
+    history: tuple[Shot, ...], rules: Rules, exact: bool = True, placer: Placer | None = None
 ) -> Json:
+    """The chances of a ship. Without a `placer`, fleets are taken to lie as the rules deal them."""
     with _in_words(rules):
         belief = posterior(history, rules, BUDGET if exact else 0, placer)
     return messages.write_odds(belief, history)
@@ -64,38 +65,30 @@ class Api:
     def _rules(self, request: messages.UnderRules) -> Rules:
         return request.rules or self._roster.rules
 
-    def prepare(self) -> None:
-        """Do what the page needs in order to open."""
-        self.setup(messages.UnderRules())
-
     def warm_up(self) -> None:
-        """Load or compile the other kernels, while the person is still placing ships."""
+        """Load or compile the kernels, while the person is still placing ships."""
         history = self._roster.watch("champion", 1, CONTEST).board.history
-        _odds(tuple(history[:-1]), CONTEST, True)
-        _odds((), self._roster.rules, False)
+        find_odds(tuple(history[:-1]), CONTEST)
+        find_odds((), self._roster.rules, exact=False)
 
     def setup(self, request: messages.UnderRules) -> Json:
         roster, rules = self._roster, self._rules(request)
         generate_maps(1, 0, rules)  # rules too crowded to deal fail here
         players = [
-            {
-                "name": name,
-                "about": roster.about(name),
-                "caveat": roster.caveat(name, rules),
-                "heatmap": roster.has_heatmap(name),
-                "learns": roster.learns(name),
-                "prior": roster.takes_a_prior(name),
-            }
-            for name in roster.names
-            if roster.fits(name, rules)
+            roster.describe(name, rules) for name in roster.names if roster.fits(name, rules)
         ]
+        presets = {
+            name: asdict(preset)
+            for name, preset in PRESETS.items()
+            if preset == roster.rules or not name.startswith(BENCHMARKS)
+        }
         return {
             "rules": asdict(rules),
             "summary": notation.describe_rules(rules),
             "ships": notation.ship_names(rules),
             "symbols": rules.symbols,
             "letters": notation.ship_letters(rules),
-            "presets": {n: asdict(p) for n, p in PRESETS.items() if not n.startswith(BENCHMARKS)},
+            "presets": presets,
             "max_side": MAX_SIDE,
             "sinks": notation.SINKS_IN_WORDS,
             "options": asdict(self._options),
@@ -112,59 +105,74 @@ class Api:
     def new_game(self, request: messages.NewGame) -> Json:
         fleet = request.board(self._rules(request))
         seed = derive_seed(self._seed, next(self._games))
-        options, after = request.options or self._options, self._matches.get(request.after or "")
+        after = self._matches.get(request.after or "")
+        options = request.options or self._options
         match = Match(self._roster, request.opponent, fleet, seed, options, after)
+        key = secrets.token_urlsafe(16)
         with self._lock:
-            self._matches[key := secrets.token_urlsafe(16)] = match
+            self._matches[key] = match
             if len(self._matches) > MAX_MATCHES:
                 del self._matches[next(iter(self._matches))]
             game = messages.write_match(key, match)
         return game | {"forgotten": bool(request.after and not after)}
 
-    def _act(self, key: str, action: Callable[[Match], None]) -> Json:
+    @contextmanager
+    def _match(self, key: str) -> Iterator[Match]:
+        """A match, which no other request touches meanwhile."""
         with self._lock:
             if key not in self._matches:
                 raise NoSuchMatch(
                     f"That game is gone. The server keeps the latest {MAX_MATCHES}, until it stops."
                 )
-            match = self._matches[key] = self._matches.pop(key)
-            action(match)
-            return messages.write_match(key, match)
+            self._matches[key] = self._matches.pop(key)  # now the most recently used
+            yield self._matches[key]
 
     def game(self, _: messages.Nothing, key: str) -> Json:
-        return self._act(key, lambda match: None)
+        with self._match(key) as match:
+            return messages.write_match(key, match)
+
+    def lessons(self, _: messages.Nothing, key: str) -> Json:
+        """What the opponent would know in a game that followed this one."""
+        with self._match(key) as match:
+            return messages.write_lessons(match.remembered, match.fleet.rules)
 
     def fire(self, cell: messages.Cell, key: str) -> Json:
-        return self._act(key, lambda match: match.fire(cell.x, cell.y))
+        with self._match(key) as match:
+            match.fire(cell.x, cell.y)
+            return messages.write_match(key, match)
 
     def resign(self, _: messages.Nothing, key: str) -> Json:
-        return self._act(key, Match.resign)
+        with self._match(key) as match:
+            match.resign()
+            return messages.write_match(key, match)
 
     def watch(self, query: messages.WatchQuery) -> Json:
         rules = self._rules(query)
-        return messages.write_recordings(
+        return messages.write_games(
             [self._roster.watch(name, query.map, rules) for name in query.players]
         )
 
     def replay(self, choice: messages.GameChoice) -> Json:
         if not self._evaluation:
             raise BattleshipError("There is no evaluation to replay. Start with replay=FOLDER.")
-        game = self._evaluation.recording(self._roster, choice.player, choice.maps, choice.game)
-        return messages.write_recordings([game])
+        game = self._evaluation.game(self._roster, choice.player, choice.maps, choice.game)
+        return messages.write_games([game])
 
     def heatmap(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
-        scores = self._roster.heatmap(query.player, history, rules, query.placer)
+        aim = (query.aim.x, query.aim.y) if query.aim else None
+        scores = self._roster.heatmap(query.player, history, rules, query.placer, aim)
         return {"percent": messages.write_percent(scores)}
 
     def odds(self, query: messages.OddsQuery) -> Json:
         rules = self._rules(query)
         placer = self._roster.placer(query.placer, rules) if query.placer else None
-        return _odds(messages.read_history(query.history, rules), rules, query.exact, placer)
+        return find_odds(messages.read_history(query.history, rules), rules, query.exact, placer)
 
     def advice(self, query: messages.PlayerQuery) -> Json:
         history, rules = self._possible_history(query), self._rules(query)
-        if sum(shot.result != Result.MISS for shot in history) == sum(rules.fleet):
+        struck = {(shot.x, shot.y) for shot in history if shot.result != Result.MISS}
+        if len(struck) == sum(rules.fleet):
             return {"shot": None}
         shot = self._roster.advise(query.player, history, rules, query.placer)
         return {"shot": asdict(messages.Cell(*shot))}

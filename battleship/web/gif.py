@@ -2,19 +2,17 @@
 
 import io
 from collections.abc import Sequence
-from itertools import zip_longest
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from rich.console import Console
 from rich.progress import track
 
-from battleship.belief import posterior
 from battleship.game.board import Board
 from battleship.game.rules import Result, Shot
-from battleship.web.messages import write_odds
+from battleship.web.api import find_odds
 from battleship.web.notation import cell_name, describe_percent, describe_shot, ship_letters
-from battleship.web.roster import Recording, Roster
+from battleship.web.roster import PlayedGame, Roster
 
 SCALE = 2  # drawn this much larger and then reduced, which smooths the edges
 CELL, MARGIN, HEADER, FOOTER, MIN_PANEL = (SCALE * size for size in (32, 32, 56, 86, 300))
@@ -61,6 +59,7 @@ class _Panel:
         return _square(*self.centre(x, y), size * CELL)
 
     def heat(self, percent: list[list[float]], ramp: Ramp, shots: Sequence[Shot]) -> None:
+        """Colour the cells, and write its figure on each that is not among `shots`."""
         shares = np.array(percent)
         fired = {(s.x, s.y): MISSED if s.result == Result.MISS else STRUCK for s in shots}
         hottest = max([1e-9, *(s for cell, s in np.ndenumerate(shares) if cell not in fired)])
@@ -96,45 +95,65 @@ class _Panel:
 
 
 def _legend(pen: ImageDraw.ImageDraw, middle: float, v: float, letters: bool) -> None:
-    labels = ["miss", "hit", "sinking shot", "next shot", *["letter: the ship named"] * letters]
-    widths = [1.4 * CELL + SMALL.getlength(label) for label in labels]
-    u = middle - sum(widths) / 2 + 0.7 * CELL
-    for label, width, result in zip_longest(
-        labels, widths, (Result.MISS, Result.HIT, Result.SINK, Result.NONE)
-    ):
-        if result is not None:
+    entries: dict[str, Result | None] = {
+        "miss": Result.MISS,
+        "hit": Result.HIT,
+        "sinking shot": Result.SINK,
+        "next shot": Result.NONE,
+    }
+    if letters:
+        entries["letter: the ship named"] = None
+    widths = {label: 1.4 * CELL + SMALL.getlength(label) for label in entries}
+    u = middle - sum(widths.values()) / 2 + 0.7 * CELL
+    for label, result in entries.items():
+        if result is None:
+            pen.text((u, v), label, FAINT, SMALL, "lm")
+        else:
             _mark(pen, u, v, result, 0.7 * CELL)
-        pen.text((u + 0.5 * CELL * (result is not None), v), label, FAINT, SMALL, "lm")
-        u += width
+            pen.text((u + 0.5 * CELL, v), label, FAINT, SMALL, "lm")
+        u += widths[label]
 
 
-def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | None) -> Image.Image:
-    """The position after `shots`, which hold no repeats."""
-    rules, history = game.board.rules, game.board.history
+def _without_repeats(history: Sequence[Shot]) -> tuple[Shot, ...]:
+    """The first shot at each cell. A repeat tells nothing new, and would turn a sink into a hit."""
+    first: dict[tuple[int, int], Shot] = {}
+    for shot in history:
+        first.setdefault((shot.x, shot.y), shot)
+    return tuple(first.values())
+
+
+def _frame(roster: Roster, game: PlayedGame, turn: int) -> Image.Image:
+    """The position after so many turns."""
+    rules, history = game.board.rules, game.board.history[:turn]
+    aim = game.board.history[turn] if turn < game.board.turns else None
+    shots = _without_repeats(history)
     panel = max(rules.width * CELL + MARGIN, MIN_PANEL)
     image = Image.new("RGB", (2 * panel + MARGIN, HEADER + rules.height * CELL + FOOTER), PAPER)
     pen = ImageDraw.Draw(image)
     own, odds = (_Panel(pen, game.board, 0.7 * MARGIN + panel * place) for place in (0.5, 1.5))
 
-    blank = np.zeros((rules.width, rules.height))
-    player = game.heatmap_player
-    scores = roster.heatmap(player, shots, rules) if player and aim else blank
-    own.heat((100 * scores).round().tolist(), AMBER, shots)
+    player, scores, marked = game.heatmap_player, np.zeros((rules.width, rules.height)), shots
+    if player and aim:
+        scores = roster.heatmap(player, history, rules, aim=(aim.x, aim.y))
+        # A repeat's score takes the place of the cell's mark.
+        marked = tuple(shot for shot in shots if (shot.x, shot.y) != (aim.x, aim.y))
+    own.heat((100 * scores).round().tolist(), AMBER, marked)
     own.ships()
+    own.marks(marked, aim)
     own.caption("Its heatmap, and the hidden ships" if player else "The hidden ships")
-    belief = posterior(shots, rules)
-    chances = write_odds(belief, shots)
+    chances = find_odds(shots, rules)
     odds.heat(chances["percent"], BLUE, shots)
-    margin = "" if belief.exact else f", within {chances['error']:.1f}"
-    odds.caption(f"{'Exact' if belief.exact else 'Estimated'} chance of a ship, %{margin}")
+    odds.marks(shots, aim)
+    if chances["exact"]:
+        odds.caption("Exact chance of a ship, %")
+    else:
+        odds.caption(f"Estimated chance of a ship, %, within {chances['error']:.1f}")
     _legend(pen, image.width / 2, image.height - 0.55 * CELL, rules.sinks in ("named", "hits"))
-    for each in (own, odds):
-        each.marks(shots, aim)
 
     if not aim:
-        status = f"{'Won in' if game.board.won else 'Unfinished after'} {len(history)} turns"
-    elif shots:
-        status = f"Turn {history.index(shots[-1]) + 1}: {describe_shot(shots[-1], rules)}"
+        status = f"{'Won in' if game.board.won else 'Unfinished after'} {turn} turns"
+    elif history:
+        status = f"Turn {turn}: {describe_shot(history[-1], rules)}"
     else:
         status = "Ready"
     name = game.player if len(game.player) <= 30 else f"...{game.player[-27:]}"
@@ -143,22 +162,24 @@ def _frame(roster: Roster, game: Recording, shots: Sequence[Shot], aim: Shot | N
     return image.reduce(SCALE)
 
 
-def render_gif(roster: Roster, game: Recording) -> bytes:
-    """One frame before the first shot and one after each. Repeated shots are left out."""
-    first: dict[tuple[int, int], Shot] = {}
-    for shot in game.board.history:
-        first.setdefault((shot.x, shot.y), shot)
-    shots = list(first.values())
-    aims = [*shots, None]
+def render_gif(roster: Roster, game: PlayedGame) -> bytes:
+    """One frame before the first shot and one after each.
 
-    def frame(turn: int) -> Image.Image:
-        return _frame(roster, game, shots[:turn], aims[turn])
-
+    A game may repeat shots up to the turn cap, so once it has had as many turns as there are cells,
+    a repeat gets no frame.
+    """
+    history, cells = game.board.history, game.board.rules.cells
+    firsts = {history.index(shot) for shot in _without_repeats(history)}
+    turns = [turn for turn in range(len(history)) if turn < cells or turn in firsts]
+    turns.append(len(history))
     # With one palette for all frames, colours don't flicker and only the changes are stored.
-    samples = np.vstack([np.asarray(frame(len(shots) * quarter // 4)) for quarter in range(5)])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
-    turns = track(range(len(aims)), "Drawing", console=Console(stderr=True), transient=True)
-    opening, *rest = (frame(t).quantize(palette=palette, dither=Image.Dither.NONE) for t in turns)
+    samples = [_frame(roster, game, turns[(len(turns) - 1) * quarter // 4]) for quarter in range(5)]
+    sheet = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples]))
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    opening, *rest = (
+        _frame(roster, game, turn).quantize(palette=palette, dither=Image.Dither.NONE)
+        for turn in track(turns, "Drawing", console=Console(stderr=True), transient=True)
+    )
     file = io.BytesIO()
     durations = [TURN_MS] * len(rest) + [LAST_MS]
     opening.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -1,15 +1,23 @@
 """A person against a player, taking turns. The person fires first."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
+import numpy as np
+
+from battleship.baselines.adaptive import Adaptive
+from battleship.baselines.opponent_model import usual
 from battleship.game.board import Board
 from battleship.game.placers import generate_maps
-from battleship.game.rules import Result, Shot
+from battleship.game.rules import Result, Rules, Shot
+from battleship.game.spots import Floats, cover, margins, spots
 from battleship.support.errors import BattleshipError
 from battleship.web.notation import cell_name
 from battleship.web.roster import Roster
 
 MAX_REMEMBERED = 100
+NOTABLE = 1.25  # times the usual share
+Games = tuple[tuple[Shot, ...], ...]  # the opponent's own shots in each
 
 
 class OutOfTurn(BattleshipError):
@@ -60,15 +68,16 @@ class Match:
         self.turns = [Turn()]  # the last is the one in progress, or the one that ended the game
         self.resigned = False
         self.failure: str | None = None  # why the opponent forfeited
-        self.learns, self._past = roster.learns(opponent), list[tuple[Shot, ...]]()
+        self.learns = roster.learns(opponent)
+        self.past: Games = ()
         if after and self.learns and after.fleet.rules == fleet.rules:
-            self._past = [*after._past, tuple(after.fleet.history)][-MAX_REMEMBERED:]
-        self._recording = roster.record(opponent, fleet, seed, self._past)
+            self.past = after.remembered
+        self._game = roster.play(opponent, fleet, seed, self.past)
 
     @property
-    def remembered(self) -> tuple[tuple[Shot, ...], ...]:
-        """The games that the opponent knew at the start; once this one is over, this one too."""
-        return (*self._past, tuple(self.fleet.history)) if self.winner else tuple(self._past)
+    def remembered(self) -> Games:
+        """The games that the opponent takes to the next match, with this one as far as it went."""
+        return (*self.past, tuple(self.fleet.history))[-MAX_REMEMBERED:]
 
     @property
     def winner(self) -> str | None:
@@ -96,9 +105,9 @@ class Match:
 
     def _answer(self) -> bool:
         """Take the opponent's next shot, and say whether it earns another."""
-        shots = self._recording.board.history
+        shots = self._game.board.history
         if self.fleet.turns == len(shots):
-            self.failure = self._recording.failure
+            self.failure = self._game.failure
             return False
         x, y, *_ = shots[self.fleet.turns]
         return self._shoot(self.fleet, x, y, self.turns[-1].theirs)
@@ -117,3 +126,31 @@ class Match:
 
 def _was_fired_at(board: Board, x: int, y: int) -> bool:
     return any((shot.x, shot.y) == (x, y) for shot in board.history)
+
+
+@lru_cache(maxsize=64)  # each move of a match asks again
+def learn_habits(games: Games, rules: Rules) -> tuple[int, Floats, list[str]]:
+    """What `adaptive` makes of a person's fleets, in a form for that person.
+
+    It gives the games that counted, the chance of a ship on each [x, y] of the next fleet, and a
+    sentence for each habit.
+    """
+    player = Adaptive(rules)
+    player.remember(*games)
+    memory, table, plain = player.memory, spots(rules), usual(rules).chances
+    expected = plain * memory.placer().weights
+    expected *= np.bincount(table.ship_kinds)[table.kinds] / table.per_kind(expected)
+    chances = cover(rules, expected)
+    if recalled := memory.recalled(np.zeros(rules.cells, dtype=np.int8)):
+        settled, ships = (cells.reshape(rules.height, rules.width).T for cells in recalled)
+        chances = (1 - settled) * chances + ships
+    on_rim = margins(rules)[1] == 0
+    rim = expected[on_rim].sum() / plain[on_rim].sum()
+    habits = {
+        "You like to lay ships along the edge.": rim > NOTABLE,
+        "You keep ships away from the edge.": rim < 1 / NOTABLE,
+        "You keep your ships apart.": memory.care > 0.5,
+        "You use the same fleet again.": memory.again > 0.25,
+    }
+    found = [sentence for sentence, holds in habits.items() if holds]
+    return memory.games, chances.clip(0, 0.9999), found

@@ -13,10 +13,8 @@ from battleship.belief import Belief
 from battleship.game.board import Board, Ship
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
-from battleship.web.habits import learn_habits
-from battleship.web.match import Match, Options
-from battleship.web.notation import cell_name
-from battleship.web.roster import Recording
+from battleship.web.match import Games, Match, Options, learn_habits
+from battleship.web.roster import PlayedGame
 
 ROUNDING = 1e-12  # how far a sum of chances may fall short of 1
 Json = dict[str, Any]
@@ -89,27 +87,18 @@ class OddsQuery(UnderRules):
 class PlayerQuery(UnderRules):
     history: list[FiredShot]
     player: str
-    placer: str | None = None
+    placer: str | None = None  # the prior, for a player that takes one
+    aim: Cell | None = None  # the player's next shot, where that is known
 
 
 def read_history(shots: Iterable[FiredShot], rules: Rules) -> tuple[Shot, ...]:
-    """Check the form of a history. Whether any layout fits it is for the posterior to say."""
-    history: dict[int, Shot] = {}
-    for shot in shots:
-        cell = rules.cell(shot.x, shot.y)
-        if cell in history:
-            raise BattleshipError(f"The history has {cell_name(shot.x, shot.y)} twice.")
-        result = Result[shot.result.upper()]
-        if rules.names_ship(result):
-            if shot.sunk not in range(len(rules.fleet)):
-                last = len(rules.fleet) - 1
-                raise BattleshipError(f"A {shot.result} needs `sunk`, from 0 to {last}.")
-        elif shot.sunk is not None:
-            raise BattleshipError(
-                "Only a sink under sinks=named, or a hit or sink under sinks=hits, has `sunk`."
-            )
-        history[cell] = Shot(shot.x, shot.y, result, shot.sunk)
-    return tuple(history.values())
+    """The shots, repeats included. Whether they are possible is for the posterior to say."""
+    history = tuple(Shot(s.x, s.y, Result[s.result.upper()], s.sunk) for s in shots)
+    for shot in history:
+        if shot.sunk is None and rules.names_ship(shot.result):
+            last = len(rules.fleet) - 1
+            raise BattleshipError(f"A {shot.result.name.lower()} needs `sunk`, from 0 to {last}.")
+    return history
 
 
 def write_shots(shots: Sequence[Shot]) -> list[Json]:
@@ -139,7 +128,7 @@ def write_odds(belief: Belief, history: Sequence[Shot]) -> Json:
     }
 
 
-def write_recordings(recordings: Sequence[Recording]) -> Json:
+def write_games(played: Sequence[PlayedGame]) -> Json:
     """Games on one map."""
     games = [
         {
@@ -147,17 +136,18 @@ def write_recordings(recordings: Sequence[Recording]) -> Json:
             "shots": write_shots(game.board.history),
             "failure": game.failure,
             "outcome": game.outcome,
-            "thinker": game.heatmap_player,
+            "heatmap_player": game.heatmap_player,
             "no_heatmap": None if game.heatmap_player else game.note,
             "caveat": game.note if game.heatmap_player else None,
         }
-        for game in recordings
+        for game in played
     ]
-    return {"ships": write_ships(recordings[0].board), "games": games}
+    return {"ships": write_ships(played[0].board), "games": games}
 
 
 def write_match(key: str, match: Match) -> Json:
     """All that the browser ever learns of a game. The hidden fleet comes only at the end."""
+    known = match.remembered if match.winner else match.past
     return {
         "id": key,
         "opponent": match.opponent,
@@ -170,10 +160,11 @@ def write_match(key: str, match: Match) -> Json:
         "winner": match.winner,
         "resigned": match.resigned,
         "failure": match.failure,
-        "lessons": _write_habits(match) if match.learns else None,
+        "lessons": write_lessons(known, match.fleet.rules) if match.learns else None,
     }
 
 
-def _write_habits(match: Match) -> Json:
-    games, chances, sentences = learn_habits(match.remembered, match.fleet.rules)
-    return {"games": games, "percent": write_percent(chances), "habits": sentences}
+def write_lessons(games: Games, rules: Rules) -> Json:
+    """What an opponent that learns makes of these games."""
+    counted, chances, sentences = learn_habits(games, rules)
+    return {"games": counted, "percent": write_percent(chances), "habits": sentences}

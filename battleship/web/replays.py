@@ -4,12 +4,19 @@ from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
-from battleship.arena.results import PlayerResults, Replay, load_replays, load_results
+from battleship.arena.results import (
+    DuelResults,
+    PlayerResults,
+    Replay,
+    Results,
+    load_replays,
+    load_results,
+)
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.seeds import derive_seed
 from battleship.web.messages import Json
-from battleship.web.roster import Recording, Roster
+from battleship.web.roster import PlayedGame, Roster
 
 NOT_OFFERED = "None: name the player that was scored with ckpt= or players= to see one"
 CHANGED = "None: the player of this name has changed since, or is not the one that was scored"
@@ -29,10 +36,13 @@ class SavedGames:
             raise BattleshipError("The evaluation holds no games.")
         self._games = {name: list(games) for name, games in groupby(replays, lambda r: r.player)}
         self.players = list(self._games)
-        players = [_standing(name, games) for name, games in self._games.items()]
-        maps = players[0]["maps"]
+        players = [_standing(name, games, results) for name, games in self._games.items()]
         # The page remembers its place under this id, so another evaluation starts afresh.
-        self.summary: Json = {"id": str(derive_seed(players)), "maps": maps, "players": players}
+        self.summary: Json = {
+            "id": str(derive_seed(players)),
+            "maps": players[0]["maps"],
+            "players": players,
+        }
 
     def name_players(self, roster: Roster) -> None:
         """Give each player from the command line the name that it has in the evaluation's table."""
@@ -41,9 +51,9 @@ class SavedGames:
             if twin and twin not in self._results:
                 roster.rename(twin, player.name)
 
-    def recording(
+    def game(
         self, roster: Roster, player: str, maps: str | None = None, game: int | None = None
-    ) -> Recording:
+    ) -> PlayedGame:
         """A player's game. The defaults are the first file of maps, and the worst game."""
         if player not in self._games:
             raise unknown("player in the evaluation", player[:60], self.players)
@@ -58,12 +68,14 @@ class SavedGames:
         replay, results = games[game - 1], self._results[player]
         failure = None if replay.finished else _fault(results, replay)
         name, note = _heatmap_for(results, roster, self.rules)
-        if name and (game - 1) % (self._series or 1):
+        first_of_series = (game - 1) % (self._series or 1) == 0
+        if name and not first_of_series:
             note = LATER_IN_SERIES
-        board, outcome = replay.board(), [replay.note] if replay.note else []
+        board = replay.board()
+        outcome = [replay.note] if replay.note else []
         if replay.finished and replay.turns > board.turns:
             outcome.append(f"With the turns lost to illegal moves, it scored {replay.turns}.")
-        return Recording(player, board, failure, name, note, " ".join(outcome) or None)
+        return PlayedGame(player, board, failure, name, note, " ".join(outcome) or None)
 
 
 def _fault(player: PlayerResults, replay: Replay) -> str:
@@ -106,10 +118,23 @@ def _heatmap_for(
     return name, UNCHECKED if name else note
 
 
-def _standing(name: str, games: list[Replay]) -> Json:
+def _standing(name: str, games: list[Replay], results: Results) -> Json:
+    """What the page lists of a player. In a duel, `against` gives its maps for each opponent."""
     maps = list(dict.fromkeys(replay.maps for replay in games))
+    against = {}
+    if isinstance(results, DuelResults):
+        for pairing in results.pairings:
+            if pairing.one == name:
+                against[pairing.other] = pairing.maps[0]
+            elif pairing.other == name:
+                against[pairing.one] = pairing.maps[1]
     games = sorted(games, key=lambda replay: (not replay.finished, replay.turns))
     picks = {"best": games[0], "median": games[len(games) // 2], "worst": games[-1]}
-    mean = fmean(replay.turns for replay in games)
-    places = {key: {"maps": pick.maps, "game": pick.game} for key, pick in picks.items()}
-    return {"name": name, "games": len(games), "mean": mean, "maps": maps, **places}
+    return {
+        "name": name,
+        "games": len(games),
+        "mean": fmean(replay.turns for replay in games),
+        "maps": maps,
+        "against": against,
+        **{key: {"maps": pick.maps, "game": pick.game} for key, pick in picks.items()},
+    }

@@ -18,7 +18,7 @@ from battleship.game.board import Board
 from battleship.game.placer import Placer
 from battleship.game.placers import as_placer, generate_maps
 from battleship.game.rules import Rules, Shot
-from battleship.game.strategy import StrategyError
+from battleship.game.strategy import HasHeatmap, StrategyError
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player
 from battleship.players.program import Program
@@ -58,7 +58,7 @@ PLACERS_IN_WORDS = {
 
 
 @dataclass(frozen=True)
-class Recording:
+class PlayedGame:
     """A player's whole game: the board with its shots, and what stopped it, if anything did."""
 
     player: str
@@ -130,10 +130,17 @@ class Roster:
         """Whether the player can be told the other side's habits."""
         return self._recipe(name) in map(find_player, TAKE_A_PRIOR)
 
-    def about(self, name: str) -> str:
-        """One sentence on how a player plays."""
+    def describe(self, name: str, rules: Rules) -> dict[str, Any]:
+        """What the page says about a player, and what it may ask of it."""
         recipe = self._recipe(name)
-        return ABOUT.get(recipe.words[0] if recipe.kind == "baseline" else recipe.kind, "")
+        return {
+            "name": name,
+            "about": ABOUT.get(recipe.words[0] if recipe.kind == "baseline" else recipe.kind, ""),
+            "caveat": self.caveat(name, rules),
+            "heatmap": self.has_heatmap(name, rules),
+            "learns": self.learns(name),
+            "prior": self.takes_a_prior(name),
+        }
 
     def caveat(self, name: str, rules: Rules) -> str | None:
         """A sentence for a network that was trained for other rules."""
@@ -161,15 +168,22 @@ class Roster:
             self._recipes[title] = self._recipes[name]
             self.names[self.names.index(name)] = title
 
-    def has_heatmap(self, name: str) -> bool:
+    def has_heatmap(self, name: str, rules: Rules) -> bool:
         """Whether a player can show its scores. No network is loaded."""
-        if name not in self._has_heatmap:
-            self._has_heatmap[name] = self._recipe(name).has_heatmap(self.rules)
-        return self._has_heatmap[name]
+        recipe = self._recipe(name)
+        if recipe.kind != "class":
+            if name not in self._has_heatmap:
+                self._has_heatmap[name] = recipe.has_heatmap(self.rules)
+            return self._has_heatmap[name]
+        self.close(recipe)  # a class is read anew, as its files may have been edited
+        try:
+            return recipe.has_heatmap(rules)
+        except BattleshipError:  # it no longer loads, and forfeits its games with the reason
+            return False
 
-    def record(
+    def play(
         self, name: str, board: Board, seed: int, past: Sequence[Sequence[Shot]] = ()
-    ) -> Recording:
+    ) -> PlayedGame:
         """Let a player play a map to the end, under the referee that scores evaluations.
 
         `past` holds the earlier games of a player that `learns`.
@@ -182,42 +196,57 @@ class Roster:
         fired = board.fresh()
         for cell in game.cells:
             fired.fire(cell % board.rules.width, cell // board.rules.width)
-        return Recording(name, fired, game.fault)
+        return PlayedGame(name, fired, game.fault)
 
     def heatmap_for_game(self, name: str, rules: Rules) -> tuple[str | None, str | None]:
-        """A `Recording`'s `heatmap_player` and `note`, for a game that this player played."""
+        """A `PlayedGame`'s `heatmap_player` and `note`, for a game that this player played."""
         recipe = self._recipe(name)
-        if not self.has_heatmap(name):
+        if not self.has_heatmap(name, rules):
             return None, NO_HEATMAP
         if recipe.kind == "class":
-            self.close(recipe)  # its file may have been edited since the last game
             return name, NEW_INSTANCE
-        return name, NOT_RANDOMISED if recipe.words == ("robust",) else self.caveat(name, rules)
+        if recipe.words == ("robust",):
+            return name, NOT_RANDOMISED
+        return name, self.caveat(name, rules)
 
-    def watch(self, name: str, number: int, rules: Rules) -> Recording:
+    def watch(self, name: str, number: int, rules: Rules) -> PlayedGame:
         """A player's game on a numbered map, which is the same for every player and every run."""
-        game = self.record(name, generate_maps(1, number, rules, stream="watch")[0], number)
-        return Recording(name, game.board, game.failure, *self.heatmap_for_game(name, rules))
+        game = self.play(name, generate_maps(1, number, rules, stream="watch")[0], number)
+        return PlayedGame(name, game.board, game.failure, *self.heatmap_for_game(name, rules))
 
     def heatmap(
-        self, name: str, history: Sequence[Shot], rules: Rules, placer: str | None = None
+        self,
+        name: str,
+        history: Sequence[Shot],
+        rules: Rules,
+        placer: str | None = None,
+        aim: tuple[int, int] | None = None,
     ) -> NDArray[np.float64]:
-        """A player's scores, indexed [x, y]: 1 on its favourite cell and 0 on the fired ones."""
-        if not self.has_heatmap(name):
-            raise BattleshipError(f"{name} has no heatmap.")
+        """A player's scores, indexed [x, y] and scaled so that the best is 1.
+
+        `history` includes the repeats, as they change a memory. A fired cell scores 0, unless it is
+        `aim`, where the player fires next.
+        """
         recipe = self._recipe(name)
-        if placer and self.placer(placer, rules) and self.takes_a_prior(name):
-            recipe = find_player(f"{recipe.words[0]}@{placer}")
+        if placer:
+            self.placer(placer, rules)  # refuses one that is not on offer
+            if self.takes_a_prior(name):
+                recipe = find_player(f"{recipe.words[0]}@{placer}")
         with self._lock:
             if recipe not in self._live or self._live[recipe][0] != rules:
                 self.close(recipe)
                 self._live[recipe] = rules, recipe.check(rules)
+            _, player = self._live[recipe]
+            if not isinstance(player, HasHeatmap):
+                self.close(recipe)
+                raise BattleshipError(f"{name} has no heatmap.")
             try:
-                scores = np.array(self._live[recipe][1].heatmap(history), dtype=np.float64)
+                scores = np.array(player.heatmap(history), dtype=np.float64)
             except StrategyError as error:
                 raise BattleshipError(f"The player failed. {str(error).rstrip('.')}.") from None
         for shot in history:
-            scores[shot.x, shot.y] = 0
+            if (shot.x, shot.y) != aim:
+                scores[shot.x, shot.y] = 0
         return scores / (scores.max() or 1)
 
     def advise(
@@ -232,6 +261,8 @@ class Roster:
     def close(self, only: Recipe | None = None) -> None:
         """End the players that serve heatmaps, or `only` one. The next heatmap starts a new one."""
         with self._lock:
-            for recipe in [recipe for recipe in self._live if only in (None, recipe)]:
-                if isinstance(player := self._live.pop(recipe)[1], Program):
-                    player.close()
+            for recipe in list(self._live):
+                if only is None or recipe == only:
+                    _, player = self._live.pop(recipe)
+                    if isinstance(player, Program):
+                        player.close()

@@ -37,11 +37,12 @@ def _draw(title: str, board: Board, reveal: bool) -> Text:
         text.append(f"{y + 1:>2}")
         for x in range(rules.width):
             text.append(" " * (pad - 1))
-            if shot := shots.get((x, y)):
-                # Where afloat ships are drawn too, a letter would not tell a hit from them.
-                ship = None if reveal or shot.result == Result.SINK else shot.sunk
-                mark = MARKS[shot.result] if ship is None else letters[ship]
-                text.append(mark, STYLES[shot.result])
+            shot = shots.get((x, y))
+            # Where afloat ships are drawn too, a letter would not tell a hit from them.
+            if shot and shot.result == Result.HIT and shot.sunk is not None and not reveal:
+                text.append(letters[shot.sunk], STYLES[shot.result])
+            elif shot:
+                text.append(MARKS[shot.result], STYLES[shot.result])
             elif reveal and (ship := board.ship_at(x, y)) is not None:
                 text.append(letters[ship], "bold")
             else:
@@ -79,9 +80,11 @@ def _take_shot(console: Console, match: Match) -> None:
         except UnicodeDecodeError as error:
             typed = error.object.decode(errors="replace")
         if typed.strip().lower() in ("q", "quit", "exit"):
-            return match.resign()
+            match.resign()
+            return
         try:
-            return match.fire(*parse_cell(typed, match.target.rules))
+            match.fire(*parse_cell(typed, match.target.rules))
+            return
         except BattleshipError as error:
             console.print(str(error))
 

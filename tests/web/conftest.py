@@ -1,6 +1,9 @@
+import os
+import shutil
 import threading
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
+import httpx
 import pytest
 
 from battleship import Rules
@@ -33,6 +36,30 @@ def serving():
                 thread.join()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def connect(serving):
+    with ExitStack() as stack:
+
+        def start(*arguments, **keywords):
+            url = stack.enter_context(serving(*arguments, **keywords))
+            client = httpx.Client(base_url=f"{url}/api", timeout=300, trust_env=False)
+            return stack.enter_context(client)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def find_program():
+    def find(variable, *names):
+        names = [os.environ[variable]] if variable in os.environ else names
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{variable.title()} is missing. Put it on the PATH, or set {variable} to it.")
+
+    return find
 
 
 @pytest.fixture

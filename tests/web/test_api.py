@@ -1,38 +1,18 @@
-import csv
-import itertools
 import json
-from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
 
-import httpx
 import numpy as np
 import psutil
 import pytest
-from safetensors.numpy import save_file
 
-from battleship import Board, Rules, Ship, load_maps
-from battleship.agents.storage import catalog
+from battleship import Board, Rules, Ship
 from battleship.belief import Belief, posterior
-from battleship.cli import main
 from battleship.game.rules import PRESETS
 from battleship.web import api, messages
 
 SMALL = Rules(6, 6, (4, 3, 2))
 FLEET = [asdict(ship) for ship in (Ship(0, 5, 4), Ship(5, 3, 3, False), Ship(0, 0, 2))]
 CELLS = [{"x": x, "y": y} for x in range(6) for y in range(6)]
-
-
-@pytest.fixture(scope="module")
-def connect(serving):
-    with ExitStack() as stack:
-
-        def start(*arguments, **keywords):
-            url = stack.enter_context(serving(*arguments, **keywords))
-            client = httpx.Client(base_url=f"{url}/api", timeout=300, trust_env=False)
-            return stack.enter_context(client)
-
-        yield start
 
 
 @pytest.fixture(scope="module")
@@ -189,7 +169,7 @@ def test_a_request_cannot_name_a_file_or_a_program(client, tmp_path):
         ("/posterior", {"rules": {"sinks": "hits"}, "history": [shot(0, 0, "hit")]}, 400, "`sunk`"),
         ("/posterior", {"history": [shot(9, 0, "hit")]}, 400, "off the"),
         ("/posterior", {"history": [shot(0, 0, "boom")]}, 400, "result"),
-        ("/posterior", {"history": [shot(0, 0, "hit")] * 2}, 400, "A1 twice"),
+        ("/posterior", {"history": [shot(0, 0, "hit"), shot(0, 0, "miss")]}, 422, "before"),
         ("/posterior", {"history": [shot(0, 0, "hit", sunk=1)]}, 400, "sinks=named"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -271,54 +251,6 @@ def test_watched_players_share_a_map_and_fire_where_their_heatmap_peaks(client):
     assert post(client, "/watch", players=["density", "scan"], map=3) == race
 
 
-def test_every_game_of_an_evaluation_replays(connect, scores):
-    client = connect(replay=scores)
-    maps = load_maps(scores.parent / "maps.json", SMALL)
-    with (scores / "games.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    summary = client.get("/setup").json()["evaluation"]
-    for player, group in itertools.groupby(rows, lambda row: row["player"]):
-        turns = {int(row["game"]): int(row["turns"]) for row in group}
-        for (game, expected), board in zip(turns.items(), maps, strict=True):
-            answer = post(client, "/replay", player=player, maps=summary["maps"][0], game=game)
-            assert len(answer["games"][0]["shots"]) == expected
-            assert board_of(answer["ships"]) == board
-        [standing] = [each for each in summary["players"] if each["name"] == player]
-        assert turns[standing["worst"]["game"]] == max(turns.values())
-        assert turns[standing["best"]["game"]] == min(turns.values())
-    missing = client.post(
-        "/replay", json={"player": "scan", "maps": summary["maps"][0], "game": 99}
-    )
-    assert "not 99" in missing.json()["error"]
-
-
-@pytest.mark.usefixtures("no_plots")
-def test_a_checkpoint_shows_its_heatmap_only_if_the_command_line_names_it(connect, tmp_path):
-    run = Path(__file__).parents[1] / "fixtures" / "run-format-1"
-    maps, out = tmp_path / "maps.json", tmp_path / "scores"
-    rules = ["env.width=5", "env.height=5", "env.fleet=[3,2]"]
-    assert main(["maps", *rules, "count=2", f"out={maps}"]) == 0
-    options = [f"ckpt={run}", "players=[scan]", f"maps={maps}", f"out={out}"]
-    assert main(["evaluate", *rules, *options]) == 0
-    named, unnamed = connect(replay=out, checkpoints=[str(run)]), connect(replay=out)
-    setup = named.get("/setup").json()
-    player = setup["players"][0]["name"]
-    choice = {"player": player, "maps": setup["evaluation"]["maps"][0], "game": 1}
-
-    [game] = post(named, "/replay", **choice)["games"]
-    heat = post(named, "/heatmap", player=player, history=game["shots"][:4])["percent"]
-    assert heat[game["shots"][4]["x"]][game["shots"][4]["y"]] == 100
-    assert "ckpt=" in post(unnamed, "/replay", **choice)["games"][0]["no_heatmap"]
-    assert unnamed.post("/heatmap", json={"player": player, "history": []}).status_code == 400
-
-    results = json.loads((out / "results.json").read_text())
-    del results["players"][0]["sha256"], results["players"][0]["fingerprint"]
-    (out / "results.json").write_text(json.dumps(results))
-    [old] = post(connect(replay=out, checkpoints=[str(run)]), "/replay", **choice)["games"]
-    assert (game["caveat"], old["thinker"]) == (None, player)
-    assert "may have changed" in old["caveat"]
-
-
 @pytest.mark.parametrize("preset", ["hasbro", "sea-battle"])
 def test_a_request_brings_its_own_rules(client, preset):
     rules = client.get("/setup").json()["presets"][preset]
@@ -350,22 +282,6 @@ def test_with_extra_shots_a_turn_lasts_until_a_miss_or_a_repeat(connect, tmp_pat
     assert [turn["yours"] - 1 for turn in turns] == [len(run) for run in marks.split("m")[:-1]]
     assert [turn["theirs"] for turn in turns] == [3, 2] + [1] * (len(turns) - 2)
     assert (game["winner"], last["theirs"]) == ("you", 0)
-
-
-def test_heatmaps_under_many_rules_keep_few_processes(connect, tmp_path):
-    bot = tmp_path / "bot.py"
-    bot.write_text(
-        "class Bot:\n    def __init__(self, rules): self.width = rules.width\n"
-        "    def next_move(self, result): return 0, 0\n"
-        "    def heatmap(self, history): return [[x] for x in range(self.width)]\n"
-    )
-    client, running = connect(SMALL, players=[f"{bot}:Bot"]), []
-    for width in (2, 3):
-        rules = {"width": width, "height": 1, "fleet": [1]}
-        advice = post(client, "/advice", rules=rules, player=f"{bot}:Bot", history=[])
-        assert advice["shot"] == {"x": width - 1, "y": 0}
-        running.append(len(psutil.Process().children()))
-    assert running[0] == running[1]
 
 
 @pytest.mark.parametrize(("exact", "top"), [(True, 100), (False, 99.99)])
@@ -438,64 +354,3 @@ def test_a_game_says_when_the_one_before_it_is_forgotten(client):
     first = post(client, "/games", opponent="adaptive", ships=FLEET, after="gone")
     second = post(client, "/games", opponent="adaptive", ships=FLEET, after=first["id"])
     assert (first["forgotten"], second["forgotten"]) == (True, False)
-
-
-@pytest.mark.usefixtures("no_plots")
-def test_replay_knows_players_by_what_they_are_and_not_by_name(connect, tmp_path):
-    entrants = ["players=[density,adaptive]", "names=[posterior,Bo]", "series=2", "games=4"]
-    assert main(["evaluate", "env=small", *entrants, "workers=1", f"out={tmp_path / 'a'}"]) == 0
-    client = connect(replay=tmp_path / "a")
-    [maps] = client.get("/setup").json()["evaluation"]["maps"]
-
-    def heatmap(player, game):
-        [game] = post(client, "/replay", player=player, maps=maps, game=game)["games"]
-        return game["thinker"], game["caveat"]
-
-    assert heatmap("posterior", 1) == ("density", None)
-    assert heatmap("Bo", 3) == ("adaptive", None)
-    assert "earlier games" in heatmap("Bo", 4)[1]
-
-
-@pytest.mark.usefixtures("no_plots")
-def test_an_edited_bot_has_its_new_heatmap_in_watch_and_none_in_replay(connect, tmp_path):
-    bot, source = (
-        tmp_path / "bot.py",
-        (
-            "class Bot:\n    cells = [(0, 0), (1, 0)]\n"
-            "    def next_move(self, result): return self.cells[bool(result)]\n"
-            "    def heatmap(self, history): return {}\n"
-        ),
-    )
-    bot.write_text(source.format([[4], [1]]))
-    name, rules = f"{bot}:Bot", ["env.width=2", "env.height=1", "env.fleet=[2]"]
-    options = [
-        f"players=[{name}]",
-        "games=2",
-        "workers=1",
-        "reference=null",
-        f"out={tmp_path / 'a'}",
-    ]
-    assert main(["evaluate", *rules, *options]) == 0
-    client = connect(replay=tmp_path / "a", players=[name])
-    choice = {
-        "player": name,
-        "maps": client.get("/setup").json()["evaluation"]["maps"][0],
-        "game": 1,
-    }
-    assert "new instance" in post(client, "/replay", **choice)["games"][0]["caveat"]
-    assert post(client, "/heatmap", player=name, history=[])["percent"] == [[100], [25]]
-    bot.write_text(source.format([[10], [20]]))
-    assert "has changed" in post(client, "/replay", **choice)["games"][0]["no_heatmap"]
-    post(client, "/watch", players=[name, "scan"], map=1)
-    assert post(client, "/heatmap", player=name, history=[])["percent"] == [[50], [100]]
-
-
-def test_a_pretrained_memory_is_offered_only_on_a_board_of_its_size(connect, tmp_path, monkeypatch):
-    rules = asdict(PRESETS["popgym-easy"])
-    metadata = {"rules": json.dumps(rules), "observation": json.dumps({"name": "last"})}
-    save_file({}, tmp_path / "gru.safetensors", metadata)
-    monkeypatch.setattr(catalog, "PRETRAINED", tmp_path)
-    client = connect(SMALL)
-    for asked, offered in ((None, False), (rules, True)):
-        names = [player["name"] for player in post(client, "/rules", rules=asked)["players"]]
-        assert ("pretrained/gru" in names) == offered

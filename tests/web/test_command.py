@@ -96,6 +96,23 @@ def test_a_player_without_a_heatmap_makes_a_gif_too(tmp_path):
         assert gif.n_frames == 4
 
 
+def test_a_gif_gives_a_player_its_repeats_and_draws_only_the_early_ones(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "class Bot:\n    moves = [(0, 0)] * 6 + [(1, 0), (2, 0)]\n"
+        "    def next_move(self, result): return self.moves.pop(0)\n"
+        "    def heatmap(self, history):\n"
+        f"        with open({str(tmp_path / 'log')!r}, 'a') as log: print(len(history), file=log)\n"
+        "        return [[1], [1], [1]]\n"
+    )
+    rules = ["env.width=3", "env.height=1", "env.fleet=[3]"]
+    assert (
+        main(["play", f"gif={tmp_path / 'a.gif'}", f"players=[{tmp_path}/bot.py:Bot]", *rules]) == 0
+    )
+    assert {*(tmp_path / "log").read_text().split()} == {"0", "1", "2", "6", "7"}
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 6
+
+
 def test_a_busy_port_is_named(capsys):
     with listen(0) as taken:
         port = taken.getsockname()[1]

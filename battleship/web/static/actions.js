@@ -1,24 +1,43 @@
 // Running what the person asks for: once, in order, and with a word when it fails.
 
 const DOUBLE_TAP = { milliseconds: 400, pixels: 30 };
-const problem = document.querySelector("#problem");
-const [again, dismiss] = problem.querySelectorAll("button");
-let shown = null;
+const box = document.querySelector("#problem");
+const [again, dismiss] = box.querySelectorAll("button");
+// Each is null, or `{ message, retry }`. A wait for the server goes before any other problem, and
+// no action clears it.
+let problem = null;
+let wait = null;
+
+function drawProblem() {
+  const shown = wait ?? problem;
+  const text = box.querySelector("p");
+  box.hidden = !shown;
+  again.hidden = !shown?.retry;
+  // A screen reader would announce the same text anew.
+  if (text.textContent !== (shown?.message ?? "")) text.textContent = shown?.message ?? "";
+}
 
 /** Show an error's message, or with null none. `retry` puts Try again beside it. */
 export function report(error, retry) {
-  shown = error;
-  problem.hidden = !error;
-  problem.querySelector("p").textContent = error?.message ?? "";
-  again.hidden = !retry;
-  again.onclick = () => {
-    report(null);
-    retry();
-  };
+  problem = error && { message: error.message, retry };
+  drawProblem();
 }
 
-export const withdraw = (error) => shown === error && report(null);
-dismiss.onclick = () => report(null);
+/** Say that the page is waiting for the server, or with null that it no longer is. */
+export function reportWait(message, retry) {
+  wait = message && { message, retry };
+  drawProblem();
+}
+
+again.onclick = () => {
+  const { retry } = wait ?? problem;
+  report(null);
+  retry();
+};
+dismiss.onclick = () => {
+  reportWait(null);
+  report(null);
+};
 
 /** Returns a function that runs actions one after another, so that fast input is never lost. */
 export function inOrder(element) {
@@ -46,7 +65,7 @@ export function newestOnly() {
     while (next) {
       const current = next;
       next = null;
-      await current(() => next === null).catch(report);
+      await current(() => next === null).catch((error) => report(error));
     }
     running = false;
   };

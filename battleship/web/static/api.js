@@ -1,11 +1,15 @@
 // Requests to the server, and keeping a board's odds up to date.
 
-import { newestOnly, report, withdraw } from "./actions.js";
+import { newestOnly, reportWait } from "./actions.js";
 
 // In milliseconds
-const SLOW = 5000; // until the page says that it is still waiting
+const SLOW = 3000; // until the page says that it is still waiting
+const RETRY = 1500; // between attempts to reach the server
 const ESTIMATE_AFTER = 200;
-export const HEAT_DEADLINE = 60_000;
+const LOST = "The server does not answer. Is play.py still running?";
+const WAITING =
+  "Still waiting for the server. A player's first game can take a minute. Is play.py running?";
+const overdue = new Set(); // the requests that the message about waiting stands for
 
 /** A `transient` error may not happen again. A lost reply has no `status`. */
 function fail(message, status, turn) {
@@ -13,7 +17,7 @@ function fail(message, status, turn) {
 }
 
 async function send(path, body, signal) {
-  const lost = () => fail("The server does not answer. Is play.py still running?");
+  const lost = () => fail(LOST);
   const headers = { "Content-Type": "application/json" };
   const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
   const response = await fetch(`api/${path}`, { ...options, signal }).catch(lost);
@@ -22,24 +26,37 @@ async function send(path, body, signal) {
   fail(answer.error ?? `The server failed (${response.status}).`, response.status, answer.turn);
 }
 
+/** One message stands, unchanged, from the first overdue request until the last is answered. */
+function markOverdue(request, message) {
+  if (!overdue.size) reportWait(message, () => overdue.forEach((each) => each.attempt.abort()));
+  overdue.add(request);
+}
+
 /**
- * GET without a body, POST with one. Without a `deadline` it waits for as long as a slow player
- * needs, says so, and offers to send the request again.
+ * GET without a body, POST with one. It waits for as long as the server needs, says so, and sends
+ * a lost request again. With `once`, a lost request fails instead. With `slow`, a wait is expected
+ * and gets no message.
  */
-export async function api(path, body, deadline) {
-  if (deadline) return send(path, body, AbortSignal.timeout(deadline));
-  const attempt = new AbortController();
-  const slow = { message: "Still waiting for the server. A player's first game can take a minute." };
-  const timer = setInterval(() => report(slow, () => attempt.abort()), SLOW);
+export async function api(path, body, { once = false, slow = false } = {}) {
+  const request = { attempt: null };
+  const timer = slow ? null : setTimeout(() => markOverdue(request, WAITING), SLOW);
   try {
-    return await send(path, body, attempt.signal);
-  } catch (error) {
-    if (!attempt.signal.aborted) throw error;
+    for (;;) {
+      request.attempt = new AbortController();
+      try {
+        return await send(path, body, request.attempt.signal);
+      } catch (error) {
+        if (error.status || once) throw error;
+      }
+      if (!request.attempt.signal.aborted) {
+        markOverdue(request, LOST);
+        await new Promise((resume) => setTimeout(resume, RETRY));
+      }
+    }
   } finally {
-    clearInterval(timer);
-    withdraw(slow);
+    clearTimeout(timer);
+    if (overdue.delete(request) && !overdue.size) reportWait(null);
   }
-  return api(path, body);
 }
 
 function describeOdds({ exact, count, error }) {
@@ -61,14 +78,18 @@ export function oddsFeed(rules, board, note, onOdds) {
     onOdds?.(percent);
   };
   return (history, placer) => {
-    const request = (wanted = history && { history });
-    if (!history) return show(null, "");
+    const request = history && { shown: false };
+    wanted = request;
+    if (!request) return show(null, "");
     const fetchOdds = async (exact) => {
       if (wanted !== request) return;
       const query = { rules, history, exact, placer };
-      const odds = await api("posterior", query, HEAT_DEADLINE).catch((error) => error);
+      const odds = await api("posterior", query, { slow: exact }).catch((error) => error);
       if (wanted !== request) return;
-      if (odds instanceof Error) return request.shown || show(null, `No odds. ${odds.message}`);
+      if (odds instanceof Error) {
+        if (!request.shown) show(null, `No odds. ${odds.message}`);
+        return;
+      }
       request.shown = true;
       if (exact) wanted = null;
       show(odds.percent, describeOdds(odds));

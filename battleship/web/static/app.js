@@ -6,7 +6,7 @@ import { api } from "./api.js";
 import { legend } from "./legend.js";
 import { play } from "./play.js";
 import { replay } from "./replay.js";
-import { chooseRules, rulesTitle } from "./rules.js";
+import { chooseRules, keepRules, rulesTitle } from "./rules.js";
 import { banner, button, enable, h, remembered } from "./ui.js";
 import { watch } from "./watch.js";
 
@@ -50,23 +50,28 @@ function onKey(event) {
 }
 
 async function begin() {
-  const served = await api("setup");
+  const served = await api("setup", null, { once: true });
   const [state, save] = remembered("rules", served, { rules: null });
   let chosen = served;
   let refusal = null;
   try {
-    if (state.rules) chosen = await api("rules", { rules: state.rules });
+    if (state.rules) chosen = await api("rules", { rules: state.rules }, { once: true });
   } catch (error) {
     if (error.transient) throw error;
     refusal = new Error(`This tab's rules were refused, so these are others. ${error.message}`);
   }
   const adopt = (setup) => {
     save({ rules: setup.rules });
+    keepRules(setup);
     chosen = setup;
     built = {};
     route(served, chosen);
   };
-  rulesButton.onclick = () => rulesButton.ariaDisabled === "true" || chooseRules(chosen, adopt);
+  keepRules(served);
+  keepRules(chosen);
+  rulesButton.onclick = () => {
+    if (rulesButton.ariaDisabled !== "true") chooseRules(chosen, adopt);
+  };
   rulesButton.hidden = false;
   addEventListener("hashchange", () => route(served, chosen));
   document.addEventListener("keydown", onKey);

@@ -159,11 +159,14 @@ export class Board {
     const results = new Map(withoutRepeats(shots).map((shot) => [cellName(shot), shot]));
     const solid = ships.filter((ship) => !ship.look?.includes("preview"));
     const occupied = new Set(solid.flatMap(cellsOf).map(cellName));
-    const open = this.#cells.filter((cell) => !results.has(cellName(cell)));
+    // A fired cell shows no figure, except for a player's score where it is about to fire again.
+    const isOpen = (cell) =>
+      !results.has(cellName(cell)) || (this.#tone === "scores" && sameCell(cell, aim));
+    const open = this.#cells.filter(isOpen);
     const hottest = Math.max(1e-9, ...open.map(({ x, y }) => heat?.[x][y] ?? 0));
     for (const cell of this.#cells) {
       const shot = results.get(cellName(cell));
-      const value = shot ? 0 : (heat?.[cell.x][cell.y] ?? 0);
+      const value = isOpen(cell) ? (heat?.[cell.x][cell.y] ?? 0) : 0;
       const flags = {
         hot: value / hottest > 0.8,
         fired: Boolean(shot),
@@ -190,7 +193,7 @@ export class Board {
     const content = `${shot?.result} ${letter} ${figure} ${aimed}`;
     if (content === cell.content) return;
     cell.content = content;
-    element.replaceChildren(shot ? mark(shot.result) : h("span", {}, figure));
+    element.replaceChildren(shot && !figure ? mark(shot.result) : h("span", {}, figure));
     if (letter) element.append(h("b", { class: "letter", "data-lower": letter >= "a" }, letter));
     if (aimed) element.append(mark("aim"));
   }

@@ -10,7 +10,8 @@ const NOTHING_YET = "Nothing yet. It learns from its own shots, in every game ag
 export function habitsCard(setup, ...tools) {
   const board = new Board(setup, "Where it expects your ships");
   const [count, habits] = [h("span"), h("p", { class: "note" })];
-  const element = card("What it has learned", count, habits, board.element, ...tools);
+  const scope = h("p", { class: "note" }, "Each set of rules has its own memory.");
+  const element = card("What it has learned", count, habits, board.element, scope, ...tools);
   element.classList.add("habits");
 
   function show(learned, otherwise) {

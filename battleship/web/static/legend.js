@@ -26,6 +26,7 @@ const ENTRIES = {
   preview: () => [sample("ship lying preview"), "Ship in hand"],
   blocked: () => [sample("ship lying preview blocked"), "No room"],
   odds: () => [sample("ramp odds"), "Chance of a ship, from none to the board's highest"],
+  dealt: () => ["The chances take the fleet to lie as the rules deal it"],
   scores: () => [sample("ramp scores"), "The player's score, from 0 to its best cell's 100"],
 };
 

@@ -31,9 +31,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
     save({ opponent: name });
     describeOpponent();
   });
-  const placer = placerSelect(setup, "As the rules deal", state.placer, (name) =>
-    save({ placer: name ?? "" }),
-  );
+  const placer = placerSelect(setup, state.placer, (name) => save({ placer: name ?? "" }));
   const options = [
     field("It hides its fleet", placer),
     checkbox("Another shot after a hit", state.extra_shot, (on) => save({ extra_shot: on })),
@@ -190,7 +188,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
   async function recall() {
     const id = state.memory;
     try {
-      const { lessons } = id ? await api(`games/${id}`) : {};
+      const lessons = id && (await api(`games/${id}/lessons`));
       if (id === state.memory) habits.show(lessons);
     } catch (error) {
       if (error.status !== 404) throw error;
@@ -202,7 +200,7 @@ export function placement(setup, { state, save, say, run, onStart }) {
   /** Nothing can be changed meanwhile, so the game that starts is the one on show. */
   async function begin() {
     if (held >= 0 || !element.parentNode) return;
-    say("Starting the game", `${opponent.value} is hiding its fleet…`);
+    say("Starting the game", "Your opponent is hiding its fleet…");
     element.inert = true;
     try {
       const options = { placer: placer.value || null, extra_shot: state.extra_shot };

@@ -8,8 +8,7 @@ import { placement } from "./placement.js";
 import { afloat, banner, button, card, checkbox, describeShot, h } from "./ui.js";
 import { plural, remembered } from "./ui.js";
 
-const PATIENCE = 4000; // milliseconds to wait for a move's reply, which takes no thought
-const RETRY = 1500; // milliseconds between attempts to catch up
+const LONGEST_NAME = 22; // letters of an opponent's name that the banner has room for
 
 /** Each turn's shots, from the counts that the server gives. */
 function turnsOf(game) {
@@ -34,7 +33,8 @@ export function play(setup) {
   const placing = placement(setup, { state, save, say, run, onStart: start });
   const target = new Board(setup, "Enemy waters", { onPick: fire });
   const home = new Board(setup, "Your waters");
-  const [yourScore, theirScore, oddsNote] = [h("span"), h("span"), h("span", { class: "note" })];
+  const [yourScore, theirScore] = [h("span", { class: "score" }), h("span", { class: "score" })];
+  const oddsNote = h("span", { class: "note" });
   const showOdds = oddsFeed(rules, target, oddsNote);
   const shipsAfloat = h("p", { class: "note afloat" });
   const hints = checkbox("Show the odds", state.odds, (odds) => {
@@ -66,7 +66,6 @@ export function play(setup) {
   );
   const shipCells = rules.fleet.reduce((sum, length) => sum + length);
   let game = null;
-  let retry = null;
 
   async function start(choices) {
     show(await api("games", { rules, ...choices, after: state.memory }));
@@ -74,50 +73,52 @@ export function play(setup) {
   }
 
   function fire(cell) {
-    run(() => game && !game.winner && ask("/shots", cell));
+    run(async () => {
+      if (game && !game.winner) await update(() => move("shots", cell));
+    });
   }
 
   async function resign() {
-    if (game && !game.winner && confirm("Give up this game?")) await ask("/resign", {});
+    if (!game || game.winner || !confirm("Give up this game?")) return;
+    await update(() => move("resign", {}));
   }
 
   function newGame() {
-    if (!game || !(game.winner || confirm("Leave this game unfinished, and start a new one?")))
-      return;
+    if (!game) return;
+    if (!game.winner && !confirm("Leave this game unfinished, and start a new one?")) return;
     showPlacement();
     placing.focus();
   }
 
-  /** Show the game after a request about it. If the server has forgotten it, start afresh. */
-  async function ask(path, body) {
-    clearTimeout(retry);
+  /** Show the game as the server has it after `request`. If it has forgotten it, start afresh. */
+  async function update(request) {
     try {
-      show(await api(`games/${state.id}${path}`, body, PATIENCE));
+      show(await request());
     } catch (error) {
       if (error.status === 404) showPlacement();
-      else if (body && (await caughtUp())) return;
-      else if (!body && error.transient) retry = setTimeout(askAgain, RETRY);
       throw error;
     }
   }
 
-  /** While another mode is on show, its messages are left alone. */
-  function askAgain() {
-    if (element.isConnected) run(() => state.id && ask(""));
-    else retry = setTimeout(askAgain, RETRY);
-  }
+  const fetchGame = () => api(`games/${state.id}`);
 
   /** After a failed move the server may be ahead: the reply was lost, or another tab has fired. */
-  async function caughtUp() {
-    const before = JSON.stringify(game);
-    await ask("");
-    return JSON.stringify(game) !== before;
+  async function move(path, body) {
+    const send = () => api(`games/${state.id}/${path}`, body, { once: true });
+    try {
+      return await send();
+    } catch (error) {
+      const now = await fetchGame();
+      const unchanged = now.your_shots.length === game.your_shots.length && !now.winner;
+      if (!unchanged) return now;
+      if (error.status) throw error;
+      return send();
+    }
   }
 
   function showPlacement() {
     game = null;
     element.classList.remove("over");
-    clearTimeout(retry);
     save({ id: null });
     showOdds(null);
     placing.enter();
@@ -134,6 +135,14 @@ export function play(setup) {
 
   const list = (shots) => shots.map((shot) => describeShot(shot, setup)).join("; ");
 
+  /** A run of extra shots is too long for the banner. The list of shots has it in full. */
+  function sumUp(shots) {
+    if (shots.length === 1) return list(shots);
+    const hits = shots.filter((shot) => shot.result !== "miss").length;
+    const sinks = shots.filter((shot) => shot.result === "sink").length;
+    return `${shots.length} shots, ${plural(hits, "hit")}${sinks ? `, ${sinks} sunk` : ""}`;
+  }
+
   function narrate({ opponent, winner, failure, resigned }, turns) {
     const length = plural(turns.length, "turn");
     if (failure) return say("You win by forfeit", `${opponent} stopped at ${failure}`);
@@ -145,8 +154,9 @@ export function play(setup) {
     const [now, before] = turns.toReversed();
     const turn = `Turn ${turns.length}`;
     if (now.yours.length) return say(`${turn}: fire again`, `You: ${list(now.yours.slice(-1))}.`);
-    if (!before) return say("Your shot", `You fire first, and ${opponent} answers.`);
-    say(turn, `You: ${list(before.yours.slice(-1))}. ${opponent}: ${list(before.theirs)}.`);
+    const name = opponent.length > LONGEST_NAME ? `…${opponent.slice(1 - LONGEST_NAME)}` : opponent;
+    if (!before) return say("Your shot", `You fire first, and ${name} answers.`);
+    say(turn, `You: ${list(before.yours.slice(-1))}. ${name}: ${sumUp(before.theirs)}.`);
   }
 
   function show(view) {
@@ -183,11 +193,15 @@ export function play(setup) {
 
   say("Your game", "Asking the server for it…");
   element.append(status);
-  run(() => (state.id ? ask("") : showPlacement()));
+  run(() => (state.id ? update(fetchGame) : showPlacement()));
   return {
     element,
     marks: ["ship", "sunk", "preview", "blocked", "odds"],
     help: "Arrows move on a board · Enter places or fires · R rotates",
-    keys: { r: () => game || placing.rotate() },
+    keys: {
+      r: () => {
+        if (!game) placing.rotate();
+      },
+    },
   };
 }

@@ -19,18 +19,29 @@ function howTo() {
   return { element, help: "", keys: {} };
 }
 
+/**
+ * The maps to show when player `to` is chosen while `from` is on show with `maps`. In a duel these
+ * are the same game's other side if the two were racing, and else the games against the same rival.
+ */
+function counterpart(from, maps, to) {
+  const rivals = Object.keys(from.against).filter((name) => from.against[name] === maps);
+  if (!rivals.length) return maps;
+  return to.against[rivals.includes(to.name) ? from.name : rivals[0]];
+}
+
 export function replay(setup) {
   if (!setup.evaluation) return howTo();
   const { players, id } = setup.evaluation;
   const defaults = { player: players[0].name, ...players[0].worst, turn: 0, reveal: true };
   const [state, save] = remembered(`replay ${id}`, setup, defaults);
   const { element: status, say } = banner();
+  let listed = null; // the player whose maps are listed
   const screen = viewer(setup, state, save);
   const player = select(
     players.map((each) => each.name),
     state.player,
     () => {
-      listMaps(maps.value);
+      listMaps(counterpart(listed, maps.value, players[player.selectedIndex]));
       load(0);
     },
   );
@@ -55,7 +66,8 @@ export function replay(setup) {
 
   /** In a duel, each player has its own: one for each opponent. */
   function listMaps(chosen) {
-    const names = players[player.selectedIndex].maps;
+    listed = players[player.selectedIndex];
+    const names = listed.maps;
     maps.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
     choices[1].hidden = names.length === 1;
   }

@@ -4,7 +4,6 @@ import { api } from "./api.js";
 import { button, checkbox, field, h, remembered, select } from "./ui.js";
 
 const BY_HAND = "by hand";
-const DEADLINE = 20_000; // milliseconds
 const PLACEMENTS = { sequential: "longest ship first", uniform: "every layout equally likely" };
 const LENGTH = /^[1-9]\d{0,2}$/;
 
@@ -25,10 +24,20 @@ export function rulesTitle({ rules, presets }) {
   return presetOf(rules, presets) ?? `${rules.width}×${rules.height}`;
 }
 
+const typedRules = (setup) => remembered("rules", setup, {}, { byHand: null, used: {} });
+
+/** Rules that are no preset join this tab's list, as a game may be waiting under them. */
+export function keepRules(setup) {
+  const { rules, presets, summary } = setup;
+  if (presetOf(rules, presets)) return;
+  const [state, save] = typedRules(setup);
+  save({ used: { ...state.used, [`${summary}, ${PLACEMENTS[rules.placement]}`]: rules } });
+}
+
 /** Opens the dialog. `onChosen` gets the setup under the new rules. */
 export function chooseRules(setup, onChosen) {
-  const { presets } = setup;
-  const [state, save] = remembered("rules", setup, {}, { byHand: null });
+  const [state, save] = typedRules(setup);
+  const presets = { ...setup.presets, ...state.used };
   const preset = select([...Object.keys(presets), BY_HAND]);
   const [width, height] = [0, 1].map(() => h("input", { type: "number", min: 1, max: setup.max_side, required: "" }));
   const fleet = h("input", { type: "text", required: "", autocomplete: "off" });
@@ -50,7 +59,7 @@ export function chooseRules(setup, onChosen) {
     h("div", { class: "row" }, h("button", { class: "primary" }, "Use these rules"), cancel),
   );
   const dialog = h("dialog", { "aria-label": "Rules", onclose: () => dialog.remove() }, form);
-  let byHand = presetOf(setup.rules, presets) ? state.byHand : setup.rules;
+  let byHand = presetOf(setup.rules, setup.presets) ? state.byHand : setup.rules;
 
   function read() {
     return {
@@ -87,8 +96,8 @@ export function chooseRules(setup, onChosen) {
     try {
       const rules = read();
       if (!rules.fleet) throw new Error("Type each ship's length as a whole number: 4 3 2, say.");
-      const chosen = await api("rules", { rules }, DEADLINE);
-      if (!presetOf(rules, presets)) save({ byHand: rules });
+      const chosen = await api("rules", { rules }, { once: true });
+      if (!presetOf(rules, setup.presets)) save({ byHand: rules });
       if (dialog.open) onChosen(chosen);
       dialog.close();
     } catch (error) {

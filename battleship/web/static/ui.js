@@ -12,7 +12,9 @@ export function h(tag, attributes = {}, ...children) {
 
 /** A button acts once on a double click or while Enter is held, unless it has `data-repeats`. */
 export function button(label, onclick, attributes = {}) {
-  const act = () => element.ariaDisabled === "true" || onclick();
+  const act = () => {
+    if (element.ariaDisabled !== "true") onclick();
+  };
   const element = h("button", { type: "button", onclick: act, ...attributes }, label);
   return element;
 }
@@ -40,7 +42,8 @@ export function select(choices, chosen, onchange) {
   const element = h("select", {}, ...options);
   // A list keeps the letters that are typed in it. After a choice by pointer it gives them back.
   let pointed = false;
-  element.onpointerdown = element.onkeydown = ({ type }) => void (pointed = type !== "keydown");
+  element.addEventListener("pointerdown", () => (pointed = true));
+  element.addEventListener("keydown", () => (pointed = false));
   element.onchange = () => {
     if (pointed) element.blur();
     onchange?.(element.value);
@@ -49,9 +52,10 @@ export function select(choices, chosen, onchange) {
   return element;
 }
 
-/** A choice of placer. Its value is "" for none, which `none` labels. */
-export function placerSelect(setup, none, chosen, onchange) {
-  return select({ "": none, ...setup.placers }, chosen ?? "", (name) => onchange(name || null));
+/** A choice of placer. Its value is "" for the rules' own placement. */
+export function placerSelect(setup, chosen, onchange) {
+  const placers = { "": "As the rules deal", ...setup.placers };
+  return select(placers, chosen ?? "", (name) => onchange(name || null));
 }
 
 /** Counts from 1. It keeps the arrow keys only while a number is being typed. */

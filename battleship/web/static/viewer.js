@@ -1,7 +1,7 @@
 // Stepping through finished games: each player's heatmap beside the posterior.
 
 import { newestOnly, report } from "./actions.js";
-import { api, HEAT_DEADLINE, oddsFeed } from "./api.js";
+import { api, oddsFeed } from "./api.js";
 import { Board, withoutRepeats } from "./board.js";
 import { button, card, checkbox, describeShot, enable, h, plural } from "./ui.js";
 
@@ -42,7 +42,6 @@ function track(setup, game, ships) {
 
   function show(turn, reveal) {
     const shots = game.shots.slice(0, turn);
-    const history = withoutRepeats(shots);
     const aim = game.shots[turn];
     own.draw({
       shots,
@@ -51,12 +50,14 @@ function track(setup, game, ships) {
     });
     odds.draw({ shots, aim });
     progress.textContent = describe(shots);
-    showOdds(history);
-    if (!game.thinker) return;
+    showOdds(withoutRepeats(shots));
+    if (!game.heatmap_player) return;
     own.expireHeat(() => own.draw({ heat: null }));
     latest(async (stillWanted) => {
-      const query = { rules, player: game.thinker, history };
-      const answer = aim && api("heatmap", query, HEAT_DEADLINE).catch((error) => error);
+      // The player gets its repeats too, as they change a memory.
+      const query = { rules, player: game.heatmap_player, history: shots };
+      const answer =
+        aim && api("heatmap", { ...query, aim: { x: aim.x, y: aim.y } }).catch((error) => error);
       const { percent, message } = (await answer) ?? {};
       if (!stillWanted()) return;
       // Scores are no chances, so rounding one to 0 or 100 claims nothing.
@@ -148,10 +149,12 @@ export function viewer(setup, state, save) {
   const controls = { arrowleft: back, arrowright: forward, home: first, end: last, p: toggle };
   const presses = Object.entries(controls).map(([key, control]) => [
     key,
-    () => element.hidden || control.click(),
+    () => {
+      if (!element.hidden) control.click();
+    },
   ]);
   const mode = {
-    marks: ["aim", "outline", "odds", "scores"],
+    marks: ["aim", "outline", "odds", "dealt", "scores"],
     help: "← → step · Home and End jump · P plays or pauses",
     keys: Object.fromEntries(presses),
     leave: () => timer && seek(state.turn),

@@ -1,6 +1,5 @@
-"""One server, one Chromium and one tab serve all of these tests."""
+"""A few servers, one Chromium and one tab serve all of these tests."""
 
-import os
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from battleship import Rules
 from battleship.cli import main
 from browser.steps import DESKTOP, settled, use_rules
 
@@ -38,20 +38,8 @@ class Painter:
 
 
 @pytest.fixture(scope="package")
-def find_browser():
-    def find(variable, *names):
-        names = [os.environ[variable]] if variable in os.environ else names
-        if path := next(filter(None, map(shutil.which, names)), None):
-            return path
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"{variable.title()} is missing. Put it on the PATH, or set {variable} to it.")
-
-    return find
-
-
-@pytest.fixture(scope="package")
-def tab(find_browser):
-    path = find_browser("CHROMIUM", "chromium", "google-chrome")
+def tab(find_program):
+    path = find_program("CHROMIUM", "chromium", "google-chrome")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=[*FLAGS, "--disable-gpu"])
@@ -76,9 +64,9 @@ def site(serving, tmp_path_factory):
     for file in (kept, changed):
         shutil.copy(Path(__file__).parents[2] / "fixtures/run-format-1/best.safetensors", file)
     retrain(changed, 1)
-    bots = folder / "<img src=x>.py"
-    bots.write_text(BOTS)
-    crasher, painter = f"{bots}:Crasher", f"{bots}:Painter"
+    file = folder / "<img src=x>.py"
+    file.write_text(BOTS)
+    crasher, painter = f"{file}:Crasher", f"{file}:Painter"
     rules = ["env.width=5", "env.height=5", "env.fleet=[3,2]"]
     maps, out = folder / "maps.json", folder / "scores"
     assert main(["maps", *rules, "count=6", f"out={maps}"]) == 0
@@ -86,8 +74,21 @@ def site(serving, tmp_path_factory):
     main(["evaluate", *rules, *entrants, f"maps={maps}", f"out={out}", "workers=1"])
     retrain(changed, 2)
     moved = kept.rename(folder / "moved.safetensors")
-    with serving(players=[crasher, painter], checkpoints=[moved, changed], replay=out) as url:
+    with serving(checkpoints=[moved, changed], replay=out) as url:
         yield SimpleNamespace(url=url, scores=out, crasher=crasher, painter=painter)
+
+
+@pytest.fixture(scope="package")
+def bots(serving, site):
+    """Offers users' classes. Each costs a process whenever the page loads, so `site` has none."""
+    with serving(Rules(5, 5, (3, 2)), players=[site.crasher, site.painter]) as url:
+        yield url
+
+
+@pytest.fixture(scope="package")
+def contest(serving):
+    with serving() as url:
+        yield url
 
 
 @pytest.fixture

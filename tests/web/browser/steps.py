@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 DESKTOP, PHONE = {"width": 1280, "height": 860}, {"width": 360, "height": 740}
+NARROW = {"width": 320, "height": 640}
 
 
 def choose_rules(page, preset=None, size=(), fleet=None, touching=None, sinks=None):
@@ -27,6 +28,14 @@ def choose_rules(page, preset=None, size=(), fleet=None, touching=None, sinks=No
 def picture(page, name):
     if folder := os.environ.get("SCREENSHOTS"):
         page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+
+def fits(page):
+    """Whether nothing scrolls sideways, and the banner shows all its text."""
+    return page.evaluate("""() => {
+        const [root, banner] = [document.documentElement, document.querySelector(".banner")];
+        return root.scrollWidth <= root.clientWidth && banner.scrollHeight <= banner.clientHeight;
+    }""")
 
 
 def press(page, label):

@@ -4,10 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.steps import (
+    NARROW,
     cell,
     choose,
     entries,
     fired,
+    fits,
     headline,
     hold,
     picture,
@@ -187,7 +189,7 @@ def test_a_start_that_hangs_or_fails_says_so_and_keeps_the_fleet_on_show(visit):
     page = visit("play")
     places = page.locator(".ship-list small").all_inner_texts()
     held = hold(page, "**/api/games")
-    page.evaluate("() => { const real = setInterval; setInterval = (act) => real(act, 100); }")
+    page.evaluate("() => { const real = setTimeout; setTimeout = (act) => real(act, 100); }")
     press(page, "Start game")
     expect(page.locator("#problem")).to_contain_text("Still waiting")
     clear = page.locator("button", has_text="Clear").bounding_box()
@@ -224,7 +226,8 @@ def test_what_the_server_has_forgotten_is_not_shown_as_known(site, visit):
         cell(page, "Enemy waters", name).click()
     press(page, "New game")
     expect(card).to_contain_text("From 1 game")
-    page.route("**/games/*", lambda route: route.continue_(url=f"{site.url}/api/games/gone"))
+    gone = f"{site.url}/api/games/gone/lessons"
+    page.route("**/lessons", lambda route: route.continue_(url=gone))
     page.reload()
     expect(card).to_contain_text("It has forgotten your games")
     expect(card.locator(".board")).to_be_hidden()
@@ -239,5 +242,42 @@ def test_old_odds_go_when_the_new_are_slow_or_fail(visit):
     cell(page, "Enemy waters", "A1").click()
     expect(page.get_by_text("Counting…")).to_be_visible()
     expect(page.get_by_label("Enemy waters", exact=True)).to_have_text("")
-    held[0].abort()
-    expect(page.get_by_text("No odds. The server does not answer")).to_be_visible()
+    held[0].fulfill(status=500)
+    expect(page.get_by_text("No odds. The server failed")).to_be_visible()
+
+
+def test_adaptive_shows_what_it_learned_from_a_game_that_was_left(visit):
+    page = visit("play")
+    card = page.locator(".habits:visible")
+    start_game(page, "adaptive")
+    for name in ("A1", "C3", "E5"):
+        cell(page, "Enemy waters", name).click()
+    page.once("dialog", lambda question: question.accept())
+    press(page, "New game")
+    expect(card).to_contain_text("From 1 game")
+    expect(card).to_contain_text("Each set of rules has its own memory")
+    start_game(page, "adaptive")
+    expect(card).to_contain_text("From 1 game")
+
+
+def test_a_run_of_extra_shots_fits_the_narrowest_phone(visit, contest):
+    def embellish(route):
+        """The longest texts: a long name, two-digit scores, and a turn of many shots."""
+        game = route.fetch().json()
+        run = [{"x": x, "y": 9, "result": "sink", "sunk": None} for x in range(10)]
+        run += [{"x": x, "y": 7, "result": "hit", "sunk": None} for x in range(10)]
+        turns = [{"yours": 1, "theirs": len(run)}, {"yours": 0, "theirs": 0}]
+        longest = {"opponent": "some/long/folder/" * 3, "their_shots": run, "turns": turns}
+        route.fulfill(json=game | longest)
+
+    page = visit("play", NARROW, url=contest, preset="sea-battle")
+    page.evaluate("document.documentElement.style.fontFamily = 'DejaVu Sans'")
+    assert fits(page)
+    start_game(page)
+    place = page.locator(".sea").first.bounding_box()
+    page.route("**/shots", embellish)
+    cell(page, "Enemy waters", "J10").click()
+    expect(page.locator(".banner")).to_contain_text("20 shots, 20 hits, 10 sunk")
+    picture(page, "narrow-play")
+    assert fits(page)
+    assert page.locator(".sea").first.bounding_box() == place

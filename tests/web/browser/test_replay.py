@@ -72,3 +72,19 @@ def test_a_duel_shows_each_players_own_opponents_and_who_won(serving, visit, tmp
             choose(page, "Player", player)
             expect(page.locator(".banner")).to_contain_text(ending)
         picture(page, "duel")
+
+
+def test_choosing_a_rival_shows_the_other_side_of_the_same_game(serving, visit, tmp_path):
+    players = ["scan", "random", "parity"]
+    placers = ["uniform", "edges", "people"]
+    duel(players, env="small", placer=placers, games=2, workers=1, out=str(tmp_path / "cup"))
+    with serving(replay=tmp_path / "cup") as url:
+        page = visit("", url=url)
+        maps = page.get_by_label("Maps", exact=True)
+        choose(page, "Player", "random")
+        choose(page, "Maps", "against parity")
+        game = page.get_by_label("Game", exact=True).input_value()
+        for player, rival in (("parity", "random"), ("scan", "random"), ("random", "scan")):
+            choose(page, "Player", player)
+            expect(maps).to_have_value(f"against {rival}")
+            expect(headline(page)).to_contain_text(f"Game {game}:")

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from battleship.game.rules import PRESETS
 from browser.steps import (
     choose,
     choose_rules,
@@ -88,3 +89,16 @@ def test_a_list_of_players_gets_the_letters_typed_in_it(visit):
     choose(page, "Advisor", "density")
     page.keyboard.press("m")
     expect(entries(page)).to_have_count(1)
+
+
+def test_there_is_a_way_back_to_the_rules_of_every_game(serving, visit):
+    with serving(PRESETS["popgym-easy"]) as url:
+        page = visit("play", url=url)
+        for rules in ({"size": (6, 5), "fleet": "2"}, {"size": (4, 4)}, {"preset": "small"}):
+            start_game(page)
+            use_rules(page, **rules)
+        typed = "6x5, ships 2, a sink is not announced, longest ship first"
+        for preset, title in (("popgym-easy", "popgym-easy"), (typed, "6×5")):
+            use_rules(page, preset=preset)
+            expect(page.locator("#rules")).to_have_text(f"Rules: {title}")
+            expect(headline(page)).to_have_text("Your shot")

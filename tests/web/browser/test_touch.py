@@ -44,8 +44,8 @@ class Phone:
 
 
 @pytest.fixture(scope="module")
-def in_firefox(find_browser, tmp_path_factory):
-    program = find_browser("FIREFOX", "firefox", "firefox-esr")
+def in_firefox(find_program, tmp_path_factory):
+    program = find_program("FIREFOX", "firefox", "firefox-esr")
     with firefox(program, tmp_path_factory.mktemp("profile")) as send:
         send("SetWindowRect", **PHONE)
 

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from battleship.game.rules import PRESETS
 from browser.steps import cell, choose, fired, picture, press, settled
 
 
@@ -26,8 +27,8 @@ def test_watching_steps_both_ways_and_survives_a_reload(visit):
     expect(page.get_by_text("Finished in")).to_have_count(2)
 
 
-def test_a_players_name_stays_text(site, visit):
-    page = visit("watch")
+def test_a_players_name_stays_text(site, bots, visit):
+    page = visit("watch", url=bots)
     choose(page, "First player", site.crasher)
     expect(page.locator("h3").first).to_contain_text("<img src=x>")
     expect(page.get_by_role("status").first).to_contain_text("by forfeit")
@@ -58,8 +59,8 @@ def test_only_a_certainty_is_shown_as_0_or_100(visit):
     expect(page.get_by_text("Estimate, within 1.2 points")).to_have_count(2)
 
 
-def test_a_forfeit_is_plain_at_once_and_messages_clear(site, visit):
-    page = visit("watch")
+def test_a_forfeit_is_plain_at_once_and_messages_clear(site, bots, visit):
+    page = visit("watch", url=bots)
     choose(page, "First player", site.crasher)
     expect(page.locator(".refusal")).to_have_text(re.compile("Forfeit · turn 3: .*IndexError"))
     expect(page.locator(".refusal")).to_be_in_viewport()
@@ -76,11 +77,27 @@ def test_a_forfeit_is_plain_at_once_and_messages_clear(site, visit):
     expect(page.get_by_text("forfeit")).to_have_count(0)
 
 
-def test_a_users_class_shows_its_heatmap_and_its_failure(site, visit):
-    page = visit("watch")
+def test_a_users_class_shows_its_heatmap_and_its_failure(site, bots, visit):
+    page = visit("watch", url=bots)
     choose(page, "First player", site.painter)
     expect(cell(page, f"{site.painter}: heatmap", "A2")).to_have_text("25")
     expect(page.locator(".warning")).to_contain_text("a new instance")
     for failures in (1, 0):
         press(page, "Forward")
         expect(page.get_by_text("out of paint")).to_have_count(failures)
+
+
+@pytest.mark.slow
+def test_a_memory_is_given_its_repeats(serving, visit):
+    name = "pretrained/popgym-easy"
+    with serving(PRESETS["popgym-easy"], players=[name]) as url:
+        with (page := visit("play", url=url)).expect_response("**/api/watch") as answer:
+            page.get_by_role("link", name="Watch").click()
+        cells = [(shot["x"], shot["y"]) for shot in answer.value.json()["games"][0]["shots"]]
+        repeat = next(turn for turn, each in enumerate(cells) if each in cells[:turn])
+        settled(page)
+        for turn in range(repeat, repeat + 3):
+            with page.expect_response("**/api/heatmap"):
+                page.get_by_role("slider").fill(str(turn))
+            expect(page.locator(".scores .cell:has(.aim)").first).to_have_text("100")
+            picture(page, f"repeat-{turn - repeat}")
