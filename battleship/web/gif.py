@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 from battleship.game.board import Board
+from battleship.game.histories import Histories
 from battleship.game.rules import Result, Shot
 from battleship.web.api import find_odds
 from battleship.web.notation import cell_name, describe_percent, describe_shot, ship_letters
@@ -114,19 +115,11 @@ def _legend(pen: ImageDraw.ImageDraw, middle: float, v: float, letters: bool) ->
         u += widths[label]
 
 
-def _without_repeats(history: Sequence[Shot]) -> tuple[Shot, ...]:
-    """The first shot at each cell. A repeat tells nothing new, and would turn a sink into a hit."""
-    first: dict[tuple[int, int], Shot] = {}
-    for shot in history:
-        first.setdefault((shot.x, shot.y), shot)
-    return tuple(first.values())
-
-
 def _frame(roster: Roster, game: PlayedGame, turn: int) -> Image.Image:
     """The position after so many turns."""
     rules, history = game.board.rules, game.board.history[:turn]
     aim = game.board.history[turn] if turn < game.board.turns else None
-    shots = _without_repeats(history)
+    shots = tuple(Histories.of(history, rules).shots(0))  # without the repeats
     panel = max(rules.width * CELL + MARGIN, MIN_PANEL)
     image = Image.new("RGB", (2 * panel + MARGIN, HEADER + rules.height * CELL + FOOTER), PAPER)
     pen = ImageDraw.Draw(image)
@@ -168,9 +161,9 @@ def render_gif(roster: Roster, game: PlayedGame) -> bytes:
     A game may repeat shots up to the turn cap, so once it has had as many turns as there are cells,
     a repeat gets no frame.
     """
-    history, cells = game.board.history, game.board.rules.cells
-    firsts = {history.index(shot) for shot in _without_repeats(history)}
-    turns = [turn for turn in range(len(history)) if turn < cells or turn in firsts]
+    history, rules = game.board.history, game.board.rules
+    firsts = set(Histories.of(history, rules).times[0] - 1)  # before each cell's first shot
+    turns = [turn for turn in range(len(history)) if turn < rules.cells or turn in firsts]
     turns.append(len(history))
     # With one palette for all frames, colours don't flicker and only the changes are stored.
     samples = [_frame(roster, game, turns[(len(turns) - 1) * quarter // 4]) for quarter in range(5)]

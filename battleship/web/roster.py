@@ -193,10 +193,7 @@ class Roster:
             player = Adaptive(board.rules, seed)
             player.remember(*past)
         [game] = play_games(player, [board], seed)
-        fired = board.fresh()
-        for cell in game.cells:
-            fired.fire(cell % board.rules.width, cell // board.rules.width)
-        return PlayedGame(name, fired, game.fault)
+        return PlayedGame(name, board.replay(game.cells), game.fault)
 
     def heatmap_for_game(self, name: str, rules: Rules) -> tuple[str | None, str | None]:
         """A `PlayedGame`'s `heatmap_player` and `note`, for a game that this player played."""
