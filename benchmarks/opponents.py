@@ -14,10 +14,11 @@ import numpy as np
 from battleship import Rules
 from battleship.arena.exploit import find_hardest_fleet
 from battleship.arena.mapsets import MapSet
-from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.referee import Settings
+from battleship.arena.schedule import play_maps
+from battleship.arena.spec import PlayerSpec
 from battleship.arena.stats import Estimate
 from battleship.game.placers import PlacerLike
-from battleship.game.strategy import Maker
 from battleship.players.lineup import line_up
 
 RULES, SERIES = Rules(), 50
@@ -28,18 +29,20 @@ def fresh(options: argparse.Namespace, placer: PlacerLike, games: int | None = N
     return MapSet.generate(games or options.games, options.seed, RULES, "benchmark", placer)
 
 
-def play(make: Maker, maps: MapSet, options: argparse.Namespace, series: int = 1) -> np.ndarray:
+def play(
+    make: PlayerSpec, maps: MapSet, options: argparse.Namespace, series: int = 1
+) -> np.ndarray:
     """The turns, indexed [series, game]."""
     settings = Settings(options.seed, workers=options.workers, series=series)
-    return play_entries([Entry("player", make, [maps])], settings)[0].turns.reshape(-1, series)
+    return play_maps({"player": make}, [maps], settings)["player"].turns.reshape(-1, series)
 
 
-def placers(make: Maker, options: argparse.Namespace) -> Rows:
+def placers(make: PlayerSpec, options: argparse.Namespace) -> Rows:
     for placer in options.placers:
         yield placer, Estimate.of(play(make, fresh(options, placer), options).ravel())
 
 
-def exploit(make: Maker, options: argparse.Namespace) -> Rows:
+def exploit(make: PlayerSpec, options: argparse.Namespace) -> Rows:
     """Each search gives a lower bound on the worst case. Its interval is that of one fleet."""
     for seed in range(options.seed, options.seed + options.searches):
         settings = Settings(seed, workers=options.workers)
@@ -49,7 +52,7 @@ def exploit(make: Maker, options: argparse.Namespace) -> Rows:
         yield label, Estimate.of(play(make, fresh(options, last.placer), options).ravel())
 
 
-def series(make: Maker, options: argparse.Namespace) -> Rows:
+def series(make: PlayerSpec, options: argparse.Namespace) -> Rows:
     count = options.games // SERIES
     few = fresh(options, None, max(count // 8, 2)).boards
     repeated = MapSet.of("repeated", [board for board in few for _ in range(SERIES)])

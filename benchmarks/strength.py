@@ -12,7 +12,8 @@ from pathlib import Path
 
 from battleship import BattleshipError, Rules
 from battleship.arena.mapsets import MapSet
-from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.referee import Settings
+from battleship.arena.schedule import play_maps
 from battleship.arena.stats import Estimate, paired_difference
 from battleship.compose.composing import compose_data
 from battleship.players.lineup import line_up
@@ -43,10 +44,9 @@ def main() -> None:
     rules = parse(Rules, compose_data("evaluate", options.set)["env"])
     maps = [MapSet.generate(options.games, options.seed, rules, "benchmark")]
     players = line_up(options.players, rules, symmetry=options.symmetry)
-    entries = [Entry(name, make, maps) for name, make in players.items()]
     with console.progress_bar() as progress:
         settings = Settings(options.seed, workers=options.workers, adjust=options.adjust)
-        records = play_entries(entries, settings, progress)
+        records = list(play_maps(players, maps, settings, progress).values())
 
     shown, stored, adjusted = [], [], bool(records[0].adjusted)
     for record in records:

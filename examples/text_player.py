@@ -11,7 +11,8 @@ from battleship import Result, Rules
 
 MARKS = {Result.MISS: "o", Result.HIT: "x", Result.SINK: "#"}
 PROMPT = """We are playing Battleship. Ships of these lengths are hidden on the board: {fleet}.
-. is unknown, o a miss, x a hit, and # a hit that sank a ship.
+{spacing}
+. is unknown, o a miss, and x a hit. {sinks}
 
 {board}
 
@@ -23,6 +24,19 @@ class TextPlayer:
         self.ask, self.rules = ask, rules or Rules()
         self.marks: dict[tuple[int, int] | None, str] = {}
         self.last: tuple[int, int] | None = None
+
+    def set_rules(self, rules: Rules) -> None:
+        """The kit calls this before the games, with the rules that they are played under."""
+        self.rules = rules
+
+    def prompt(self) -> str:
+        silent = self.rules.sinks == "silent"
+        return PROMPT.format(
+            fleet=list(self.rules.fleet),
+            spacing="They may touch." if self.rules.touching else "They never touch.",
+            sinks="Sinks are not announced." if silent else "# is a hit that sank a ship.",
+            board=self.board(),
+        )
 
     def board(self) -> str:
         """Columns have letters, and row 1 is at the bottom."""
@@ -39,7 +53,7 @@ class TextPlayer:
             self.marks = {}
         else:
             self.marks.setdefault(self.last, MARKS[result])  # a repeat tells nothing new
-        reply = self.ask(PROMPT.format(fleet=list(self.rules.fleet), board=self.board()))
+        reply = self.ask(self.prompt())
         cells = re.findall(r"\b([a-z])(\d\d?)\b", reply.lower())
         self.last = (ascii_lowercase.index(cells[-1][0]), int(cells[-1][1]) - 1) if cells else None
         return self.last

@@ -9,7 +9,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.arena.chunks import Record
+from battleship.arena.schedule import Record
 from battleship.game.dealing import WATER, deal_grids, in_contact
 from battleship.game.rules import Rules
 from battleship.game.spots import Grids

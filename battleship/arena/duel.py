@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.evaluation import Evaluation, collect_results, summarise
+from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
-from battleship.arena.ratings import ratings
-from battleship.arena.referee import Game
+from battleship.arena.referee import Game, Settings
 from battleship.arena.results import DuelResults, Interval, Pairing, Standing
-from battleship.arena.schedule import Entry, Settings, play_entries
-from battleship.arena.stats import Estimate, rate_interval
+from battleship.arena.schedule import play_maps
+from battleship.arena.spec import PlayerSpec
+from battleship.arena.stats import Estimate, rate_interval, ratings
 from battleship.game.placer import Placer
 from battleship.game.rules import Rules
-from battleship.game.strategy import Maker
 from battleship.support.console import Progress
 
 
@@ -79,13 +79,14 @@ def _win_rate(wins: NDArray[np.float64], series: NDArray[np.int64]) -> tuple[flo
 
 
 def round_robin(
-    players: Mapping[str, Maker],
+    players: Mapping[str, PlayerSpec],
     rules: Rules,
     games: int,
     settings: Settings,
     extra_shot: bool,
     progress: Progress | None,
     fleets: Sequence[Fleets],
+    journal: Journal,
 ) -> Evaluation:
     """Let each pair play `games` games. `fleets` holds how each player hides its own ships.
 
@@ -97,11 +98,11 @@ def round_robin(
     def label(name: str, side: Fleets) -> str:
         return f"against {', '.join(o for o in names if o != name and hides[o] is side)}"
 
-    entries = [
-        Entry(name, make, [replace(f.maps_for(seat), path=label(name, f)) for f in faced[name]])
-        for seat, (name, make) in enumerate(players.items())
-    ]
-    records = dict(zip(names, play_entries(entries, settings, progress), strict=True))
+    maps = {
+        name: [replace(side.maps_for(seat), path=label(name, side)) for side in faced[name]]
+        for seat, name in enumerate(names)
+    }
+    records = play_maps(players, maps, settings, progress, journal)
 
     def rounds(name: str, opponent: str) -> NDArray[np.float64]:
         start = games * faced[name].index(hides[opponent])
@@ -112,33 +113,37 @@ def round_robin(
         return needed
 
     series = np.arange(games) // (settings.series or 1)
-    outcomes = {(a, b): race(rounds(a, b), rounds(b, a)) for a, b in combinations(names, 2)}
-    pairings = tuple(
-        Pairing(
-            a,
-            b,
-            *_win_rate((outcome == 1).astype(float), series),
-            maps=(label(a, hides[b]), label(b, hides[a])),
-            outcomes="".join(np.array(["D", "W", "L"])[outcome]),
-        )
-        for (a, b), outcome in outcomes.items()
-    )
-    points = (np.array(list(outcomes.values())) + 1) / 2
-    rated = ratings(list(combinations(range(len(names)), 2)), points, series)
-    standings = []
-    for name, rating in zip(names, rated, strict=True):
+    ranked = [name for name in names if not records[name].trained_on]
+    outcomes = {(a, b): race(rounds(a, b), rounds(b, a)) for a, b in combinations(ranked, 2)}
+
+    def pairing(a: str, b: str) -> Pairing:
+        fired_at = label(a, hides[b]), label(b, hides[a])
+        if (a, b) not in outcomes:
+            return Pairing(a, b, None, None, fired_at, "-" * games)
+        letters = "".join(np.array(["D", "W", "L"])[outcomes[a, b]])
+        return Pairing(a, b, *_win_rate((outcomes[a, b] == 1) * 1.0, series), fired_at, letters)
+
+    rated = {}
+    if outcomes:
+        points = (np.array(list(outcomes.values())) + 1) / 2
+        pairs = list(combinations(range(len(ranked)), 2))
+        rated = dict(zip(ranked, ratings(pairs, points, series), strict=True))
+
+    def standing(name: str) -> Standing:
+        own = hides[name].source, {game + 1: why for game, why in hides[name].faults.items()}
+        if name not in rated:
+            return Standing(name, None, None, None, None, *own)
         wins = [won == (1, -1)[pair.index(name)] for pair, won in outcomes.items() if name in pair]
         rate = _win_rate(np.mean(wins, axis=0), series)
-        faults = {game + 1: why for game, why in hides[name].faults.items()}
-        standings.append(
-            Standing(name, *rate, rating.mean, rating.interval, hides[name].source, faults)
-        )
-    map_sets = [maps for entry in entries for maps in entry.map_sets]
-    rows = [summarise(records[e.name], e.map_sets, series=settings.series) for e in entries]
+        return Standing(name, *rate, rated[name].mean, rated[name].interval, *own)
+
+    order = sorted(rated, key=lambda name: -rated[name].mean) + [n for n in names if n not in rated]
+    map_sets = [each for name in names for each in maps[name]]
+    rows = [summarise(records[name], maps[name], series=settings.series) for name in names]
     results = DuelResults(
         **vars(collect_results(map_sets, settings, rows)),
-        standings=tuple(sorted(standings, key=lambda standing: -standing.rating)),
-        pairings=pairings,
+        standings=tuple(map(standing, order)),
+        pairings=tuple(pairing(a, b) for a, b in combinations(names, 2)),
         extra_shot=extra_shot,
     )
     return Evaluation(results, map_sets, list(records.values()))

@@ -8,8 +8,9 @@ from importlib.metadata import distributions
 import numpy as np
 
 from battleship.arena.anomalies import find_anomalies
+from battleship.arena.journal import Journal
 from battleship.arena.mapsets import GameIndex, MapSet, map_labels
-from battleship.arena.referee import Game
+from battleship.arena.referee import Game, Settings
 from battleship.arena.results import (
     FORMAT_VERSION,
     Adjustment,
@@ -21,15 +22,14 @@ from battleship.arena.results import (
     Results,
     Verdict,
 )
-from battleship.arena.schedule import Entry, Record, Settings, play_entries
+from battleship.arena.schedule import Record, play_maps
+from battleship.arena.spec import PlayerSpec
 from battleship.arena.stats import Estimate, paired_difference, spread
 from battleship.game.benchmark_returns import BENCHMARKS, benchmark_return
 from battleship.game.board import Board
 from battleship.game.dealing import to_grids
-from battleship.game.strategy import Maker
 from battleship.support.console import Progress
-
-__all__ = ["Evaluation", "MapSet", "Settings", "evaluate"]
+from battleship.support.errors import warn
 
 MAX_FAULTS = 100  # listed for each player
 LIBRARIES = ("battleship-rl", "numpy", "numba", "torch")
@@ -45,11 +45,12 @@ class Evaluation:
 
 
 def evaluate(
-    players: Mapping[str, Maker],
+    players: Mapping[str, PlayerSpec],
     map_sets: Sequence[MapSet],
     settings: Settings | None = None,
-    reference: tuple[str, Maker] | None = None,
+    reference: tuple[str, PlayerSpec] | None = None,
     progress: Progress | None = None,
+    journal: Journal | None = None,
 ) -> Evaluation:
     """Score each named player. The `reference` plays too, but is listed only if it is a player."""
     settings = settings or Settings()
@@ -57,12 +58,14 @@ def evaluate(
     everyone = dict(players)
     if reference:
         everyone.setdefault(*reference)
-    entries = [Entry(name, make, map_sets) for name, make in everyone.items()]
     placer = next((maps.placer for maps in map_sets if maps.placer), None)
     playing = replace(settings, adjust=settings.adjust and not placer)
-    played = {record.name: record for record in play_entries(entries, playing, progress)}
+    played = play_maps(everyone, map_sets, playing, progress, journal)
     records = [played[name] for name in players]
     baseline = played[reference[0]] if reference else None
+    if baseline and baseline.trained_on:
+        warn(f"There are no differences: the reference, {baseline.name}, trained on these maps.")
+        baseline = None
     adjustment, lucky = None, set[str]()
     reasons = [record.unadjusted for record in played.values() if record.unadjusted]
     if settings.adjust and placer:
@@ -118,7 +121,7 @@ def summarise(
 ) -> PlayerResults:
     """One player's row of the table."""
     turns, adjusted = record.turns, np.array(record.adjusted)
-    index = GameIndex.of(map_sets, series)
+    index, reference = GameIndex.of(map_sets, series), None if record.trained_on else reference
     estimate, (deviation, skewness) = Estimate.of(turns, index.series), spread(turns)
 
     def mean(values: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Difference:
@@ -166,6 +169,7 @@ def summarise(
         by_maps=mean_by(index.sets),
         by_game=mean_by(index.places),
         illegal_moves=illegal,
+        trained_on=record.trained_on,
         benchmark_return=mean(np.array(returns)) if returns else None,
     )
 
@@ -178,7 +182,7 @@ def _benchmark_return(board: Board, game: Game) -> float | None:
 
 
 def _verdict(records: Sequence[Record], index: GameIndex) -> Verdict | None:
-    ranked = sorted(records, key=lambda record: record.turns.sum())
+    ranked = sorted((r for r in records if not r.trained_on), key=lambda r: r.turns.sum())
     if len(ranked) < 2 or not any(game.finished for game in ranked[0].games):
         return None
     lead = paired_difference(ranked[1].turns, ranked[0].turns, index.series)

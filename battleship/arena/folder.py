@@ -1,24 +1,29 @@
 """Writing an evaluation or a duel to a folder, without ever losing the one that was there."""
 
-import csv
-import io
 import json
-import os
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from battleship.arena.evaluation import Evaluation
-from battleship.arena.journal import JOURNAL_FILE
 from battleship.arena.mapsets import map_labels
-from battleship.arena.results import DUEL_FILE, REPLAYS_FILE, RESULTS_FILE, DuelResults
+from battleship.arena.results import (
+    DUEL_FILE,
+    REPLAYS_FILE,
+    RESULTS_FILE,
+    DuelResults,
+    trained_on_note,
+)
 from battleship.support.errors import BattleshipError
-from battleship.support.files import locked
-from battleship.support.sheets import as_text
+from battleship.support.files import locked, write_together
+from battleship.support.tables import csv_bytes
+
+Row = dict[str, object]  # by the names of the columns
 
 PICTURES = ("histogram.png", "win_curve.png", "series.png")
 FILES = ("games.csv", "shots.csv", *PICTURES, REPLAYS_FILE, DUEL_FILE, RESULTS_FILE)
@@ -28,7 +33,7 @@ FILES = ("games.csv", "shots.csv", *PICTURES, REPLAYS_FILE, DUEL_FILE, RESULTS_F
 def reserve(folder: Path, overwrite: bool = False) -> Iterator[None]:
     """Hold `folder` for one evaluation or duel, so that a clash shows before any game is played."""
     with locked(folder, "evaluation or duel"):
-        taken = [name for name in FILES if os.path.lexists(folder / name)]
+        taken = [name for name in FILES if (folder / name).exists()]
         if taken and not overwrite:
             raise BattleshipError(
                 f"{folder / taken[-1]} exists. Choose another out=, or pass overwrite=true."
@@ -37,28 +42,22 @@ def reserve(folder: Path, overwrite: bool = False) -> Iterator[None]:
 
 
 def save(evaluation: Evaluation, folder: Path) -> None:
-    """Write every file aside first, so that a full disk leaves the earlier results whole."""
-    results = evaluation.results
-    duel = isinstance(results, DuelResults)
+    """Write the results. A kill or a full disk leaves the old ones or the new ones, whole."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as temporary:
-            aside = Path(temporary)
-            _write_csv(aside / "games.csv", (duel_rows if duel else _game_rows)(evaluation))
-            if evaluation.records[0].shots:
-                _write_csv(aside / "shots.csv", _shot_rows(evaluation))
-            _draw(evaluation, aside)
-            _write_replays(aside / REPLAYS_FILE, evaluation)
-            document = json.dumps(asdict(results), indent=2, allow_nan=False)
-            (aside / (DUEL_FILE if duel else RESULTS_FILE)).write_text(document + "\n")
-            for name in FILES:
-                if (aside / name).exists():
-                    (aside / name).replace(folder / name)
-                else:
-                    (folder / name).unlink(missing_ok=True)
+        write_together(folder, FILES, partial(_write_files, evaluation))
     except OSError as error:
         raise BattleshipError(f"Cannot write to {folder}: {error.strerror or error}.") from None
-    with suppress(OSError):
-        (folder / JOURNAL_FILE).unlink()
+
+
+def _write_files(evaluation: Evaluation, folder: Path) -> None:
+    duel = isinstance(evaluation.results, DuelResults)
+    _write_csv(folder / "games.csv", duel_rows(evaluation) if duel else _game_rows(evaluation))
+    if evaluation.records[0].shots:
+        _write_csv(folder / "shots.csv", _shot_rows(evaluation))
+    _draw(evaluation, folder)
+    _write_replays(folder / REPLAYS_FILE, evaluation)
+    document = json.dumps(asdict(evaluation.results), indent=2, allow_nan=False)
+    (folder / (DUEL_FILE if duel else RESULTS_FILE)).write_text(document + "\n")
 
 
 def _draw(evaluation: Evaluation, folder: Path) -> None:
@@ -68,33 +67,46 @@ def _draw(evaluation: Evaluation, folder: Path) -> None:
     if players[0].by_game:
         plots.series_curve(players, folder / "series.png")
     if not isinstance(evaluation.results, DuelResults):
-        won = {r.name: r.turns[[game.finished for game in r.games]] for r in evaluation.records}
+        won = {
+            player.label: record.turns[[game.finished for game in record.games]]
+            for player, record in zip(players, evaluation.records, strict=True)
+        }
         plots.distributions(won, players[0].games, folder)
 
 
-def _write_csv(file: Path, rows: Iterable[Sequence[object]]) -> None:
-    with io.TextIOWrapper(file.open("wb"), "utf-8", "replace", newline="") as stream:
-        csv.writer(stream).writerows([as_text(c) if type(c) is str else c for c in r] for r in rows)
+def _write_csv(file: Path, rows: Iterator[Row]) -> None:
+    first = next(rows, {})
+    file.write_bytes(csv_bytes(chain([first, first.values()], (row.values() for row in rows))))
 
 
-def _game_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
-    asked, waste = evaluation.results.adjustment is not None, evaluation.results.illegal == "waste"
-    yield "player", "maps", "game", "turns", "finished", *["adjusted"] * asked, *["illegal"] * waste
-    labels = map_labels(evaluation.map_sets)
+def _marks(evaluation: Evaluation) -> dict[str, Row]:
+    """Each player's cell of the column `trained_on`, which exists only if it marks someone."""
+    marked = any(record.trained_on for record in evaluation.records)
+    return {r.name: {"trained_on": r.trained_on} if marked else {} for r in evaluation.records}
+
+
+def _game_rows(evaluation: Evaluation) -> Iterator[Row]:
+    results, labels, marks = evaluation.results, map_labels(evaluation.map_sets), _marks(evaluation)
     for record in evaluation.records:
-        adjusted = np.round(record.adjusted, 4).tolist() or [None] * len(labels)
-        for label, game, turns in zip(labels, record.games, adjusted, strict=True):
-            more = *[turns] * asked, *[len(game.wasted)] * waste
-            yield record.name, *label, game.turns, str(game.finished).lower(), *more
+        for index, ((maps, number), game) in enumerate(zip(labels, record.games, strict=True)):
+            row: Row = {"player": record.name, "maps": maps, "game": number, "turns": game.turns}
+            row["finished"] = str(game.finished).lower()
+            if results.adjustment:
+                row["adjusted"] = round(record.adjusted[index], 4) if record.adjusted else None
+            if results.illegal == "waste":
+                row["illegal"] = len(game.wasted)
+            yield row | marks[record.name]
 
 
-def duel_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
-    """A header, and a row for each game of each pair. Turns count to the end of a side's board."""
+def duel_rows(evaluation: Evaluation) -> Iterator[Row]:
+    """A row for each game of each pair. Turns count to the end of a side's board."""
     results = evaluation.results
     assert isinstance(results, DuelResults)
-    yield "player", "opponent", "game", "first", "winner", "turns", "opponent_turns", "fault"
     labels = iter(map_labels(evaluation.map_sets))
     played = {(r.name, *next(labels)): game for r in evaluation.records for game in r.games}
+    notes = {
+        player.name: trained_on_note(player) for player in results.players if player.trained_on
+    }
     for pairing in results.pairings:
         sides = pairing.one, pairing.other
         for number in range(1, len(pairing.outcomes) + 1):
@@ -104,20 +116,37 @@ def duel_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
             faults = results.fleet_faults(pairing, number)
             turns = [None if faults else game.turns for game in games.values()]
             faults = faults or [f"{s}, {game.fault}" for s, game in games.items() if game.fault]
-            first, winner = sides[(number - 1) % 2], pairing.winner(number)
-            yield *sides, number, first, winner, *turns, "; ".join(faults) or None
+            faults += [notes[side] for side in sides if side in notes]
+            yield {
+                "player": pairing.one,
+                "opponent": pairing.other,
+                "game": number,
+                "first": sides[(number - 1) % 2],
+                "winner": pairing.winner(number),
+                "turns": turns[0],
+                "opponent_turns": turns[1],
+                "fault": "; ".join(faults) or None,
+            }
 
 
-def _shot_rows(evaluation: Evaluation) -> Iterator[Sequence[object]]:
-    yield "player", "maps", "game", "turn", "x", "y", "phase", "chance", "best_chance"
-    labels, width = map_labels(evaluation.map_sets), evaluation.results.rules.width
+def _shot_rows(evaluation: Evaluation) -> Iterator[Row]:
+    labels, marks = map_labels(evaluation.map_sets), _marks(evaluation)
     for record in evaluation.records:
         for (maps, number), game, shots in zip(labels, record.games, record.shots, strict=True):
-            where = record.name, maps, number
             for turn, (finishing, chance, best) in enumerate(shots.tolist()):
-                y, x = divmod(game.cells[turn], width)
-                phase = "finishing" if finishing else "hunting"
-                yield *where, turn + 1, x, y, phase, f"{chance:.4f}", f"{best:.4f}"
+                y, x = divmod(game.cells[turn], evaluation.results.rules.width)
+                yield {
+                    "player": record.name,
+                    "maps": maps,
+                    "game": number,
+                    "turn": turn + 1,
+                    "x": x,
+                    "y": y,
+                    "phase": "finishing" if finishing else "hunting",
+                    "chance": round(chance, 4),
+                    "best_chance": round(best, 4),
+                    **marks[record.name],
+                }
 
 
 def _write_replays(file: Path, evaluation: Evaluation) -> None:

@@ -31,6 +31,7 @@ class MapSet:
     sha256: str
     boards: Sequence[Board]
     placer: str | None = None  # the one that dealt them, unless it was the rules' own placement
+    dealt: bool = False  # whether they were dealt afresh, and not given
 
     @classmethod
     def load(cls, file: Path, rules: Rules) -> "MapSet":
@@ -53,7 +54,7 @@ class MapSet:
         dealer = as_placer(placer, rules)
         boards = generate_maps(count, seed, rules, stream, dealer)
         maps = cls.of(stream if placer is None else dealer.name, boards)
-        return maps if dealer.is_default else replace(maps, placer=dealer.name)
+        return replace(maps, placer=None if dealer.is_default else dealer.name, dealt=True)
 
     @classmethod
     def of(cls, name: str, boards: Sequence[Board]) -> "MapSet":

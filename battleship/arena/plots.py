@@ -30,7 +30,7 @@ def distributions(won: Turns, games: int, folder: Path) -> None:
     bins = np.arange(high + 0.5, low - width, -width)[::-1]  # the last bin is a whole one
     share = "Share of games" + (f", in bins of {width} turns" if width > 1 else "")
     labels = [
-        _short(name) + f" ({games - len(turns):,} unfinished)" * (len(turns) < games)
+        _short(name) + (f" ({games - len(turns):,} unfinished)" if len(turns) < games else "")
         for name, turns in won.items()
     ]
     for file, edges, cumulative, x_label, y_label in (
@@ -58,7 +58,7 @@ def series_curve(players: Sequence[PlayerResults], file: Path) -> None:
         axes.fill_between(numbers, low, high, color=style["color"], alpha=0.15, linewidth=0)
     title = f"{players[0].games:,} games for each player, with 95% intervals over series"
     axes.set(xlabel="Game of the series", ylabel="Mean turns to win", title=title)
-    _finish(figure, [_short(player.name) for player in players], file)
+    _finish(figure, [_short(player.label) for player in players], file)
 
 
 def hiding_places(shares: Mapping[str, NDArray[np.float64]], file: Path) -> None:
@@ -89,7 +89,7 @@ def _style(index: int) -> dict[str, Any]:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= 36 else f"…{name[-35:]}"
+    return name if len(name) <= 44 else f"…{name[-43:]}"
 
 
 def _finish(figure: Figure, labels: Sequence[str], file: Path) -> None:

@@ -6,24 +6,17 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from math import inf
-from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
 
+from battleship.arena.spec import PlayerSpec, is_instance, player_spec
 from battleship.game.board import Board
 from battleship.game.rules import MISS, Result, Rules, Shot, is_whole
-from battleship.game.strategy import (
-    Batched,
-    Hosted,
-    Strategy,
-    StrategyError,
-    as_maker,
-    ask,
-    describe,
-)
+from battleship.game.strategy import Batched, Hosted, Strategy, StrategyError, ask, describe
 from battleship.support.errors import BattleshipError, unknown
+from battleship.support.generators import global_generators_kept
 from battleship.support.parts import wanted
 from battleship.support.seeds import derive_seed
 
@@ -52,7 +45,7 @@ class Game:
 
 @dataclass(frozen=True)
 class Settings:
-    """How games are played. `workers`, `backend` and `journal` change the speed alone."""
+    """How games are played. `workers` and `backend` change the speed alone."""
 
     seed: int = 0
     max_turns: int | None = None
@@ -60,7 +53,6 @@ class Settings:
     backend: Literal["local", "ray"] = "local"
     explain: bool = False
     adjust: bool = False  # also score with the luck taken out
-    journal: Path | None = None  # a folder where finished games outlast an interruption
     series: int | None = None  # one instance of a player plays so many games in a row
     illegal: Illegal = "forfeit"  # or "waste": a move that is no cell costs only a turn
     game_timeout: float | None = None  # the seconds that a player has for a whole game
@@ -98,7 +90,7 @@ def play_games(
 
     Args:
         player: A Strategy; or a name, a path, a class or a function `(rules, seed)`, from which one
-            is made for each game or series.
+            is made for each game or series. It plays the same games as in `evaluate`.
         maps: The boards to play, all under the same rules.
         seed: With `first + i`, it alone fixes the seed of game `i`.
         max_turns: Where a game is stopped. By default, ten times the cells.
@@ -114,21 +106,23 @@ def play_games(
         ```
     """
     settings = Settings(seed, max_turns, series=series, illegal=illegal, game_timeout=game_timeout)
-    return list(each_game(player, maps, settings, first))
+    # Making a player seeds the global generators. An instance goes on drawing from the caller's.
+    with nullcontext() if is_instance(player) else global_generators_kept():
+        return list(each_game(player_spec(player), maps, settings, first))
 
 
 def each_game(
-    player: Player, maps: Sequence[Board], settings: Settings, first: int
+    spec: PlayerSpec, maps: Sequence[Board], settings: Settings, first: int
 ) -> Generator[Game, None, None]:
     """The games of `play_games`, each as soon as it ends."""
     if not maps:
         return
-    rules, series, make = maps[0].rules, settings.series, as_maker(player)
+    rules, series = maps[0].rules, settings.series
     seeds = [derive_seed("game", settings.seed, first + index) for index in range(len(maps))]
-    made = make(rules, seeds[0])
+    made = spec(rules, seeds[0])
     if isinstance(made, Hosted):
         made.forgiving = settings.illegal == "waste"
-        with nullcontext() if made is player else closing(made):
+        with nullcontext() if made is spec.target else closing(made):
             for index, board in enumerate(maps):
                 if reason := made.prepare(seeds[index], index % series if series else None):
                     yield Game(settings.cap(rules), False, fault=f"{NOT_PLAYED}: {reason}")
@@ -140,7 +134,7 @@ def each_game(
     else:
         for index, board in enumerate(maps):
             if index and index % (series or 1) == 0:
-                made = make(rules, seeds[index])
+                made = spec(rules, seeds[index])
             yield _play(made, board, settings)
 
 
@@ -166,7 +160,9 @@ def _record(board: Board, cap: int, seconds: float, wasted: list[int], error: st
         return Game(turns, True, cells, None, None, seconds, tuple(wasted))
     if not error:
         repeats = len(cells) - len(set(cells))
-        turns, error = cap - 1, "reached the turn cap" + f" with {repeats} repeats" * (repeats > 0)
+        turns, error = cap - 1, "reached the turn cap"
+        if repeats:
+            error += f" with {repeats} repeats"
     return Game(cap, False, cells, f"turn {turns + 1}: {error}", None, seconds, tuple(wasted))
 
 

@@ -88,6 +88,12 @@ class PlayerResults:
     fingerprint: str | None = None  # a hash of the player, with its weights and its source
     illegal_moves: int = 0  # that cost a turn each, under `illegal=waste`
     benchmark_return: Difference | None = None  # under the rules of POPGym or pobax
+    trained_on: int = 0  # how many of the maps it trained on; with any, it is not compared
+
+    @property
+    def label(self) -> str:
+        """Its name in tables and pictures."""
+        return f"{self.name} (trained on these maps)" if self.trained_on else self.name
 
 
 @dataclass(frozen=True)
@@ -129,12 +135,12 @@ class Results:
 
 @dataclass(frozen=True)
 class Standing:
-    """A player's place in a duel, over all its opponents."""
+    """A player's place in a duel, over all its opponents. One that trained on its maps has none."""
 
     name: str
-    win_rate: float
+    win_rate: float | None
     win_rate_ci95: Interval
-    rating: float
+    rating: float | None
     rating_ci95: Interval
     fleets: str  # what hid its ships
     fleet_faults: dict[int, str]  # why it had no fleet in these games, counted from 1
@@ -146,10 +152,10 @@ class Pairing:
 
     one: str
     other: str
-    win_rate: float
+    win_rate: float | None  # None if either side trained on the maps that it fired at
     win_rate_ci95: Interval
     maps: tuple[str, str]  # the `path` of the maps that each fired at
-    outcomes: str  # W, L or D for each game
+    outcomes: str  # W, L or D for each game, or - if it does not count
 
     @property
     def first_mover_wins(self) -> int:
@@ -188,7 +194,7 @@ class Replay:
     finished: bool
     _map: Board = field(repr=False, compare=False)
     _cells: np.ndarray = field(repr=False, compare=False)
-    note: str | None = None  # in a duel, how the game ended
+    note: str | None = None  # in a duel, how the game ended; or that it trained on such maps
 
     def board(self) -> Board:
         """The map with the game's shots fired. A forfeit or a wasted turn fires none."""
@@ -199,11 +205,19 @@ class Replay:
         return board
 
 
+def trained_on_note(player: PlayerResults) -> str:
+    """Why a player has no rank."""
+    return (
+        f"{player.name} trained on {player.trained_on:,} of these {player.games:,} maps, so it "
+        "gets no rank, difference or win."
+    )
+
+
 def _results_file(path: str | os.PathLike[str]) -> Path:
     file = user_path(path)
     if not os.path.isdir(file):  # noqa: PTH112 - never raises
         return file
-    return file / (DUEL_FILE if os.path.lexists(file / DUEL_FILE) else RESULTS_FILE)
+    return file / (DUEL_FILE if (file / DUEL_FILE).exists() else RESULTS_FILE)
 
 
 def load_results(path: str | os.PathLike[str]) -> Results:
@@ -284,10 +298,11 @@ def _replays(
     labels = [(maps.path, index + 1) for maps in results.maps for index in range(maps.games)]
     names = (player.name for player in results.players for _ in range(player.games))
     maps = cycle(zip(labels, boards, strict=True))  # an evaluation's players share them
+    notes = {p.name: trained_on_note(p) for p in results.players if p.trained_on}
     replays, start = [], 0
     for name, (turns, finished, shots) in zip(names, games.reshape(-1, 3).tolist(), strict=True):
         (label, board), fired = next(maps), cells[start : start + shots]
-        note = _ending(duel, name, *label) if duel else None
+        note = _ending(duel, name, *label) if duel else notes.get(name)
         replays.append(Replay(name, *label, turns, bool(finished), board, fired, note))
         start += shots
     return replays
@@ -300,6 +315,8 @@ def _ending(duel: DuelResults, name: str, maps: str, game: int) -> str:
         sides = pairing.one, pairing.other
         if name in sides and pairing.maps[sides.index(name)] == maps:
             verb = {name: "Won against", None: "Drew with"}.get(pairing.winner(game), "Lost to")
+            if pairing.win_rate is None:
+                verb = "As one side trained on its maps, there is no result against"
             why = "".join(f" ({fault})" for fault in duel.fleet_faults(pairing, game))
             sentences.append(f"{verb} {sides[1 - sides.index(name)]}{why}.")
     return " ".join(sentences)

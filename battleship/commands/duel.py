@@ -1,32 +1,47 @@
 """`battleship duel`: let two players race, or several in a round robin."""
 
 import os
-from dataclasses import asdict, dataclass
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from battleship.arena import tables
 from battleship.arena.duel import Fleets, dealt_fleets, given_fleets, round_robin
 from battleship.arena.evaluation import Evaluation
-from battleship.arena.folder import duel_rows, save
+from battleship.arena.folder import FILES, duel_rows, reserve, save
+from battleship.arena.journal import JOURNAL_FILE, SECRETS_FILE, Journal
 from battleship.arena.mapsets import MapSet, find_map_files
 from battleship.arena.results import DuelResults
-from battleship.commands.evaluate import ArenaConfig, Players, Printed, arena_session, with_players
+from battleship.arena.spec import PlayerSpec
+from battleship.commands.evaluate import ArenaConfig, Players, with_players
 from battleship.compose.composing import Lookup, compose_data
 from battleship.compose.flags import load_config
 from battleship.compose.overrides import Overrides
 from battleship.game.board import Board
 from battleship.game.mapfile import load_maps
+from battleship.game.placer import Placer
 from battleship.game.rules import Rules
+from battleship.players.names import find_checkpoint_player, find_player
 from battleship.players.placing import ProgramPlacer, find_placer, own_fleets
-from battleship.support.console import progress_bar, say
+from battleship.players.process import can_hide_files
+from battleship.support.code import Code
+from battleship.support.console import Progress, progress_bar, say
 from battleship.support.errors import BattleshipError, warn
-from battleship.support.files import new_file
+from battleship.support.files import new_file, user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.schema import parse
-from battleship.support.workers import rare_collections
+from battleship.support.signals import on_stop_signal
+from battleship.support.tables import Block, Printed
+from battleship.support.workers import interrupt, rare_collections, stop_workers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+PATH = str | os.PathLike
+SEED_BITS = 53  # too many to search through, and few enough for any reader of JSON
 
 
 @dataclass(frozen=True)
@@ -58,21 +73,20 @@ class Standings(Printed):
         """A row for each game of each pair, with the columns of games.csv."""
         import pandas as pd
 
-        header, *rows = duel_rows(self.evaluation)
-        return pd.DataFrame(rows, columns=header)
+        return pd.DataFrame(duel_rows(self.evaluation))
 
-    def show(self) -> None:
-        tables.print_duel(self.results)
+    def blocks(self) -> Iterator[Block]:
+        return tables.duel_blocks(self.results)
 
 
 def _pooled(side: Any, rules: Rules) -> MapSet:
-    if not isinstance(side, str | os.PathLike):
+    if not isinstance(side, PATH):
         return MapSet.of("given", [Board(board.ships, rules) for board in side])
     files = find_map_files([os.fspath(side)])
     return MapSet.of(os.fspath(side), [board for file in files for board in load_maps(file, rules)])
 
 
-def _sources(config: DuelConfig, seats: int) -> tuple[list[Fleets | ProgramPlacer], int]:
+def _sources(config: DuelConfig, seats: int) -> tuple[list[Fleets | Placer], int]:
     """What `maps` or `placer` gives each seat to hide its ships with, and the number of games."""
     key, sides = ("maps", config.maps) if config.maps else ("placer", config.placer or (None,))
     if isinstance(sides[0], Board):
@@ -80,7 +94,7 @@ def _sources(config: DuelConfig, seats: int) -> tuple[list[Fleets | ProgramPlace
     if len(sides) not in (1, seats):
         raise BattleshipError(f"Give one {key}= for all, or {seats}: one for each player.")
     twins = [sides.index(side) for side in sides]  # equal sides share their maps
-    made: dict[int, Fleets | ProgramPlacer] = {}
+    made: dict[int, Fleets | Placer] = {}
     if config.maps:
         files = {seat: _pooled(sides[seat], config.env) for seat in set(twins)}
         shortest = min(files.values(), key=lambda maps: len(maps.boards))
@@ -91,10 +105,73 @@ def _sources(config: DuelConfig, seats: int) -> tuple[list[Fleets | ProgramPlace
     else:
         games = config.fresh_games
         for seat in set(twins):
-            placer = find_placer(sides[seat], config.env, config.timeout)
-            dealt = dealt_fleets(games, config.seed or 0, config.env, placer)
-            made[seat] = placer if isinstance(placer, ProgramPlacer) else dealt
+            made[seat] = find_placer(sides[seat], config.env, config.timeout)
     return [made[twins[seat % len(sides)]] for seat in range(seats)], games
+
+
+def _users_entrants(config: DuelConfig) -> list[PlayerSpec]:
+    """The players and placing programs that run users' code. None of it is run yet."""
+    code = Code.of(config.code)
+    programs = [p for p in config.placer or () if isinstance(p, str) and p.startswith("cmd:")]
+    specs = [find_checkpoint_player(name, code=code) for name in config.ckpt]
+    specs += [find_player(player, code=code) for player in (*(config.players or ()), *programs)]
+    return [spec for spec in specs if spec.users_code]
+
+
+def _holds_only_results(folder: Path) -> bool:
+    """Whether no entrant can need anything in this folder."""
+    if Path.cwd().is_relative_to(folder.resolve()):
+        return False
+    return all(file.name in FILES for file in folder.glob("[!.]*"))
+
+
+def _paths_to_hide(config: DuelConfig) -> tuple[Path, ...]:
+    """The files that could give a fleet away: of maps, of saved placers and of the results."""
+    paths = find_map_files([os.fspath(m) for m in config.maps or () if isinstance(m, PATH)])
+    placers = [user_path(placer) for placer in config.placer or () if isinstance(placer, PATH)]
+    paths += filter(os.path.isfile, placers)
+    if folder := config.folder:
+        inside = [folder / name for name in (*FILES, JOURNAL_FILE, SECRETS_FILE)]
+        paths += [folder] if _holds_only_results(folder) else inside
+    # With no path, a program is still kept from our process, whose arguments may hold the seed.
+    return tuple(path.absolute() for path in paths) or (Path(os.devnull),)
+
+
+def _secret_seed(config: DuelConfig, players: dict[str, PlayerSpec], journal: Journal) -> int:
+    """A fresh seed, from which no entrant can deal the maps; or that of the interrupted duel."""
+    who = [(name, spec.fingerprint) for name, spec in players.items()]
+    user = " and ".join(name for name, spec in players.items() if spec.users_code) or "a placer"
+    section = journal.section(1, None, "seed", config.env, who, secret=True, user=user)
+    if section.kept:
+        return int(section.kept[0])
+    section.add(0, seed := secrets.randbits(SEED_BITS))
+    return seed
+
+
+def _fleets(
+    config: DuelConfig,
+    players: dict[str, PlayerSpec],
+    sources: list[Fleets | Placer],
+    games: int,
+    journal: Journal,
+    progress: Progress,
+) -> Iterator[Fleets]:
+    """How each player hides its ships. Those with one placer get the same `Fleets`."""
+    settings, rules = config.settings(), config.env
+    dealt: dict[Placer, Fleets] = {}
+    for (name, spec), source in zip(players.items(), sources, strict=True):
+        if spec.has_place(rules):
+            if config.maps or config.placer:
+                key = "maps" if config.maps else "placer"
+                warn(f"{name} hides its own fleet with place(), so {key}= doesn't apply.")
+            yield own_fleets(name, spec, rules, games, settings, journal, progress)
+        elif isinstance(source, ProgramPlacer):
+            program = replace(source.spec, hidden=spec.hidden)
+            yield own_fleets(name, program, rules, games, settings, journal, progress)
+        elif isinstance(source, Placer):
+            yield dealt.setdefault(source, dealt_fleets(games, settings.seed, rules, source))
+        else:
+            yield source
 
 
 @rare_collections()
@@ -102,31 +179,40 @@ def _sources(config: DuelConfig, seats: int) -> tuple[list[Fleets | ProgramPlace
 def hold_duel(config: DuelConfig, show: bool = False, progress: bool = True) -> Standings:
     """Play the games, perhaps `show` the standings, and write any files."""
     plot = new_file(config.plot, config.overwrite) if config.plot else None
-    players, out = config.entrants(), config.folder
-    if len(players) < 2:
-        raise BattleshipError("A duel needs two players or more, such as players=[parity,density].")
-    sources, games = _sources(config, len(players))
-    if plot and min(config.series or 1, games) < 2:
-        raise BattleshipError("plot= shows the games of a series. Add series=N, of 2 or more.")
-    settings, rules = config.settings(), config.env
-    with arena_session([out], config.overwrite):
+    users, out, journal = _users_entrants(config), config.folder, config.journal()
+    hidden = _paths_to_hide(config) if users else ()
+    with ExitStack() as stack:
+        if users:  # before any of their code runs
+            hosted = all(spec.kind in ("class", "program") for spec in users)
+            confined = hosted and config.backend == "local" and can_hide_files()
+            on_disk = confined and out is not None and out.absolute() in hidden
+            stack.enter_context(journal.keeping_secrets(on_disk))
+        players = config.entrants(hidden=hidden)
+        if len(players) < 2:
+            raise BattleshipError(
+                "A duel needs two players or more, such as players=[scan,parity]."
+            )
+        sources, games = _sources(config, len(players))
+        if plot and min(config.series or 1, games) < 2:
+            raise BattleshipError("plot= shows the games of a series. Add series=N, of 2 or more.")
+        if users and not confined and any(isinstance(side, PATH) for side in config.maps or ()):
+            warn("Nothing keeps these entrants from reading the map files. Leave out maps=.")
+        if out:
+            stack.enter_context(reserve(out, config.overwrite))
+        stack.callback(stop_workers)
+        if users and config.seed is None:
+            config = replace(config, seed=_secret_seed(config, players, journal))
         with progress_bar(progress) as bar:
-            fleets = []
-            for (name, recipe), source in zip(players.items(), sources, strict=True):
-                if recipe.has_place(rules):
-                    if key := "maps" if config.maps else "placer" if config.placer else None:
-                        warn(f"{name} hides its own fleet with place(), so {key}= doesn't apply.")
-                    source = own_fleets(name, recipe, rules, games, settings, bar)
-                elif isinstance(source, ProgramPlacer):
-                    source = own_fleets(name, source.recipe, rules, games, settings, bar)
-                fleets.append(source)
-            played = round_robin(players, rules, games, settings, config.extra_shot, bar, fleets)
+            fleets = list(_fleets(config, players, sources, games, journal, bar))
+            how = games, config.settings(), config.extra_shot
+            played = round_robin(players, config.env, *how, bar, fleets, journal)
         try:
             if show:
                 Standings(played).show()
         finally:  # a closed pipe must not cost the files
             if out:
                 save(played, out)
+                journal.remove()
     if plot:
         from battleship.arena.plots import series_curve  # loads matplotlib
 
@@ -166,41 +252,10 @@ def duel(
     return hold_duel(parse(DuelConfig, data), progress=progress)
 
 
-HELP = """
-usage: battleship duel players=[A,B] [key=value ...]
-
-Two players take turns to fire at each other's fleets, and the first to sink one wins.
-Three or more play a round robin. A class with a method place() hides its own fleet.
-
-  players=[A,B]      anything that `battleship evaluate` takes
-  ckpt=PATH          checkpoints that join the players
-  games=1000         for each pair; the first move alternates
-  placer=[A,B]       how each of the others hides its fleet, or one placer for all;
-                     'cmd:COMMAND' asks a program
-  maps=[A,B]         the same with map files; games= is then at most their length
-  series=N           one instance of each player plays N games in a row
-  out=DIR            write duel.json, games.csv and the replays. Repeat an interrupted
-                     command, and it goes on
-  plot=FILE.png      draw the turns by game of the series
-  overwrite=false    let out= and plot= replace earlier files
-  extra_shot=false   a hit earns another shot
-  env=contest        the rules; env=natural has ships of 3, 2 and 1 that never touch
-  seed=0
-
-names, code, symmetry, max_turns, timeout, game_timeout, illegal, workers and backend are as
-in evaluate.
-
-examples:
-  battleship duel 'players=[champion,density]' games=1000 out=cup
-  battleship duel 'players=[natural,parity,hunt_target]' env=natural extra_shot=true
-  battleship duel ckpt=pretrained/ppo players=my_bot.py:MyBot
-  battleship duel 'players=[adaptive,champion-fast]' 'placer=[uniform,edges]' series=50
-"""
-
-
 def run(overrides: list[str]) -> None:
     config = load_config("duel", DuelConfig, overrides)
-    hold_duel(config, show=True)
+    with on_stop_signal(interrupt):  # so that SIGTERM too leaves a journal to go on with
+        hold_duel(config, show=True)
     if config.out:
         say(f"Wrote duel.json, games.csv and the replays to {config.folder}")
     if config.plot:

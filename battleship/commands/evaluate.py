@@ -3,10 +3,9 @@
 import os
 import re
 import secrets
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,22 +14,21 @@ from pydantic import Field
 
 from battleship.arena import evaluation, tables
 from battleship.arena.folder import reserve, save
+from battleship.arena.journal import Journal, Mode
 from battleship.arena.mapsets import MapSet, find_map_files, roll_die
-from battleship.arena.referee import Illegal
+from battleship.arena.referee import Illegal, Settings
 from battleship.arena.results import Results
-from battleship.arena.schedule import Settings
+from battleship.arena.spec import PlayerSpec
 from battleship.compose.composing import Lookup, compose_data
 from battleship.compose.flags import load_config
 from battleship.compose.overrides import Overrides
 from battleship.game.board import Board
 from battleship.game.placers import PlacerLike
 from battleship.game.rules import Rules
-from battleship.players import BASELINES
-from battleship.players.hosted import SCRIPTS
 from battleship.players.lineup import line_up, unused_name
 from battleship.players.names import PlayerLike
 from battleship.players.placing import find_placer
-from battleship.players.recipes import Recipe
+from battleship.players.program import SCRIPTS
 from battleship.support import console
 from battleship.support.code import Code, CodeLike
 from battleship.support.console import say
@@ -39,6 +37,7 @@ from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.parts import wanted
 from battleship.support.schema import parse
+from battleship.support.tables import Block, Printed
 from battleship.support.workers import rare_collections, stop_workers
 
 if TYPE_CHECKING:
@@ -77,12 +76,15 @@ class ArenaConfig:
     game_timeout: Timeout | None
     out: str | None
     overwrite: bool
+    resume: bool
 
     def __post_init__(self) -> None:
         if self.maps and self.placer:
             raise BattleshipError("placer= deals fresh maps. Leave it out, or leave out maps=.")
         if self.out == "":
             raise BattleshipError("out= is empty. Name a folder, or leave it out.")
+        if self.resume and not self.out:
+            raise BattleshipError("resume=true needs the out= of the interrupted run.")
 
     @property
     def folder(self) -> Path | None:
@@ -92,7 +94,12 @@ class ArenaConfig:
     def settings(self) -> Settings:
         """How the games are played. Each setting that has a key of its name takes its value."""
         keys = wanted(Settings, **vars(self))
-        return replace(Settings(**keys), seed=self.seed or 0, journal=self.folder)
+        return replace(Settings(**keys), seed=self.seed or 0)
+
+    def journal(self) -> Journal:
+        """The games that an interrupted run has left in `out`."""
+        mode: Mode = "restart" if self.overwrite else "refuse"
+        return Journal(self.folder, "resume" if self.resume else mode)
 
     @property
     def fresh_games(self) -> int:
@@ -100,14 +107,16 @@ class ArenaConfig:
         series = self.series or 1
         return self.games or max(-(-DEFAULT_GAMES // series), 2) * series
 
-    def entrants(self, default: Sequence[str] = ()) -> dict[str, Recipe]:
+    def entrants(
+        self, default: Sequence[str] = (), hidden: tuple[Path, ...] = ()
+    ) -> dict[str, PlayerSpec]:
         """The checkpoints and then the players, by name."""
         players = default if self.players is None else self.players
         timeout = min(self.timeout, self.game_timeout or self.timeout)
-        how = (self.symmetry, timeout, Code.of(self.code), self.names)
+        how = (self.symmetry, timeout, Code.of(self.code), self.names, hidden)
         entrants = line_up(players, self.env, self.ckpt, *how)
-        for name, recipe in entrants.items():
-            if self.series and recipe.kind == "class" and recipe.words[0].endswith(SCRIPTS):
+        for name, spec in entrants.items():
+            if self.series and spec.kind == "class" and spec.words[0].endswith(SCRIPTS):
                 warn(
                     f"{name} gets a new instance for each map, as in the contest. Only its "
                     "static fields last through a series."
@@ -122,24 +131,6 @@ class EvaluateConfig(ArenaConfig):
     explain: bool
     adjust: bool
     more_envs: tuple[Rules, ...] = ()  # after the first, in `env=[small,contest]`
-
-
-class Printed(ABC):
-    """Results that display as the command's tables, at a prompt or in a notebook."""
-
-    @abstractmethod
-    def show(self) -> None:
-        """Print the tables."""
-
-    def __repr__(self) -> str:
-        with console.captured() as text:
-            self.show()
-        return text.getvalue().rstrip()
-
-    def _repr_html_(self) -> str:
-        with console.captured(as_html=True) as text:
-            self.show()
-        return text.getvalue()
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,10 +158,10 @@ class Scores(Printed):
 
         return pd.DataFrame({record.name: record.turns for record in self.evaluation.records})
 
-    def show(self) -> None:
-        tables.print_results(self.results)
+    def blocks(self) -> Iterator[Block]:
+        yield from tables.evaluation_blocks(self.results)
         if self.drawn:
-            tables.print_verdict(self.results)
+            yield from tables.verdict_blocks(self.results)
 
 
 class ScoresByRules(Printed, dict[str, Scores]):
@@ -183,11 +174,11 @@ class ScoresByRules(Printed, dict[str, Scores]):
 
         return pd.concat({name: scores.table for name, scores in self.items()}, names=["env"])
 
-    def show(self) -> None:
+    def blocks(self) -> Iterator[Block]:
         for scores in self.values():
-            scores.show()
-            print()
-        tables.print_by_rules({name: scores.results for name, scores in self.items()})
+            yield from scores.blocks()
+            yield tables.GAP
+        yield from tables.by_rules_blocks({name: scores.results for name, scores in self.items()})
 
 
 def _map_sets(config: EvaluateConfig) -> list[MapSet]:
@@ -219,28 +210,18 @@ def _map_sets(config: EvaluateConfig) -> list[MapSet]:
     return [MapSet.load(file, config.env) for file in files]
 
 
-def _reference(config: EvaluateConfig, players: dict[str, Recipe]) -> tuple[str, Recipe] | None:
+def _reference(
+    config: EvaluateConfig, players: dict[str, PlayerSpec]
+) -> tuple[str, PlayerSpec] | None:
     if not config.reference:
         return None
     if isinstance(config.reference, str) and config.reference in players:
         return config.reference, players[config.reference]
     alone = replace(config, players=(config.reference,), ckpt=(), names=())
-    name, recipe = alone.entrants().popitem()
+    name, spec = alone.entrants().popitem()
     # It may be among the players under another name.
-    return next((item for item in players.items() if item[1] == recipe), None) or (
-        unused_name(name, players),
-        recipe,
-    )
-
-
-@contextmanager
-def arena_session(folders: Iterable[Path | None], overwrite: bool) -> Iterator[None]:
-    """Hold the folders that results will go to, and leave no worker behind."""
-    with ExitStack() as stack:
-        stack.callback(stop_workers)
-        for folder in filter(None, folders):
-            stack.enter_context(reserve(folder, overwrite))
-        yield
+    twin = next((other for other in players if players[other] == spec), None)
+    return twin or unused_name(name, players), spec
 
 
 def _by_rules(config: EvaluateConfig) -> dict[str, EvaluateConfig]:
@@ -267,11 +248,24 @@ def score(
     configs, scores = _by_rules(config), ScoresByRules()
     # Every mistake shows before the first game.
     ready = {name: (_map_sets(c), c.entrants(DEFAULT_PLAYERS)) for name, c in configs.items()}
-    with arena_session([each.folder for each in configs.values()], config.overwrite):
+    journals = {name: each.journal() for name, each in configs.items()}
+    with ExitStack() as stack:
+        stack.callback(stop_workers)
+        for name, each in configs.items():
+            if not each.folder:
+                continue
+            # A run that was stopped between saving two folders may write the first again.
+            map_sets, players = ready[name]
+            what = replace(each.settings(), workers=None), each.env, [m.sha256 for m in map_sets]
+            who = [(player, spec.fingerprint) for player, spec in players.items()]
+            begun = journals[name].section(1, None, "begun", what, who)
+            stack.enter_context(reserve(each.folder, config.overwrite or bool(begun.kept)))
+            if config.more_envs:
+                begun.add(0, True)
         for name, (map_sets, players) in ready.items():
-            settings, reference = configs[name].settings(), _reference(configs[name], players)
+            how = configs[name].settings(), _reference(configs[name], players)
             with console.progress_bar(progress) as bar:
-                played = evaluation.evaluate(players, map_sets, settings, reference, bar)
+                played = evaluation.evaluate(players, map_sets, *how, bar, journals[name])
             scores[name] = Scores(played, config.draw)
         result = scores if config.more_envs else scores[name]
         try:
@@ -281,6 +275,8 @@ def score(
             for name, each in configs.items():
                 if each.folder:
                     save(scores[name].evaluation, each.folder)
+            for journal in journals.values():
+                journal.remove()
     return result
 
 
@@ -333,53 +329,9 @@ def evaluate(
     return score(parse(EvaluateConfig, data), progress=progress)
 
 
-HELP = f"""
-usage: battleship evaluate [key=value ...]
-
-Score players on the same maps and print one table. Nothing is written without out=.
-
-  ckpt=PATH          a checkpoint, a run folder, pretrained/<name>, or a [list,of,them]
-  players=[A,B]      default: random, hunt_target and density. Each is a checkpoint,
-                     FILE.py:CLASS, FILE.js:CLASS, 'cmd:COMMAND', sb3:MODEL.zip[@OBS] (loading
-                     it unpickles, which runs code) or one of
-                     {", ".join(BASELINES)}.
-                     posterior@PLACER and champion@PLACER take that placer as their prior
-  names=[A,B]        what to call the entrants, checkpoints first
-  code=[FILES]       the files of a checkpoint's own network and observation
-  adjust=false       add luck-adjusted means, and use them for differences
-  maps=PATH          a map file, a folder, a pattern or a list; default: built-in maps
-  games=1000         how many built-in maps
-  placer=[A,B]       deal those by sequential, uniform, edges, people, a saved placer,
-                     FILE.py:FUNCTION or 'cmd:COMMAND'; each gets that many
-  series=N           one instance of each player plays N games in a row
-  env=contest        the rules; change single ones with env.sinks=named and so on.
-                     env=[small,contest] scores under each
-  seed=0             for the players, the built-in maps and the draw, which without it is fresh
-  out=DIR            write results.json, games.csv, the replays and plots. Repeat an
-                     interrupted command, and it goes on
-  overwrite=false    let out= replace earlier results
-  reference=density  the player that differences are taken from, or null
-  draw=false         roll a die to pick one of the map files, and name the winner
-  explain=false      add turns spent hunting and finishing, and the hit chance given up
-  symmetry=BOOL      average networks over the board's symmetries; default: as trained
-  max_turns=N        where a game is stopped; default: ten times the cells
-  timeout=5          seconds that your own strategy may take for a move
-  game_timeout=N     seconds that a player may take for a whole game
-  illegal=forfeit    or waste: a move that is no cell then costs a turn, and not the game
-  workers=N          processes; default: all cores. The results don't depend on it
-  backend=local      or ray, for the cluster at RAY_ADDRESS
-
-examples:
-  battleship evaluate ckpt=pretrained/ppo maps=testRuns/run1.json out=results
-  battleship evaluate 'players=[my_bot.py:MyBot,parity]' explain=true
-  battleship evaluate 'players=[robust,adaptive]' placer=people series=50
-  battleship evaluate 'players=[cmd:node bot.js,density]' 'maps=testRuns/run*.json' draw=true
-"""
-
-
 def run(overrides: list[str]) -> None:
     config = load_config("evaluate", EvaluateConfig, overrides)
     score(config, show=True)
     if config.out:
-        where = f"{'folders in ' * bool(config.more_envs)}{config.folder}"
+        where = f"folders in {config.folder}" if config.more_envs else config.folder
         say(f"Wrote results.json, games.csv, the replays and the plots to {where}")

@@ -20,7 +20,7 @@ from battleship.support.errors import BattleshipError, warn
 from battleship.support.generators import global_generators_kept
 from battleship.support.seeds import derive_seed
 
-Policy = Callable[[dict[str, Any]], Any]
+Act = Callable[[dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _action(returned: Any) -> int:
         ) from None
 
 
-def _play(env: DuelEnv, agent: str, policy: Policy, attack: Callable[[Board], Game]) -> int | None:
+def _play(env: DuelEnv, agent: str, policy: Act, attack: Callable[[Board], Game]) -> int | None:
     """The agent's reward, or None for a masked action.
 
     The opponent's shots depend on the agent's fleet alone, so the referee plays them beforehand.
@@ -84,7 +84,7 @@ def _play(env: DuelEnv, agent: str, policy: Policy, attack: Callable[[Board], Ga
 
 @global_generators_kept()  # a class that plays in this process has them seeded for each game
 def win_rate(
-    policy: Policy,
+    policy: Act,
     opponent: PlayerLike = "density",
     games: int = 200,
     *,
@@ -118,11 +118,11 @@ def win_rate(
         raise BattleshipError("A policy is a function from an observation to an action.")
     if not is_whole(games) or games < 1:
         raise BattleshipError(f"games must be a whole number of 1 or more, not {games!r}.")
-    env, recipe = DuelEnv(**env_arguments), find_player(opponent, code=Code.of(code))
+    env, spec = DuelEnv(**env_arguments), find_player(opponent, code=Code.of(code))
     fleets: Sequence[Board | str]  # text says why the opponent gave no fleet
-    if opponent_placer is None and recipe.has_place(env.rules):
+    if opponent_placer is None and spec.has_place(env.rules):
         seeds = [derive_seed("win-rate fleet", seed, index) for index in range(games)]
-        fleets = list(each_fleet(recipe, env.rules, seeds))
+        fleets = list(each_fleet(spec, env.rules, seeds))
     else:
         placer = find_placer(opponent_placer or env_arguments.get("placer"), env.rules)
         fleets = generate_maps(games, seed, env.rules, "win-rate", placer)
@@ -135,10 +135,10 @@ def win_rate(
         return game
 
     with ExitStack() as stack:
-        made = recipe.check(env.rules)
+        made = spec.check(env.rules)
         if isinstance(made, Hosted) and made is not opponent:
             stack.callback(made.close)
-        player = made if isinstance(made, Hosted | Batched) else recipe  # those are slow to make
+        player = made if isinstance(made, Hosted | Batched) else spec  # those are slow to make
         for index, fleet in enumerate(fleets):
             if isinstance(fleet, str):
                 faults.append(fleet)

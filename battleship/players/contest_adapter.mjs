@@ -1,6 +1,7 @@
 // node contest_adapter.mjs FILE [CLASS]
 // Serves a class written for the contest's TypeScript runner over the line protocol.
 import { Console } from "node:console";
+import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
@@ -57,7 +58,10 @@ const Strategy = await load().catch((error) => {
   process.exit(1);
 });
 // A `place` that needs arguments is some helper of the class's own.
-answer(Strategy.prototype.place?.length === 0 ? "ready place" : "ready");
+const methods = Strategy.prototype.place?.length === 0 ? ["place"] : [];
+const required = Object.keys(createRequire(import.meta.url).cache);
+const files = required.filter((path) => !path.includes("node_modules")).slice(0, 64);
+answer(`ready ${JSON.stringify([methods, files])}`);
 
 let player;
 for await (const line of createInterface({ input: process.stdin })) {

@@ -1,6 +1,5 @@
 """Serves a user's Python class over the line protocol, in a process of its own."""
 
-import inspect
 import json
 import os
 import sys
@@ -12,13 +11,16 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from battleship.arena.spec import has_place, new_player
 from battleship.game.board import Board, Ship
 from battleship.game.placer import as_board, seeded_arguments
 from battleship.game.rules import Result, Rules, Shot, is_whole
 from battleship.game.strategy import StrategyError, ask, describe
 from battleship.support.errors import BattleshipError
-from battleship.support.importing import import_source
+from battleship.support.importing import NOT_THE_USERS, import_source
 from battleship.support.parts import wanted
+
+MOST_FILES = 64  # so that their names fit on one line
 
 
 def _load(source: str, name: str) -> Callable[..., Any]:
@@ -41,22 +43,11 @@ def _load(source: str, name: str) -> Callable[..., Any]:
     return found[name]
 
 
-def new_player(strategy: Callable[..., Any], rules: Rules, seed: int) -> Any:
-    """An instance for one game."""
-    offered = seeded_arguments(rules, seed)
-    del offered["rng"]  # only `place` is given one
-    parameters = inspect.signature(strategy).parameters.values()
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    return strategy(**offered if takes_any else wanted(strategy, **offered))
-
-
-def has_place(strategy: Any) -> bool:
-    """Whether a class or an instance hides its own fleet. Its helper `place(ship)` would not."""
-    if not callable(place := getattr(strategy, "place", None)):
-        return False
-    parameters = inspect.signature(place).parameters.values()
-    needed = {p.name for p in parameters if p.default is p.empty and "*" not in str(p)}
-    return needed <= {"self", "rules", "rng", "seed"}
+def _users_files(modules: set[str]) -> list[str]:
+    """The files of these modules, without those of libraries."""
+    files = (getattr(sys.modules[name], "__file__", None) for name in modules)
+    own = {file for file in files if isinstance(file, str) and not file.startswith(NOT_THE_USERS)}
+    return sorted(filter(os.path.isfile, own), key=lambda file: (len(file), file))[:MOST_FILES]
 
 
 def call_place(player: Any, rules: Rules, seed: int) -> Board:
@@ -103,13 +94,15 @@ def _claim_pipes() -> tuple[TextIO, TextIO]:
 def serve(source: str, name: str, rules_json: str) -> None:
     """Answer requests until stdin closes, with a fresh instance for each game or series."""
     requests, answers = _claim_pipes()
+    loaded = set(sys.modules)
     try:
         strategy = _load(source, name)
     except BaseException as error:
         answers.write(f"error {describe(error)}\n")
         return
-    methods = ["heatmap"] * hasattr(strategy, "heatmap") + ["place"] * has_place(strategy)
-    print("ready", *methods, file=answers)
+    has = {"heatmap": hasattr(strategy, "heatmap"), "place": has_place(strategy)}
+    methods = [method for method in has if has[method]]
+    print("ready", json.dumps([methods, _users_files(set(sys.modules) - loaded)]), file=answers)
     rules, for_heatmaps = Rules(**json.loads(rules_json)), None
     player: Any = None
     for line in requests:

@@ -3,38 +3,88 @@
 import os
 import shlex
 import shutil
+import warnings
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from battleship.arena.spec import PlayerSpec, player_spec
 from battleship.baselines import BUILT_IN, TAKE_A_PRIOR
-from battleship.game.placers import anchored
-from battleship.game.rules import CONTEST, RulesLike, as_rules
-from battleship.game.strategy import Strategy, as_maker
-from battleship.players.hosted import SCRIPTS
-from battleship.players.recipes import Recipe
-from battleship.support.code import NO_CODE, Code, CodeLike
-from battleship.support.errors import BattleshipError, unknown
+from battleship.game.placers import anchored, names_code
+from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules
+from battleship.game.strategy import Strategy
+from battleship.players.program import SCRIPTS, make_program
+from battleship.support.code import NO_CODE, Code, CodeLike, source_of
+from battleship.support.errors import BattleshipError, BattleshipWarning, unknown, warn
 from battleship.support.files import user_path
-from battleship.support.parts import is_source, title_of
+from battleship.support.parts import is_source
 
 BASELINES = tuple(BUILT_IN)
 FORMS = ("pretrained/<name>", "a checkpoint", "FILE.py:CLASS", "FILE.js:CLASS", "cmd:COMMAND")
 
-PlayerLike = Any  # a name, a path, a run, a class or an instance
+SOURCES = (".py", *SCRIPTS, ".ts", ".rb", ".sh", ".pl", ".lua", ".php", ".jl", ".jar", ".awk")
+
+PlayerLike = Any  # a name, a path, a run, a class, an instance, or anything that makes players
+
+
+def _make_baseline(spec: PlayerSpec, rules: Rules, seed: int) -> Strategy:
+    name, *prior = spec.words
+    module, title, keywords = BUILT_IN[name]
+    if prior:
+        keywords = keywords | {"placer": prior[0]}
+    return getattr(import_module(f"battleship.baselines.{module}"), title)(rules, seed, **keywords)
+
+
+def _make_checkpoint(spec: PlayerSpec, rules: Rules, seed: int) -> Strategy:
+    from battleship.agents.player import NetworkPlayer  # these load torch
+    from battleship.agents.storage.checkpoint import load_checkpoint
+
+    network, remarks = load_checkpoint(spec.words[0], spec.weights).rebuild(spec.code, rules)
+    if spec.checking:
+        warn(*remarks)
+    return NetworkPlayer(network, rules, seed, spec.symmetry)
+
+
+def _make_sb3(spec: PlayerSpec, rules: Rules, seed: int) -> Strategy:
+    from battleship.agents.sb3_player import load_stock_player  # loads torch
+
+    path, *obs = spec.words
+    with warnings.catch_warnings():
+        if not spec.checking:
+            warnings.simplefilter("ignore", BattleshipWarning)
+        return load_stock_player(path, spec.weights or _read_weights(path), rules, seed, *obs)
+
+
+def _read_weights(path: str) -> bytes:
+    from battleship.agents.storage.catalog import read_checkpoint
+
+    return read_checkpoint(path)
+
+
+def _files_among(words: Iterable[str]) -> tuple[Path, ...]:
+    """The files that these words name, as `bot.py` and `obs.py:view` do."""
+    return tuple(Path(name).absolute() for name in map(source_of, words) if os.path.isfile(name))  # noqa: PTH113
 
 
 def find_checkpoint_player(
     name: str | os.PathLike[str], symmetry: bool | None = None, code: Code = NO_CODE
-) -> Recipe:
-    """The recipe for a checkpoint file, a run folder or `pretrained/<name>`."""
+) -> PlayerSpec:
+    """Describe a checkpoint file, a run folder or `pretrained/<name>`."""
     code = Code.for_checkpoint(name, code)
     if not (text := os.fspath(name)):
         raise BattleshipError("ckpt= is empty. Give a checkpoint or a run folder.")
     path = user_path(text)
-    target = path.absolute() if os.path.lexists(path) else path
-    words, own = (target.as_posix(),), bool(code.objects)
-    return Recipe(
-        "checkpoint", words, code=code, symmetry=symmetry, uses_torch=True, in_process=own
+    return PlayerSpec(
+        "checkpoint",
+        ((path.absolute() if os.path.lexists(path) else path).as_posix(),),
+        _make_checkpoint,
+        code=code,
+        symmetry=symmetry,
+        files=_files_among(code.sources),
+        users_code=bool(code.sources or code.objects),
+        in_process=bool(code.objects),
+        read_weights=_read_weights,
     )
 
 
@@ -43,40 +93,48 @@ def find_player(
     symmetry: bool | None = None,
     timeout: float | None = None,
     code: Code = NO_CODE,
-) -> Recipe:
-    """The recipe for anything that `make_player` takes."""
-    if isinstance(player, Recipe):
-        return player
+) -> PlayerSpec:
+    """Describe anything that `make_player` takes. Nothing is loaded or run yet."""
     if not isinstance(player, str | os.PathLike):
-        if not (hasattr(player, "next_move") or callable(player)):
-            raise BattleshipError(f"{player!r:.60} is no player: it has no next_move method.")
-        return Recipe("object", (title_of(player), str(id(player))), target=player, in_process=True)
-    if hasattr(player, "code"):
+        return player_spec(player)
+    if hasattr(player, "code"):  # a run
         return find_checkpoint_player(player, symmetry, code)
     name = os.fspath(player)
     if name in BUILT_IN:
-        return Recipe("baseline", (name,))
+        return PlayerSpec("baseline", (name,), _make_baseline)
+    path = user_path(name)
     base, at, placer = name.partition("@")
-    if at and base in BUILT_IN and not os.path.lexists(user_path(name)):
+    if at and base in BUILT_IN and not os.path.lexists(path):
         if base not in TAKE_A_PRIOR:
             raise BattleshipError(f"{base} takes no prior. These do: {', '.join(TAKE_A_PRIOR)}.")
-        return Recipe("baseline", (base, anchored(placer)))
-    if name.startswith("cmd:"):
-        return Recipe("program", _command(name), Path.cwd(), timeout=timeout)
+        placer = anchored(placer)
+        files, own = _files_among([placer]), names_code(placer)
+        return PlayerSpec("baseline", (base, placer), _make_baseline, files=files, users_code=own)
     if name.startswith("sb3:"):
-        return Recipe("sb3", _model_and_observation(name.removeprefix("sb3:")), uses_torch=True)
+        words = _model_and_observation(name.removeprefix("sb3:"))
+        files, own = _files_among(words[1:]), any(":" in obs for obs in words[1:])
+        return PlayerSpec(
+            "sb3", words, _make_sb3, files=files, users_code=own, read_weights=_read_weights
+        )
+    hosted: dict[str, Any] = {"timeout": timeout, "folder": Path.cwd(), "users_code": True}
+    if name.startswith("cmd:"):
+        words = _command(name)
+        # Of the other files that it names, some may be for it to write.
+        scripts = [word for word in words[1:] if word.endswith(SOURCES)]
+        files = _files_among([words[0], *scripts])
+        return PlayerSpec("program", words, make_program, files=files, **hosted)
     source, _, title = name.rpartition(":")
     if not source or name.endswith((".py", *SCRIPTS)):
         source, title = name, ""
-    path = user_path(name)
     if source.endswith(SCRIPTS) and not os.path.lexists(user_path(source)):
         raise BattleshipError(f"There is no file {source}. A program is 'cmd:node {source}'.")
     if source.endswith((".py", *SCRIPTS)):
-        return Recipe("class", (_file(source, "strategy"), title), Path.cwd(), timeout=timeout)
+        file = _file(source, "strategy")
+        return PlayerSpec("class", (file, title), make_program, files=(Path(file),), **hosted)
     if source.endswith(".ts"):
         raise BattleshipError(f"Compile {source} to JavaScript first, and name that file.")
     if is_source(source) and title.isidentifier() and not os.path.lexists(path):
-        return Recipe("class", (source, title), Path.cwd(), timeout=timeout)
+        return PlayerSpec("class", (source, title), make_program, **hosted)
     if path.suffix in (".rb", ".sh", ".jar", ".exe"):
         raise BattleshipError(f"Give {name} as a command, such as 'cmd:ruby bot.rb'.")
     if name and (len(path.parts) > 1 or path.suffix == ".safetensors" or os.path.lexists(path)):
@@ -122,5 +180,5 @@ def make_player(
     return find_player(name, code=Code.of(code)).check(as_rules(rules), seed)
 
 
-as_maker.register(str, find_player)
-as_maker.register(os.PathLike, find_player)
+player_spec.register(str, find_player)
+player_spec.register(os.PathLike, find_player)

@@ -5,11 +5,11 @@ from contextlib import closing, nullcontext
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from battleship.arena.chunks import refuse_edits
 from battleship.arena.duel import Fleets
 from battleship.arena.journal import Journal
 from battleship.arena.mapsets import MapSet
 from battleship.arena.referee import BATCH, NOT_PLAYED, Settings
+from battleship.arena.spec import SEEDS, PlayerSpec
 from battleship.game.board import Board, Ship
 from battleship.game.dealing import to_grids
 from battleship.game.placer import Placer, State
@@ -19,18 +19,16 @@ from battleship.game.spots import Grids
 from battleship.game.strategy import describe
 from battleship.players.host import call_place
 from battleship.players.names import find_player
-from battleship.players.program import SEEDS
-from battleship.players.recipes import Recipe
 from battleship.support.console import Progress
 from battleship.support.errors import BattleshipError, warn
 from battleship.support.seeds import derive_seed, random_below
 
 
 def each_fleet(
-    recipe: Recipe, rules: Rules, seeds: Sequence[int], series: int | None = None
+    spec: PlayerSpec, rules: Rules, seeds: Sequence[int], series: int | None = None
 ) -> Generator[Board | str, None, None]:
     """A fleet for each seed, or why there is none. One instance places the fleets of a series."""
-    program: Any = recipe(rules, 0) if recipe.kind != "object" else None
+    program: Any = spec(rules, 0) if spec.kind != "object" else None
     with closing(program) if program else nullcontext():
         for index, seed in enumerate(seeds):
             if program and (reason := program.prepare(seed, index % series if series else None)):
@@ -44,11 +42,11 @@ def each_fleet(
                 else:
                     if index % (series or 1) == 0:
                         player = None  # if the constructor fails, the last series must not go on
-                    player = recipe(rules, seed) if player is None else player
+                    player = spec(rules, seed) if player is None else player
                     fleet = call_place(player, rules, seed % SEEDS)
             except (Exception, SystemExit) as error:  # one entrant's bug costs it this game alone
                 fleet = describe(error)
-            refuse_edits(" ".join(recipe.words), recipe)
+            spec.refuse_edits(" ".join(spec.words))
             yield fleet
 
 
@@ -56,11 +54,11 @@ def each_fleet(
 class ProgramPlacer(Placer):
     """`cmd:COMMAND`. Outside a duel, a fleet that it fails to give is an error."""
 
-    recipe: Recipe
+    spec: PlayerSpec
 
     def deal(self, count: int, state: State) -> Grids:
         seeds, boards = [int(random_below(state, SEEDS)) for _ in range(count)], []
-        with closing(each_fleet(self.recipe, self.rules, seeds)) as fleets:
+        with closing(each_fleet(self.spec, self.rules, seeds)) as fleets:
             for number, fleet in enumerate(fleets, start=1):
                 if isinstance(fleet, str):
                     raise BattleshipError(f"placer={self.name}, map {number}: {fleet}")
@@ -77,35 +75,34 @@ def find_placer(placer: PlacerLike, rules: Rules, timeout: float | None = None) 
 
 def own_fleets(
     name: str,
-    recipe: Recipe,
+    spec: PlayerSpec,
     rules: Rules,
     games: int,
     settings: Settings,
-    progress: Progress | None = None,
+    journal: Journal,
+    progress: Progress,
 ) -> Fleets:
     """An entrant's fleets for a duel. The journal keeps them, as a program may not repeat them.
 
     Where one fails, a dealt map stands in, so that opponents still play the same number of games.
     """
-    depends_on = "fleets", name, recipe.fingerprint, recipe.timeout, rules, settings.seed
-    journal = Journal(settings.journal).section(games, settings.series, *depends_on)
+    depends_on = "fleets", name, spec.fingerprint, spec.timeout, rules, settings.seed
+    section = journal.section(games, settings.series, *depends_on, secret=True, user=name)
     fleets: list[Board | str] = [
         item if isinstance(item, str) else Board([Ship(*ship) for ship in item], rules)
-        for item in journal.kept
+        for item in section.kept
     ]
     if fleets:
-        kept = f"{len(fleets):,} fleets of {name} are kept, as its source looks unchanged"
-        warn(f"Going on after an interruption: {kept}.")
+        warn(f"Going on after an interruption: {len(fleets):,} fleets of {name} are kept.")
     seeds = [derive_seed("fleet", settings.seed, name, game) for game in range(len(fleets), games)]
-    with closing(each_fleet(recipe, rules, seeds, settings.series)) as placed:
+    with closing(each_fleet(spec, rules, seeds, settings.series)) as placed:
         for fleet in placed:
             stored = fleet if isinstance(fleet, str) else list(map(astuple, fleet.ships))
-            journal.add(len(fleets), stored)
+            section.add(len(fleets), stored)
             fleets.append(fleet)
-            if progress:
-                progress(f"{name}'s fleets", len(fleets), games)
+            progress(f"{name}'s fleets", len(fleets), games)
     faults = {game: fleet for game, fleet in enumerate(fleets) if isinstance(fleet, str)}
     spare = iter(generate_maps(len(faults) + 1, settings.seed, rules, f"stand-ins for {name}"))
     maps = MapSet.of(name, [next(spare) if isinstance(f, str) else f for f in fleets])
-    source = f"cmd:{' '.join(recipe.words)}" if recipe.kind == "program" else "place()"
+    source = f"cmd:{' '.join(spec.words)}" if spec.kind == "program" else "place()"
     return Fleets(source, lambda seat: maps, faults)

@@ -2,12 +2,14 @@
 
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import sys
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from time import monotonic
 
@@ -17,6 +19,7 @@ from battleship.game.strategy import StrategyError
 from battleship.support.errors import BattleshipError
 
 MAX_LINE = 16_384  # bytes; the largest board's heatmap fits
+NOBODY = 65534  # that user's id
 GRACE = 0.2  # seconds to exit by itself once its input is closed
 
 # Reads a pipe that closes when we die, even by SIGKILL, and then kills the child's group.
@@ -27,12 +30,34 @@ class ProcessTimeout(StrategyError):
     """The process did not answer in time."""
 
 
+def _in_sandbox(command: Sequence[str], hidden: Sequence[Path]) -> list[str]:
+    """The command under bubblewrap. It sees all but the `hidden` paths and the other processes."""
+    words = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--unshare-user"]
+    words += ["--uid", str(os.getuid() or NOBODY), "--cap-drop", "ALL"]  # root could unmount
+    for path in map(os.path.realpath, hidden):
+        if Path(path).is_dir():
+            words += ["--tmpfs", path]
+        elif Path(path).is_file():
+            words += ["--ro-bind", os.devnull, path]
+    return [*words, "--", *command]
+
+
+@cache
+def can_hide_files() -> bool:
+    """Whether bubblewrap is installed, and allowed to make its namespaces."""
+    if not shutil.which("bwrap"):
+        return False
+    return subprocess.run(_in_sandbox(["true"], ()), capture_output=True).returncode == 0
+
+
 class LineProcess:
     """`command`, started without a shell and in a process group of its own. Errors are final."""
 
-    def __init__(self, command: Sequence[str], folder: Path | None = None) -> None:
+    def __init__(self, command: Sequence[str], folder: Path, hidden: Sequence[Path]) -> None:
         if os.name != "posix":
             raise BattleshipError("Your own strategies need Linux, macOS or WSL.")
+        if hidden and can_hide_files():
+            command = _in_sandbox(command, hidden)
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         try:
             child = subprocess.Popen(
@@ -56,18 +81,16 @@ class LineProcess:
         self._selector.register(stderr, selectors.EVENT_READ)
         self._unread = self._stderr = b""
 
-    def ask(self, line: str, timeout: float) -> str:
-        """Send one line and return the one line that answers it."""
+    def send(self, line: str) -> None:
         try:
             os.write(self._stdin, f"{line}\n".encode())
         except BlockingIOError:
             raise StrategyError("does not read its input") from None
         except BrokenPipeError:
             pass  # reading finds out how it ended
-        return self.read(timeout)
 
-    def read(self, timeout: float) -> str:
-        """The next line on stdout, which must come alone."""
+    def read(self, timeout: float) -> list[str]:
+        """Wait for a line on stdout, and return it with any others that have come."""
         deadline = monotonic() + timeout
         while b"\n" not in self._unread:
             if len(self._unread) > MAX_LINE:
@@ -77,10 +100,8 @@ class LineProcess:
             if (left := deadline - monotonic()) <= 0:
                 raise ProcessTimeout(f"gave no answer within {timeout:g} s")
             self._receive(left)
-        text, self._unread = _text(self._unread).strip(), b""
-        if "\n" in text:
-            raise StrategyError(f"printed {text[:60]!r} where one line was expected")
-        return text
+        whole, _, self._unread = self._unread.rpartition(b"\n")
+        return [line.strip() for line in _text(whole).strip().split("\n")]
 
     def take_stderr(self) -> str:
         """The end of what came on stderr since the last call."""

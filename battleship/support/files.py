@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -83,6 +84,53 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise BattleshipError(f"Cannot write {path}: {error.filename} is not a folder.") from error
     except OSError as error:
         raise BattleshipError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _point(link: Path, target: str, scratch: Path) -> None:
+    """Make `link` a symbolic link in one step, whatever it was."""
+    (scratch / "link").symlink_to(target)
+    (scratch / "link").replace(link)
+
+
+def write_together(folder: Path, names: Sequence[str], write: Callable[[Path], None]) -> None:
+    """Replace the files of these `names` by those that `write` puts into the folder that it gets.
+
+    Whenever this is killed, a reader finds all the old files or all the new ones. A rename moves
+    only one file, so for a moment each is a link through `.current`, and that link is switched.
+    """
+    scratch, current = folder / f".saving-{uuid.uuid4().hex}", folder / ".current"
+    old, new = scratch / "old", scratch / "new"
+    try:
+        old.mkdir(parents=True)
+        new.mkdir()
+        write(new)
+        for name in names:
+            if (folder / name).is_file():
+                shutil.copy2(folder / name, old)
+        for file in (*old.iterdir(), *new.iterdir()):
+            with file.open("r+b") as stream:
+                os.fsync(stream.fileno())
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+    try:
+        _point(current, f"{scratch.name}/old", scratch)
+    except OSError:  # no links here, as on Windows: a kill may leave files missing, but none mixed
+        for name in reversed(names):
+            (folder / name).unlink(missing_ok=True)
+    else:
+        for name in names:
+            if (old / name).exists() or (new / name).exists():
+                _point(folder / name, f"{current.name}/{name}", scratch)
+        _point(current, f"{scratch.name}/new", scratch)
+    for name in names:
+        if (new / name).exists():
+            _replace(new / name, folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
+    current.unlink(missing_ok=True)
+    for leftover in folder.glob(".saving-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 @contextmanager

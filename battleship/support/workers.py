@@ -11,12 +11,12 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -32,6 +32,11 @@ NEEDS_RAY = "needs the ray extra. In a clone: pip install -e '.[ray]'"
 _pools: dict[int, Any] = {}  # by size, kept between calls
 
 
+def process_pool(size: int, environment: Mapping[str, str] = ONE_THREAD) -> Any:
+    """An executor whose processes leave Ctrl-C to this one, and end if it is killed."""
+    return ProcessPoolExecutor(size, timeout=300, initializer=follow_parent, env=dict(environment))
+
+
 def run_locally(
     function: Callable[[T], R], tasks: Iterable[T], workers: int, here: Iterable[T] = ()
 ) -> Generator[R, None, None]:
@@ -44,9 +49,7 @@ def run_locally(
         yield from map(function, chain(here, tasks))
         return
     if workers not in _pools:
-        _pools[workers] = ProcessPoolExecutor(
-            workers - 1, timeout=300, initializer=follow_parent, env=ONE_THREAD
-        )
+        _pools[workers] = process_pool(workers - 1)
     pool, waiting, lock = _pools[workers], iter(tasks), threading.Lock()
     results: deque[Future[R]] = deque()
 
@@ -104,6 +107,11 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def interrupt(signal_number: int) -> NoReturn:
+    """Treat a signal as Ctrl-C."""
+    raise KeyboardInterrupt
 
 
 def follow_parent() -> None:

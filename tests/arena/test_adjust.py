@@ -7,12 +7,14 @@ import pytest
 from scipy import stats
 
 from battleship import Result, Rules, generate_maps, luck
-from battleship.arena import folder, tables
+from battleship.arena import folder
 from battleship.arena.anomalies import find_anomalies, map_anomaly
-from battleship.arena.chunks import Record
-from battleship.arena.evaluation import MapSet, Settings, evaluate
-from battleship.arena.referee import Game
+from battleship.arena.evaluation import evaluate
+from battleship.arena.mapsets import MapSet
+from battleship.arena.referee import Game, Settings
 from battleship.arena.results import load_results
+from battleship.arena.schedule import Record
+from battleship.commands.evaluate import Scores
 from battleship.game.dealing import deal_grids, to_grids
 from battleship.players.lineup import line_up
 from battleship.support.seeds import random_state
@@ -24,7 +26,7 @@ def scored(players, boards, capsys):
     makers = line_up(players, boards[0].rules)
     settings = Settings(workers=1, adjust=True)
     evaluation = evaluate(makers, [MapSet.of("m", boards)], settings, next(iter(makers.items())))
-    tables.print_results(evaluation.results)
+    Scores(evaluation).show()
     folder.save(evaluation, Path())
     assert load_results(".") == evaluation.results
     return json.loads(Path("results.json").read_text())["players"], capsys.readouterr().out

@@ -10,10 +10,11 @@ from scipy import optimize
 import battleship
 from battleship import BattleshipError, Result, Rules, Ship, generate_maps
 from battleship.arena.duel import race, rounds_to_win
-from battleship.arena.ratings import ratings
 from battleship.arena.referee import Game, play_games
 from battleship.arena.results import load_replays, load_results
+from battleship.arena.stats import ratings
 from battleship.cli import main
+from battleship.players import program
 from battleship.players.names import find_player
 from battleship.support.errors import BattleshipWarning
 
@@ -172,14 +173,14 @@ def test_two_bad_fleets_are_a_draw():
 
 
 def test_an_interrupted_duel_goes_on_with_the_same_fleets_and_games(monkeypatch):
-    keys = {"players": ["random", Hider], "games": 6, **LINE}
+    keys = {"players": ["random", Hider], "games": 6, "seed": 3, **LINE}
     whole = battleship.duel(**keys)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(Hider, "interrupt", True)
         battleship.duel(**keys, out="cup")
     placed = Hider.fleets
     with pytest.warns(BattleshipWarning, match="are kept") as said:
-        resumed = battleship.duel(**keys, out="cup")
+        resumed = battleship.duel(**keys, out="cup", resume=True)
     assert Hider.fleets == placed
     assert "6 fleets of Hider" in str(said[0].message)
     assert resumed.games.equals(whole.games)
@@ -247,7 +248,8 @@ def test_a_program_places_fleets_and_one_that_fires_is_never_asked_to():
         battleship.evaluate("scan", **keys)
 
 
-def test_a_placer_that_hangs_loses_and_is_given_up_on():
+def test_a_placer_that_hangs_loses_and_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(program, "START_UP", 0)
     keys = {"placer": ["cmd:sleep 60", near], "games": 5, "timeout": 0.05, **LINE}
     result = battleship.duel({"Ann": "scan", "Bo": "scan"}, **keys)
     faults = result.table.loc["Ann", "fleet_faults"]

@@ -1,4 +1,6 @@
+import random
 import runpy
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from battleship.arena.referee import play_games
 from battleship.arena.stats import Estimate, rate_interval, spread
 from battleship.baselines.random_fire import RandomFire
 from battleship.baselines.scan import Scan
+from battleship.players.names import find_player
 
 RULES = Rules(4, 4, (3, 2), sinks="named")
 MAPS = generate_maps(130, 0, RULES)
@@ -75,6 +78,40 @@ def test_a_game_depends_on_its_number_and_the_seed_alone():
     assert len({game.cells[0] for game in games}) == RULES.cells
 
 
+class Shuffler:
+    """Draws on its seed and on the global generator."""
+
+    def __init__(self, seed, rules=RULES):
+        self.cells = np.random.default_rng(seed).permutation(rules.cells).tolist()
+
+    def next_move(self, result):
+        return divmod(self.cells.pop(random.randrange(len(self.cells))), 4)
+
+
+@pytest.mark.parametrize("player", [Shuffler, RandomFire, lambda r, s: RandomFire(r, s), "random"])
+def test_play_games_and_evaluate_play_the_same_games(player):
+    state = random.getstate()
+    games = play_games(player, MAPS[:8], seed=3)
+    assert random.getstate() == state
+    scores = battleship.evaluate(player, env=RULES, maps=MAPS[:8], seed=3, reference=None)
+    assert scores.evaluation.records[0].games == games
+
+
+def test_an_object_that_makes_batch_players_needs_no_pickling():
+    class Maker:
+        def __init__(self):
+            self.lock = threading.Lock()
+
+        def __call__(self, rules):
+            assert rules == RULES
+            return BatchedScan()
+
+    scores = battleship.evaluate(Maker(), env=RULES, maps=MAPS, reference=None, workers=2)
+    assert scores.evaluation.records[0].games == play_games(Scan, MAPS)
+    duel = battleship.duel([Maker(), "scan"], env=RULES, games=4)
+    assert set(duel.table.index) == {"Maker", "scan"}
+
+
 def test_a_player_stuck_on_one_cell_is_counted_at_the_cap():
     (game,) = play_games(Fixed((0, 0)), MAPS[:1])
     assert (game.turns, game.finished) == (RULES.turn_cap, False)
@@ -125,10 +162,38 @@ done
 def test_a_wasted_move_costs_one_turn(player):
     for file, text in SLOPPY.items():
         Path(file).write_text(text)
-    games = play_games(player, MAPS[:3], illegal="waste")
-    for game, clean in zip(games, play_games(Scan, MAPS[:3]), strict=True):
+    # It takes one whole timeout to learn that the program's stray line has no move after it.
+    spec = find_player(player, timeout=1 if player == "cmd:sh bot.sh" else 60)
+    games = play_games(spec, MAPS[:2], illegal="waste")
+    for game, clean in zip(games, play_games(Scan, MAPS[:2]), strict=True):
         assert (game.finished, game.cells, game.turns) == (True, clean.cells, 2 * clean.turns - 1)
         assert game.wasted == tuple(range(1, game.turns, 2))
+
+
+@pytest.mark.parametrize(
+    "third_answer",
+    [
+        r"printf 'thinking\n%s\n' " + '"$move"',
+        'echo thinking; sleep 0.2; echo "$move"',
+        r"printf '%s\nfired\n' " + '"$move"',
+        'echo "$move"; sleep 0.1; echo fired',
+    ],
+)
+def test_a_stray_line_beside_a_move_costs_one_turn_and_no_result(third_answer):
+    Path("bot.sh").write_text(f"""
+        while read word _; do
+          echo $word >> told
+          if [ $word = new ]; then n=0; else n=$((n + 1)); fi
+          move="$((n % 4)) $((n / 4))"
+          if [ $n = 2 ]; then {third_answer}; else echo "$move"; fi
+        done
+    """)
+    games, told = play_games("cmd:sh bot.sh", MAPS[:2], illegal="waste"), []
+    for board, game, clean in zip(MAPS, games, play_games(Scan, MAPS[:2]), strict=False):
+        assert (game.cells, game.turns) == (clean.cells, clean.turns + 1)
+        board = board.fresh()
+        told += ["new", *(board.fire(c % 4, c // 4).name.lower() for c in clean.cells[:-1])]
+    assert Path("told").read_text().split() == told
 
 
 def test_nothing_but_wasted_moves_ends_at_the_cap_in_a_batch_too():
@@ -149,10 +214,11 @@ def test_the_text_player_shows_the_board_and_reads_the_last_cell_of_a_reply():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/text_player.py"))
     replies, prompts = ["a1", "I give up", "Not a1 again: B2!", "z9", "b2", "(c2)"], []
     board = Board.from_text(".AA\n...")
-    player = example["TextPlayer"](lambda text: prompts.append(text) or replies.pop(0), board.rules)
+    player = example["TextPlayer"](lambda text: prompts.append(text) or replies.pop(0))
     keys = {"env": board.rules, "maps": [board], "reference": None}
     scores = battleship.evaluate(player, illegal="waste", **keys)
     assert scores.table[["mean", "illegal_moves"]].to_numpy().tolist() == [[6, 2]]
+    assert "hidden on the board: [2]." in prompts[0]
     assert " 2 . x .\n 1 o . .\n   a b c" in prompts[-1]
     assert repr(scores).split()[-1] == "2"
 

@@ -12,9 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+import battleship
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
-from battleship.arena.evaluation import MapSet, Settings, evaluate
-from battleship.arena.referee import play_games
+from battleship.arena.evaluation import evaluate
+from battleship.arena.mapsets import MapSet
+from battleship.arena.referee import Settings, play_games
 from battleship.baselines.scan import Scan
 from battleship.cli import main
 from battleship.players.names import find_player
@@ -115,6 +117,13 @@ def test_a_flood_on_stderr_does_no_harm():
     assert play_games(recipe, MAPS) == play_games(Scan, MAPS)
 
 
+def test_start_up_has_an_allowance_of_its_own():
+    Path("bot.sh").write_text("sleep 1; while read line; do echo 0 0; done")
+    maps = generate_maps(2, 0, Rules(1, 1, (1,)))
+    games = play_games(find_player("cmd:sh bot.sh", timeout=0.7), maps, game_timeout=0.7)
+    assert [game.finished for game in games] == [True, True]
+
+
 def test_a_hang_is_reported_and_the_others_stand_and_nothing_is_left(capsys):
     name = program(SPAWN_AND_HANG.format(escape=True))
     options = ["games=150", "env=small", "timeout=1", "workers=1", "reference=null"]
@@ -165,6 +174,11 @@ def test_the_manuals_bubblewrap_recipe_keeps_a_bot_from_the_maps():
     free, confined = "cmd:sh -c 'cd ann; sh bot.sh'", "cmd:sh sandbox.sh ann sh bot.sh"
     faults = [play_games(find_player(n, timeout=60), MAPS[:1])[0].fault for n in (free, confined)]
     assert faults == ["turn 1: played read read wrote networked", "turn 1: played"]
+    duel = battleship.duel([confined, "scan"], env=RULES, games=1, out="cup")  # in the kit's own
+    assert duel.games["fault"][0].endswith("turn 1: played")
+    for command in (["awk", "BEGIN {}"], ["java", "-version"]):
+        if shutil.which(command[0], path="/usr/bin"):
+            subprocess.run(["sh", "sandbox.sh", "ann", *command], check=True)
 
 
 def test_a_class_is_made_afresh_and_loses_only_the_games_that_it_breaks():
