@@ -22,6 +22,7 @@ from battleship.web.replays import SavedGames
 from battleship.web.roster import Roster
 
 MAX_MATCHES = 200
+QUICK_BUDGET = 20_000_000  # for the odds that stand in while a full count runs
 BENCHMARKS = ("popgym", "pobax")  # presets that test an agent's memory, and are no games for people
 
 
@@ -40,7 +41,7 @@ def find_odds(
 ) -> Json:
     """The chances of a ship. Without a `placer`, fleets are taken to lie as the rules deal them."""
     with _in_words(rules):
-        belief = posterior(history, rules, BUDGET if exact else 0, placer)
+        belief = posterior(history, rules, BUDGET if exact else QUICK_BUDGET, placer)
     return messages.write_odds(belief, history)
 
 

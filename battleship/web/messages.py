@@ -115,8 +115,8 @@ def write_percent(shares: NDArray[np.float64]) -> list[list[float]]:
 
 
 def write_odds(belief: Belief, history: Sequence[Shot]) -> Json:
-    """The posterior. Only a hit, or a cell that an exact count is sure of, gets 100."""
-    certain = (belief.probability > 1 - ROUNDING) & belief.exact
+    """The posterior. Only a hit, or a cell that a full count is sure of, gets 100."""
+    certain = (belief.probability > 1 - ROUNDING) & belief.counted
     for shot in history:
         certain[shot.x, shot.y] = shot.result != Result.MISS
     return {

@@ -206,6 +206,23 @@ def test_the_posterior_matches_a_count_by_hand(client):
     assert odds["percent"] == [[33.33, 0], [100, 33.33], [33.33, 0]]
 
 
+@pytest.mark.parametrize(
+    ("placement", "placer", "chances"),
+    [
+        # Two 2-ships in a row of five leave A1, C1 or E1 free. Placed one after the other, they do
+        # so in 3, 2 and 3 cases of 8: a first ship at either end leaves the second two places.
+        ("sequential", None, [5 / 8, 1, 6 / 8, 1, 5 / 8]),
+        ("sequential", "uniform", [2 / 3, 1, 2 / 3, 1, 2 / 3]),
+        ("uniform", None, [2 / 3, 1, 2 / 3, 1, 2 / 3]),
+    ],
+)
+def test_the_odds_follow_the_rules_own_placement(client, placement, placer, chances):
+    rules = asdict(Rules(5, 1, (2, 2), placement=placement))
+    odds = post(client, "/posterior", rules=rules, history=[], placer=placer)
+    assert odds["exact"]
+    assert np.ravel(odds["percent"]) / 100 == pytest.approx(chances, abs=1e-4)
+
+
 @pytest.mark.parametrize("sinks", ["anonymous", "named", "silent", "hits"])
 def test_following_the_advice_wins_well_before_the_board_runs_out(client, sinks):
     rules = Rules(7, 6, (4, 3, 2), sinks=sinks)
@@ -284,10 +301,10 @@ def test_with_extra_shots_a_turn_lasts_until_a_miss_or_a_repeat(connect, tmp_pat
     assert (game["winner"], last["theirs"]) == ("you", 0)
 
 
-@pytest.mark.parametrize(("exact", "top"), [(True, 100), (False, 99.99)])
-def test_only_a_certainty_is_sent_as_0_or_100(exact, top):
+@pytest.mark.parametrize(("counted", "top"), [(True, 100), (False, 99.99)])
+def test_only_a_certainty_is_sent_as_0_or_100(counted, top):
     chances = np.array([[1, 1 - 1e-9, 1e-9, 0]])
-    odds = messages.write_odds(Belief(1, chances, chances[None], exact), [])
+    odds = messages.write_odds(Belief(1, chances, chances[None], False, counted=counted), [])
     assert odds["percent"] == [[top, 99.99, 0.01, 0]]
 
 

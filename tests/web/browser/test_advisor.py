@@ -27,6 +27,8 @@ def test_the_advisor_explains_undoes_and_wins(visit, sinks):
     page = visit("advisor", size=(5, 4), sinks=sinks)
     choose(page, "Advisor", "champion")
     table = Board([Ship(0, 3, 3), Ship(4, 0, 2, False)], Rules(5, 4, (3, 2), sinks=sinks))
+    if page.locator("#offer").is_visible():
+        page.locator("#offer").click()
     expect(headline(page)).to_contain_text("Turn 1:")
     opening = headline(page).inner_text()
     page.get_by_label("which ship?").select_option(index=0)

@@ -48,7 +48,7 @@ def test_every_mode_fits_the_screen_and_explains_its_marks(visit, size, viewport
     page.get_by_role("link", name="Watch").click()
     choose(page, "First player", "champion")
     page.get_by_role("slider").fill("20")
-    expect(page.get_by_text("Exact:")).to_have_count(2)
+    expect(page.get_by_text(re.compile("Exact:|Estimate, within 0"))).to_have_count(2)
     check("watch")
     page.get_by_role("link", name="Advisor").click()
     choose(page, "Advisor", "champion")

@@ -12,14 +12,14 @@ def test_watching_steps_both_ways_and_survives_a_reload(visit):
     page = visit("play", preset="contest")
     page.get_by_role("link", name="Watch").click()
     choose(page, "First player", "champion")
-    expect(page.get_by_text("Exact: 30,093,975,536 layouts")).to_have_count(2)
-    expect(cell(page, "density: posterior", "A1")).to_have_text("8")
+    expect(page.get_by_text("Estimate, within 0.")).to_have_count(2)
+    expect(cell(page, "density: posterior", "A1")).to_have_text("7")  # 8 if uniform
     expect(page.locator(".scores .cell:has(.aim)")).to_have_text(["100", "100"])
     for key in ["ArrowRight"] * 5 + ["ArrowLeft"]:
         page.keyboard.press(key)
     page.reload()
     expect(fired(page, "champion: heatmap")).to_have_count(4)
-    expect(page.get_by_text("Exact:")).to_have_count(2)
+    expect(page.get_by_text("Estimate, within 0.")).to_have_count(2)
     picture(page, "watch")
     press(page, "Play")
     expect(fired(page, "density: posterior").nth(5)).to_be_visible()
