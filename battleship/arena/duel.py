@@ -23,6 +23,7 @@ from battleship.arena.stats import Estimate, rate_interval, ratings
 from battleship.game.placer import Placer
 from battleship.game.rules import Rules
 from battleship.support.console import Progress
+from battleship.support.formats import VERSIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,7 @@ def round_robin(
     map_sets = [each for name in names for each in maps[name]]
     rows = [summarise(records[name], maps[name], series=settings.series) for name in names]
     results = DuelResults(
-        **vars(collect_results(map_sets, settings, rows)),
+        **vars(collect_results(map_sets, settings, rows)) | {"format_version": VERSIONS["duel"]},
         standings=tuple(map(standing, order)),
         pairings=tuple(pairing(a, b) for a, b in combinations(names, 2)),
         extra_shot=extra_shot,

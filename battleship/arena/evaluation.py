@@ -12,7 +12,6 @@ from battleship.arena.journal import Journal
 from battleship.arena.mapsets import GameIndex, MapSet, map_labels
 from battleship.arena.referee import Game, Settings
 from battleship.arena.results import (
-    FORMAT_VERSION,
     Adjustment,
     Difference,
     Explanation,
@@ -28,8 +27,10 @@ from battleship.arena.stats import Estimate, paired_difference, spread
 from battleship.game.benchmark_returns import BENCHMARKS, benchmark_return
 from battleship.game.board import Board
 from battleship.game.dealing import to_grids
+from battleship.game.rules import Result
 from battleship.support.console import Progress
 from battleship.support.errors import warn
+from battleship.support.formats import VERSIONS
 
 MAX_FAULTS = 100  # listed for each player
 LIBRARIES = ("battleship-rl", "numpy", "numba", "torch")
@@ -72,7 +73,7 @@ def evaluate(
         reasons = [
             f"Luck is measured under {rules.placement} placement, not under placer={placer}."
         ]
-    if reasons:
+    if settings.adjust and reasons:
         adjustment = Adjustment(unavailable=reasons[0])
         for record in played.values():
             record.adjusted = []
@@ -100,7 +101,7 @@ def collect_results(
     rules = map_sets[0].boards[0].rules
     versions = {name: found.version for name in LIBRARIES for found in distributions(name=name)}
     return Results(
-        format_version=FORMAT_VERSION,
+        format_version=VERSIONS["results"],
         maps=tuple(MapsInfo(maps.path, maps.sha256, len(maps.boards)) for maps in map_sets),
         rules=rules,
         seed=settings.seed,
@@ -191,16 +192,27 @@ def _verdict(records: Sequence[Record], index: GameIndex) -> Verdict | None:
 
 
 def _explanation(record: Record) -> Explanation:
-    shots = np.concatenate(record.shots)
-    finishing, lost = shots["finishing"], (shots["best"] - shots["chance"]).astype(np.float64)
+    rows, games = np.concatenate(record.shots), len(record.games)
+    shots = rows[rows["result"] != Result.NONE]
+    finishing, given_up = shots["finishing"], (shots["best"] - shots["chance"]).astype(np.float64)
 
     def mean(values: np.ndarray) -> float:
         return float(values.mean()) if len(values) else 0.0
 
-    return Explanation(
-        hunting_turns=float((~finishing).sum() / len(record.games)),
-        finishing_turns=float(finishing.sum() / len(record.games)),
-        chance_given_up=mean(lost),
-        given_up_hunting=mean(lost[~finishing]),
-        given_up_finishing=mean(lost[finishing]),
+    explanation = Explanation(
+        hunting_turns=float((~finishing).sum() / games),
+        finishing_turns=float(finishing.sum() / games),
+        chance_given_up=mean(given_up),
+        given_up_hunting=mean(given_up[~finishing]),
+        given_up_finishing=mean(given_up[finishing]),
+        ungraded=record.unadjusted,
+    )
+    if explanation.ungraded:
+        return explanation
+    return replace(
+        explanation,
+        par=float((record.turns.sum() - rows["lost"].sum() - rows["luck"].sum()) / games),
+        lost_hunting=float(rows["lost"][~rows["finishing"]].sum() / games),
+        lost_finishing=float(rows["lost"][rows["finishing"]].sum() / games),
+        luck=float(rows["luck"].sum() / games),
     )

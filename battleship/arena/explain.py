@@ -1,6 +1,6 @@
-"""Where a player's turns go, and how much hit chance each of its shots gave up."""
+"""Where a player's turns go: each shot's hit chance, and its grade in turns."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,34 +8,47 @@ from numpy.typing import NDArray
 from battleship.arena.referee import Game
 from battleship.game.board import Board
 from battleship.game.histories import Histories
-from battleship.game.rules import UNKNOWN
+from battleship.game.rules import HIT, UNKNOWN
 
-# One row for each shot. `chance` and `best` are the estimated posterior's hit chances for the
-# cell fired at and for the likeliest cell; `finishing` says that a damaged ship was afloat.
-SHOT = np.dtype([("finishing", np.bool_), ("chance", np.float32), ("best", np.float32)])
+if TYPE_CHECKING:
+    from battleship.luck import Value
+
+SHOT = np.dtype(
+    [
+        ("finishing", np.bool_),  # a damaged ship was afloat
+        ("result", np.int8),
+        ("chance", np.float32),  # of a hit, by the posterior's fast estimate
+        ("best", np.float32),  # the same for the likeliest cell
+        ("lost", np.float64),  # see `luck.Grades`; these two are NaN under rules with no value
+        ("luck", np.float64),
+    ]
+)
 
 
-def explain_games(maps: Sequence[Board], games: Sequence[Game]) -> list[NDArray[np.void]]:
-    """Replay the games side by side, judging each shot by what was known before it."""
+def explain_game(
+    hidden: Board, game: Game, value: "Value | None" = None, seed: int = 0, number: int = 0
+) -> NDArray[np.void]:
+    """A SHOT for each shot, judged by what was known before it.
+
+    With a `value`, one more may follow, whose result is NONE. It loses the turns without a shot.
+    """
     from battleship.belief.batch import estimate_batch  # compiled code that few runs need
+    from battleship.luck import grade_shots
 
-    rules = maps[0].rules
-    boards = [board.fresh() for board in maps]
-    histories = Histories(rules, len(games))
-    lengths = np.array([len(game.cells) for game in games])
-    shots = np.zeros((len(games), lengths.max()), dtype=SHOT)
-    damage = np.zeros((len(games), len(rules.fleet)), dtype=np.int64)
-    for turn in range(lengths.max()):
-        live = np.flatnonzero(lengths > turn)
-        cells = [games[game].cells[turn] for game in live.tolist()]
-        fresh = histories.results[live] == UNKNOWN
-        chances = np.clip(estimate_batch(histories, live).sum(axis=1), 0, 1) * fresh
-        shots["chance"][live, turn] = chances[np.arange(len(live)), cells]
-        shots["best"][live, turn] = chances.max(axis=1)
-        shots["finishing"][:, turn] = ((damage > 0) & (damage < rules.fleet)).any(axis=1)
-        for row, (game, cell) in enumerate(zip(live.tolist(), cells, strict=True)):
-            board, (y, x) = boards[game], divmod(cell, rules.width)
-            histories.add(game, cell, board.fire(x, y), board.history[-1].sunk)
-            if (ship := board.ship_at(x, y)) is not None and fresh[row, cell]:
-                damage[game, ship] += 1
-    return [row[:length].copy() for row, length in zip(shots, lengths, strict=True)]
+    rules, cells = hidden.rules, np.array(game.cells, dtype=np.int64)
+    positions = Histories.by_turn(hidden.replay(game.cells).history, rules)
+    turns, rows = np.arange(len(cells)), np.zeros(len(positions), dtype=SHOT)
+    for ship in hidden.ships:
+        hit = positions.results[:, [rules.cell(x, y) for x, y in ship.cells]] >= HIT
+        rows["finishing"] |= hit.any(axis=1) & ~hit.all(axis=1)
+    unfired = positions.results[turns] == UNKNOWN
+    chances = estimate_batch(positions, turns).sum(axis=1).clip(0, 1) * unfired
+    rows["chance"][turns], rows["best"][turns] = chances[turns, cells], chances.max(axis=1)
+    rows["result"][turns] = positions.last_result[1:]
+    if value is None:
+        rows["lost"] = rows["luck"] = np.nan
+        return rows[: len(cells)]
+    grades = grade_shots(value, hidden, game, seed, number)
+    rows = rows[: len(grades.lost)]
+    rows["lost"], rows["luck"] = grades.lost, grades.luck
+    return rows

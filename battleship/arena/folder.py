@@ -19,6 +19,7 @@ from battleship.arena.results import (
     DuelResults,
     trained_on_note,
 )
+from battleship.game.rules import Result
 from battleship.support.errors import BattleshipError
 from battleship.support.files import locked, write_together
 from battleship.support.tables import csv_bytes
@@ -131,10 +132,11 @@ def duel_rows(evaluation: Evaluation) -> Iterator[Row]:
 
 def _shot_rows(evaluation: Evaluation) -> Iterator[Row]:
     labels, marks = map_labels(evaluation.map_sets), _marks(evaluation)
+    width = evaluation.results.rules.width
     for record in evaluation.records:
         for (maps, number), game, shots in zip(labels, record.games, record.shots, strict=True):
-            for turn, (finishing, chance, best) in enumerate(shots.tolist()):
-                y, x = divmod(game.cells[turn], evaluation.results.rules.width)
+            for turn, (finishing, result, chance, best, lost, luck) in enumerate(shots.tolist()):
+                y, x = divmod(game.cells[turn], width) if result else (None, None)
                 yield {
                     "player": record.name,
                     "maps": maps,
@@ -143,8 +145,11 @@ def _shot_rows(evaluation: Evaluation) -> Iterator[Row]:
                     "x": x,
                     "y": y,
                     "phase": "finishing" if finishing else "hunting",
-                    "chance": round(chance, 4),
-                    "best_chance": round(best, 4),
+                    "chance": round(chance, 2) if result else None,  # the estimate is no finer
+                    "best_chance": round(best, 2) if result else None,
+                    "result": Result(result).name.lower(),
+                    "lost": None if record.unadjusted else round(lost, 8),
+                    "luck": None if record.unadjusted else round(luck, 8),
                     **marks[record.name],
                 }
 

@@ -118,9 +118,11 @@ def find_map_files(patterns: Sequence[str]) -> list[Path]:
 def _files_in(path: Path) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
         return [path]
-    files = [file for file in path.glob("[!.]*.[jJ][sS][oO][nN]") if file.is_file()]
+    files = [
+        f for f in path.glob("[!.]*") if f.suffix.lower() in (".json", ".jsonl") and f.is_file()
+    ]
     if not files:
-        raise BattleshipError(f"The folder {path} holds no .json map files.")
+        raise BattleshipError(f"The folder {path} holds no .json or .jsonl map files.")
     return sorted(files, key=_natural_order)
 
 

@@ -15,10 +15,10 @@ from battleship.game.board import Board, Ship
 from battleship.game.rules import Rules, is_whole
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
+from battleship.support.formats import refuse_newer
 
 __all__ = ["DuelResults", "Replay", "Results", "load_replays", "load_results"]
 
-FORMAT_VERSION = 1
 RESULTS_FILE, DUEL_FILE, REPLAYS_FILE = "results.json", "duel.json", "replays.npz"
 
 Interval = tuple[float, float] | None  # a 95% interval; one game has none
@@ -57,6 +57,12 @@ class Explanation:
     chance_given_up: float
     given_up_hunting: float
     given_up_finishing: float
+    # In turns a game. They add up to the player's mean.
+    par: float | None = None
+    lost_hunting: float | None = None
+    lost_finishing: float | None = None
+    luck: float | None = None
+    ungraded: str | None = None  # why those four are missing
 
 
 @dataclass(frozen=True)
@@ -198,11 +204,7 @@ class Replay:
 
     def board(self) -> Board:
         """The map with the game's shots fired. A forfeit or a wasted turn fires none."""
-        board = self._map.fresh()
-        for cell in self._cells:
-            y, x = divmod(int(cell), board.rules.width)
-            board.fire(x, y)
-        return board
+        return self._map.replay(self._cells.tolist())
 
 
 def trained_on_note(player: PlayerResults) -> str:
@@ -243,11 +245,10 @@ def load_results(path: str | os.PathLike[str]) -> Results:
     version = data.get("format_version") if isinstance(data, dict) else None
     if version is None or not is_whole(version) or version < 1:
         raise BattleshipError(f"{file} is not a results file: it has no format_version.")
-    if version > FORMAT_VERSION:
-        raise BattleshipError(
-            f"{file} has the newer format {version}, and this version reads up to "
-            f"{FORMAT_VERSION}. Upgrade battleship-rl."
-        )
+    try:
+        refuse_newer("duel" if "pairings" in data else "results", version)
+    except BattleshipError as error:
+        raise BattleshipError(f"{file}: {error}") from None
     try:
         return TypeAdapter(DuelResults if "pairings" in data else Results).validate_python(data)
     except ValidationError as failure:

@@ -12,7 +12,7 @@ import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
-from battleship.arena.explain import explain_games
+from battleship.arena.explain import explain_game
 from battleship.arena.journal import Journal, Section, needs_vouching
 from battleship.arena.mapsets import MapSet
 from battleship.arena.referee import NOT_PLAYED, Game, Settings, each_game, play_games
@@ -38,7 +38,7 @@ class Record:
 
     name: str
     games: list[Game] = field(default_factory=list)
-    shots: list[NDArray[np.void]] = field(default_factory=list)  # from `explain_games`
+    shots: list[NDArray[np.void]] = field(default_factory=list)  # from `explain_game`
     cpu_seconds: float = 0.0  # of the referee's process, so without a program's own
     sha256: str | None = None  # of a trained player's file
     adjusted: list[float] = field(default_factory=list)  # each game's turns less its luck, if any
@@ -82,7 +82,7 @@ class Chunk:
     settings: Settings
     games: Section  # of the journal
     adjusted: Section  # its one item is the list of their adjusted turns
-    value: "Value | None" = None  # to adjust the scores with
+    value: "Value | None" = None  # to adjust the scores and grade the shots with
 
     def keep(self, number: int, game: Game) -> None:
         """Write a game to the journal, unless the referee never let it begin."""
@@ -92,21 +92,23 @@ class Chunk:
 
     def record(self, games: list[Game], cpu_seconds: float = 0.0) -> Record:
         """These games on the chunk's maps, with whatever else the settings ask about them."""
-        record = Record(self.name, games, cpu_seconds=cpu_seconds)
-        if self.settings.explain:
-            record.shots = explain_games(self.boards, games)
-        if self.value and self.adjusted.kept:
-            record.adjusted = self.adjusted.kept[0]
-        elif self.value:
-            from battleship.luck import adjusted_turns  # compiled code that few runs need
+        record, seed = Record(self.name, games, cpu_seconds=cpu_seconds), self.settings.seed
+        numbered = list(enumerate(zip(self.boards, games, strict=True), start=self.first))
+        try:
+            if self.settings.explain:
+                record.shots = [explain_game(*pair, self.value, seed, n) for n, pair in numbered]
+            if self.settings.adjust and self.adjusted.kept:
+                record.adjusted = self.adjusted.kept[0]
+            elif self.settings.adjust and self.value:
+                from battleship.luck import adjusted_turns  # compiled code that few runs need
 
-            try:
-                seed = self.settings.seed
                 turns = adjusted_turns(self.value, self.boards, games, seed, self.first)
                 record.adjusted = np.asarray_chkfinite(turns).tolist()
                 self.adjusted.add(0, record.adjusted)
-            except Exception as error:  # the plain scores are still worth having
-                record.unadjusted = f"Taking the luck out failed with {summary(error)}."
+        except Exception as error:  # the plain scores are still worth having
+            record.unadjusted = f"Taking the luck out failed with {summary(error)}."
+            if self.settings.explain:
+                record.shots = [explain_game(*pair) for _, pair in numbered]
         return record
 
 
@@ -175,7 +177,7 @@ def _play_chunks(
     def stays(chunk: Chunk) -> bool:
         if chunk.spec.in_process or (chunk.spec.read_weights and networks_stay):
             return True
-        to_judge = settings.explain or (chunk.value and not chunk.adjusted.kept)
+        to_judge = settings.explain or (settings.adjust and not chunk.adjusted.kept)
         return not (left[chunk.number] or to_judge)
 
     here = (chunk for chunk in chunks if stays(chunk) and chunk.name not in stopped)
@@ -212,7 +214,7 @@ def play_maps(
     if kept and journal.mode != "cache":
         warn(f"Going on after an interruption: {kept:,} of {total:,} games are kept.")
     unadjusted = None
-    if settings.adjust and chunks:
+    if (settings.adjust or settings.explain) and chunks:
         from battleship.luck import Unavailable, value_for  # compiled code that few runs need
 
         try:

@@ -165,18 +165,30 @@ def _adjustment(results: Results) -> Iterator[str]:
 
 
 def _explanations(players: Sequence[PlayerResults]) -> Iterator[Block]:
+    found = {player.label: player.explanation for player in players if player.explanation}
+    if not found:
+        return
     rows = [
-        [player.label, f"{e.hunting_turns:.2f}", f"{e.finishing_turns:.2f}"]
-        + [f"{lost:.2%}" for lost in (e.chance_given_up, e.given_up_hunting, e.given_up_finishing)]
-        for player in players
-        if (e := player.explanation)
+        {
+            "player": name,
+            "hunting turns": f"{each.hunting_turns:.2f}",
+            "finishing turns": f"{each.finishing_turns:.2f}",
+            "lost hunting": _number(each.lost_hunting, "+.2f"),
+            "lost finishing": _number(each.lost_finishing, "+.2f"),
+            "luck": _number(each.luck, "+.2f"),
+            "given up": f"{each.chance_given_up:.1%}",
+            "in hunting": f"{each.given_up_hunting:.1%}",
+            "in finishing": f"{each.given_up_finishing:.1%}",
+        }
+        for name, each in found.items()
     ]
-    if rows:
-        yield GAP
-        yield "Turns a game, and hit chance given up a shot against the posterior's likeliest"
-        yield "cell. The posterior here is the fast estimate, not the exact count."
-        turns = ["hunting turns", "finishing turns"]
-        yield Table(["player", *turns, "given up", "in hunting", "in finishing"], rows)
+    yield GAP
+    yield Table.of(rows)
+    if pars := [each.par for each in found.values() if each.par is not None]:
+        yield f"lost, luck: in turns a game. Added to the par of {pars[0]:.2f}, they give the mean."
+    if reasons := [each.ungraded for each in found.values() if each.ungraded]:
+        yield f"The shots are not graded in turns. {reasons[0]}"
+    yield "given up: the likeliest cell's hit chance less a shot's own, by the fast estimate."
 
 
 def _faults(players: Sequence[PlayerResults], consequence: str) -> Iterator[str]:

@@ -1,24 +1,28 @@
 import csv
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from scipy import stats
 
 import battleship
-from battleship import BattleshipError, Board, Rules, generate_maps, load_maps, save_maps
+from battleship import BattleshipError, Board, Rules, generate_maps, load_maps, luck, save_maps
 from battleship.arena import folder, plots
-from battleship.arena.explain import explain_games
+from battleship.arena.explain import explain_game
 from battleship.arena.mapsets import find_map_files, roll_die
-from battleship.arena.referee import Game
+from battleship.arena.referee import Game, play_games
 from battleship.arena.results import load_replays, load_results
+from battleship.belief import posterior
 from battleship.cli import main
+from battleship.game.histories import Histories
 
 ROOT = Path(__file__).resolve().parents[2]
 QUICK = ROOT / "testRuns/quickRun.json"
@@ -77,7 +81,8 @@ def test_the_default_table_and_its_files_agree(capsys):
 
 def test_nothing_is_written_without_out_and_torch_stays_unloaded():
     code = (
-        "import sys; from battleship.cli import main; "
+        "import sys; from battleship.belief import posterior
+from battleship.cli import main; "
         "main(['evaluate', 'games=3', 'players=scan', 'reference=parity']); "
         "sys.exit('torch' in sys.modules)"
     )
@@ -143,7 +148,7 @@ def test_map_files_come_from_folders_patterns_and_lists(monkeypatch):
         (["players=cmd:node 'bot"], "No closing quotation"),
         (["maps=nowhere.json"], "nowhere.json"),
         (["maps=*.json"], "No map file matches"),
-        (["maps=."], "no .json map files"),
+        (["maps=."], "no .json or .jsonl map files"),
         (["maps="], "maps= is empty"),
         ([f"maps={QUICK}", "games=5"], "games="),
         ([f"maps={QUICK}", "env=small"], "map 1"),
@@ -204,7 +209,7 @@ def test_format_1_still_opens():
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("results.json", b'{"format_version": 2}', "newer format 2.*Upgrade"),
+        ("results.json", b'{"format_version": 2}', "format 2, newer.*Upgrade"),
         ("results.json", b'{"format_version": 1}', "damaged at maps"),
         ("results.json", b"[]", "not a results file"),
         ("results.json", b"{", "not JSON"),
@@ -278,10 +283,25 @@ def test_a_lead_on_one_map_is_noise(capsys):
 def test_explain_on_a_board_small_enough_to_work_out():
     # A ship of 2 has three places on a strip of 4: the ends are hit with 1/3, the others with 2/3.
     board = Board.from_text(".AA.", Rules(4, 1, (2,)))
-    (shots,) = explain_games([board], [Game(4, True, [0, 1, 1, 2])])
+    shots = explain_game(board, Game(4, True, [0, 1, 1, 2]))
     assert shots["finishing"].tolist() == [False, False, True, True]
     assert shots["chance"] == pytest.approx([1 / 3, 1 / 2, 0, 1])
     assert shots["best"] == pytest.approx([2 / 3, 1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("rules", "first_turn", "mean", "worst"), [("contest", 25, 0.005, 0.04), ("small", 0, 0.015, 0.3)]
+)
+def test_a_shots_chance_is_as_near_the_exact_one_as_the_manual_says(rules, first_turn, mean, worst):
+    maps, errors = generate_maps(6, 0, rules), []
+    for board, game in zip(maps, play_games("density", maps), strict=True):
+        chances, history = explain_game(board, game)["chance"], board.replay(game.cells).history
+        for turn in range(first_turn, game.turns, 2):
+            if (belief := posterior(history[:turn], rules)).exact:
+                errors.append(abs(chances[turn] - belief.probability[history[turn][:2]]))
+    assert len(errors) > 30
+    assert np.mean(errors) < mean
+    assert max(errors) < worst
 
 
 @pytest.mark.usefixtures("no_plots")
@@ -289,8 +309,45 @@ def test_explain_ranks_the_players_and_accounts_for_every_turn(capsys):
     assert evaluate("players=[random,parity,posterior]", "games=8", "explain=true", "out=out") == 0
     assert "estimate" in capsys.readouterr().out
     players = load_results("out").players
-    random, parity, posterior = (player.explanation.chance_given_up for player in players)
-    assert random > parity > posterior == pytest.approx(0, abs=1e-3)
+    random, parity, greedy = (player.explanation.chance_given_up for player in players)
+    assert random > parity > greedy == pytest.approx(0, abs=1e-3)
     for player in players:
         assert player.explanation.hunting_turns + player.explanation.finishing_turns == player.mean
     assert len(rows("out/shots.csv")) == sum(8 * player.mean for player in players)
+    random, parity, greedy = (player.explanation for player in players)
+    assert random.lost_finishing > parity.lost_finishing + 10
+    assert parity.lost_hunting > greedy.lost_hunting
+
+
+class Clumsy:
+    """Scans, after a move that is no cell, and crashes after 90 shots."""
+
+    def next_move(self, result):
+        if result == 0:
+            self.todo = [(x, y) for y in range(9) for x in range(10)] + [None]
+        return self.todo.pop()
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_every_games_turns_are_par_and_its_shots_grades():
+    keys = {"games": 4, "illegal": "waste", "explain": True, "adjust": True, "out": "out"}
+    scores = battleship.evaluate(["density", Clumsy], **keys)
+    shots, games = pd.read_csv("out/shots.csv"), pd.read_csv("out/games.csv")
+    sums = shots.groupby(["player", "game"], sort=False)[["lost", "luck"]].sum()
+    value = luck.value_for("contest")
+    par = 17 + value(value.features(Histories(Rules(), 1), [0]))[0]
+    assert [p.explanation.par for p in scores.results.players] == pytest.approx([par] * 2)
+    assert (par + sums.sum(axis=1)).tolist() == pytest.approx(games.turns.tolist(), abs=1e-3)
+    assert sums.luck.tolist() == pytest.approx((games.turns - games.adjusted).tolist(), abs=1e-3)
+    assert shots[shots.x.isna()].player.tolist() == ["Clumsy"] * 4
+    results = [s.result.name.lower() for r in load_replays("out") for s in r.board().history]
+    assert shots.dropna(subset="x").result.tolist() == results
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_rules_with_no_value_leave_the_grades_empty_and_say_why():
+    keys = {"env": "sea-battle", "games": 1, "max_turns": 5, "reference": None, "out": "out"}
+    scores = battleship.evaluate("scan", explain=True, **keys)
+    assert re.search("not graded in turns.*too crowded", repr(scores))
+    assert [(row["lost"], row["luck"]) for row in rows("out/shots.csv")] == [("", "")] * 5
+    assert scores.results.adjustment is None

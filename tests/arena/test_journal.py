@@ -69,7 +69,8 @@ def interrupt(run, *arguments, stop=17, **keys):
 
 
 @pytest.mark.parametrize(("series", "kept"), [(None, 17), (5, 15)])
-def test_each_finished_game_is_kept_and_the_results_are_the_same(run, series, kept):
+def test_each_finished_game_is_kept_and_the_results_are_the_same(run, series, kept, monkeypatch):
+    monkeypatch.setattr(luck, "value_for", Mock(side_effect=luck.Unavailable("None is learned.")))
     settings = replace(SETTINGS, explain=True, series=series)
     interrupt(run, Slow, settings)
     with pytest.warns(BattleshipWarning, match=f"{kept} of 30 games are kept"):
@@ -77,7 +78,7 @@ def test_each_finished_game_is_kept_and_the_results_are_the_same(run, series, ke
     assert run.played == 30 - kept
     (one,), (other,) = resumed.records, run(Slow, settings, out="other").records
     assert one.games == other.games
-    np.testing.assert_equal(one.shots, other.shots)
+    assert np.concatenate(one.shots).tobytes() == np.concatenate(other.shots).tobytes()
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,13 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 import battleship
-from battleship import BattleshipError, Result, Rules, generate_maps, make_player
+from battleship import BattleshipError, Result, Rules, generate_maps, luck, make_player
 from battleship.arena.evaluation import evaluate
 from battleship.arena.mapsets import MapSet
 from battleship.arena.referee import Settings, play_games
@@ -136,7 +137,8 @@ def test_a_hang_is_reported_and_the_others_stand_and_nothing_is_left(capsys):
     assert eventually(all_ended)
 
 
-def test_giving_up_does_not_depend_on_the_workers():
+def test_giving_up_does_not_depend_on_the_workers(monkeypatch):
+    monkeypatch.setattr(luck, "value_for", Mock(side_effect=luck.Unavailable("None is learned.")))
     players = {"bot": find_player(program("sys.exit()"), timeout=60)}
     maps = [MapSet.generate(120, 0, RULES)]
     one, two = (evaluate(players, maps, Settings(workers=n, explain=n == 1)) for n in (1, 2))
