@@ -81,8 +81,7 @@ def test_the_default_table_and_its_files_agree(capsys):
 
 def test_nothing_is_written_without_out_and_torch_stays_unloaded():
     code = (
-        "import sys; from battleship.belief import posterior
-from battleship.cli import main; "
+        "import sys; from battleship.cli import main; "
         "main(['evaluate', 'games=3', 'players=scan', 'reference=parity']); "
         "sys.exit('torch' in sys.modules)"
     )
@@ -290,7 +289,8 @@ def test_explain_on_a_board_small_enough_to_work_out():
 
 
 @pytest.mark.parametrize(
-    ("rules", "first_turn", "mean", "worst"), [("contest", 25, 0.005, 0.04), ("small", 0, 0.015, 0.3)]
+    ("rules", "first_turn", "mean", "worst"),
+    [("contest", 25, 0.005, 0.04), ("small", 0, 0.015, 0.3)],
 )
 def test_a_shots_chance_is_as_near_the_exact_one_as_the_manual_says(rules, first_turn, mean, worst):
     maps, errors = generate_maps(6, 0, rules), []
