@@ -11,9 +11,9 @@ import numpy as np
 from battleship import luck
 from battleship.belief.placements import Floats
 from battleship.envs.events import Integers
-from battleship.game.histories import REVISION, TURNS, Histories
-from battleship.game.rules import HIT
-from battleship.luck.chances import outcome_chances, positions_of
+from battleship.game.histories import Histories
+from battleship.game.rules import HIT, SINK
+from battleship.luck.chances import outcome_chances, outcome_meanings, positions_of
 from battleship.support.seeds import random_state
 
 WORTH_A_THREAD = 32  # games
@@ -37,67 +37,51 @@ class Foresight:
     def __init__(self, histories: Histories, potential: bool, luck_free: bool) -> None:
         self._histories, self._luck_free = histories, luck_free
         self._value = luck.value_for(histories.rules) if potential else None
-        self._unused_state = random_state("foresight")  # the fast estimate draws nothing
-        games, rules = len(histories), histories.rules
-        self._first_sink = 1 + (len(rules.fleet) if rules.names_ship(HIT) else 1)
-        self.odds = Odds(*np.zeros((3, games)))
-        self._values = np.zeros(games)  # of each game's position...
-        self._valued_at = np.full((games, 2), -1)  # ...when it had these counters
-        self._before = np.zeros(games)
-        self._outlooks: list[tuple[Integers, luck.Outlook]] = []
-
-    def _values_now(self, games: Integers) -> Floats:
-        """The values of these games' positions. Most are known from the step before."""
-        assert self._value is not None
-        counters = self._histories.counters[games][:, [TURNS, REVISION]]
-        stale = games[(counters != self._valued_at[games]).any(axis=1)]
-        if len(stale):
-            self._values[stale] = self._value(self._value.features(self._histories, stale))
-            self._valued_at[games] = counters
-        return self._values[games]
+        # One for each thread: the even games have the first, and the odd games the second.
+        self._trackers = [luck.Tracker(self._value) for _ in range(2)] if self._value else []
+        self._sinks = outcome_meanings(histories.rules)[0] == SINK
+        self.odds = Odds(*np.zeros((3, len(histories))))
+        self._before, self._after = np.zeros((2, len(histories)))  # the values around each shot
+        self._valued_at = np.full_like(histories.counters, -1)
 
     def before_shots(self, games: Integers, cells: Integers) -> None:
         """Look at the shots that `games` are about to fire. `cells` has one for every game."""
         self._games, self._cells = games, cells
-        if self._value:
-            self._before[games] = self._values_now(games)
         if not self._luck_free:
-            return
-        self._outlooks = []
-        if len(games) < WORTH_A_THREAD:
-            self._look_ahead(games)
-            return
-        first, second = np.array_split(games, 2)
-        with ThreadPoolExecutor(1) as thread:  # the kernels release the GIL
-            other_half = thread.submit(self._look_ahead, second)
-            self._look_ahead(first)
-            other_half.result()
-
-    def _look_ahead(self, games: Integers) -> None:
-        histories, cells, state = self._histories, self._cells[games], self._unused_state
-        if self._value:
-            outlook = self._value.look_ahead(histories, games, cells, state, samples=0)
-            self._outlooks.append((games, outlook))
-            chances = outlook.chances
+            # A game's last value still holds, unless a reset or a resume has changed its board.
+            changed = games[(self._histories.counters[games] != self._valued_at[games]).any(1)]
+            self._after[changed] = self._values_of(changed)
+            self._before[games] = self._after[games]
+        elif len(games) < WORTH_A_THREAD:
+            self._look_ahead(games, 0)
         else:
-            positions = positions_of(histories, games)
-            chances, _ = outcome_chances(histories.rules, positions, cells, state, samples=0)
+            with ThreadPoolExecutor(1) as thread:  # the kernels release the GIL
+                odd_games = thread.submit(self._look_ahead, games[games % 2 == 1], 1)
+                self._look_ahead(games[games % 2 == 0], 0)
+                odd_games.result()
+
+    def _values_of(self, games: Integers) -> Floats:
+        assert self._value is not None
+        return self._value(self._value.features(self._histories, games))
+
+    def _look_ahead(self, games: Integers, thread: int) -> None:
+        histories, cells = self._histories, self._cells[games]
+        if self._trackers:
+            before, outlook = self._trackers[thread].look_ahead(histories, games, cells)
+            chances = outlook.chances
+            self._before[games] = before
+            self._after[games] = outlook.expected - chances[:, 0]  # that counts a miss itself too
+        else:
+            positions, unused = positions_of(histories, games), random_state("no samples")
+            chances, _ = outcome_chances(histories.rules, positions, cells, unused, samples=0)
         one_cell_left = (histories.results[games] >= HIT).sum(1) == sum(histories.rules.fleet) - 1
         self.odds.hit[games] = 1 - chances[:, 0]
-        self.odds.sink[games] = chances[:, self._first_sink :].sum(axis=1)
+        self.odds.sink[games] = chances[:, self._sinks].sum(axis=1)
         self.odds.won[games] = self.odds.hit[games] * one_cell_left
 
     def potential(self) -> Floats:
         """Once the shots are fired: each game's value before its shot, less the value after it."""
-        histories, after = self._histories, self._before.copy()
         if not self._luck_free:
-            after[self._games] = self._values_now(self._games)
-        for games, outlook in self._outlooks:
-            values = outlook.worth.copy()
-            values[:, 0] -= 1  # an outlook also counts the miss itself
-            after[games] = (outlook.chances * values).sum(axis=1)
-            shots = games, self._cells[games]
-            outcomes = outlook.outcomes(histories.results[shots], histories.names[shots])
-            self._values[games] = values[np.arange(len(games)), outcomes]
-            self._valued_at[games] = histories.counters[games][:, [TURNS, REVISION]]
-        return self._before - after
+            self._after[self._games] = self._values_of(self._games)
+            self._valued_at[self._games] = self._histories.counters[self._games]
+        return self._before - self._after

@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.networks.layers import Channels, Layers
+from battleship.agents.networks.layers import Channels, Layers, count_up
 from battleship.game.rules import Rules
 
 GateBias = Annotated[float, Field(ge=0, le=20)]
@@ -128,7 +128,7 @@ class TransformerMemory(Memory):
         steps, heads = len(seen), self.heads
         new = self.project(seen).unflatten(2, (-1, HEAD_WIDTH)).permute(1, 2, 0, 3)
         known = torch.cat([state, new[:, heads:]], 2)  # [game, key or value head, step, channel]
-        times = torch.arange(-self.context, steps, device=seen.device)
+        times = count_up(self.context + steps, seen)
         age = times[-steps:, None] - times
         bias = -self.recency.exp()[:, None, None] * age
         bias = bias.masked_fill((age < 0) | (age > self.context), -torch.inf)

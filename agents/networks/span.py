@@ -11,7 +11,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship.agents.networks.layers import Channels, Layers, Pointwise
+from battleship.agents.networks.layers import Channels, Layers, Pointwise, count_up
 from battleship.agents.networks.span_kernel import Reals, span_features
 from battleship.support.errors import BattleshipError
 
@@ -24,25 +24,30 @@ LAYER_WEIGHTS = attrgetter(
 
 
 def _spans(
-    lengths: tuple[int, ...], height: int, width: int, device: torch.device
+    lengths: tuple[int, ...], height: int, width: int, like: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The 0/1 table [head, span, cell] of straight runs of cells, and each row's fixed logit.
 
     Every head has spare rows that cover no cell. Together they are one option, "no span".
     """
+    cells = count_up(height * width, like).view(height, width)
+    rows, heads = 2 * height * width - height - width + 1, []
+    for length in lengths:
+        lines = [grid for grid in (cells, cells.T) if grid.shape[1] >= length]
+        runs = [grid.unfold(1, length, 1).reshape(-1, length) for grid in lines]
+        head = like.new_zeros(rows, height * width)
+        heads.append(head.scatter(1, torch.cat(runs), 1.0) if runs else head)
+    table = torch.stack(heads)
+    spare = 1 - table.amax(2)[:, None]
+    return table, -spare * spare.sum(2, keepdim=True).log()
+
+
+@cache
+def _cached_spans(
+    lengths: tuple[int, ...], height: int, width: int, device: torch.device
+) -> tuple[Tensor, Tensor]:
     with torch.inference_mode(False):  # the tables are shared with training
-        cells = torch.arange(height * width).view(height, width)
-        table = torch.zeros(len(lengths), 2 * height * width - height - width + 1, height * width)
-        for head, length in zip(table, lengths, strict=True):
-            lines = [grid for grid in (cells, cells.T) if grid.shape[1] >= length]
-            if lines:
-                runs = [grid.unfold(1, length, 1).reshape(-1, length) for grid in lines]
-                head.scatter_(1, torch.cat(runs), 1.0)
-        spare = (table.sum(2)[:, None] == 0).float()
-        return table.to(device), (-spare * spare.sum(2, keepdim=True).log()).to(device)
-
-
-_cached_spans = cache(_spans)
+        return _spans(lengths, height, width, torch.empty(0, device=device))
 
 
 @cache
@@ -70,8 +75,10 @@ class SpanLayer(nn.Module):
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
         # While torch traces, tensors are stand-ins, which must not get into the cache.
-        tables = _spans if torch.compiler.is_compiling() else _cached_spans
-        spans, fixed = tables(self.lengths, height, width, features.device)
+        if torch.compiler.is_compiling():
+            spans, fixed = _spans(self.lengths, height, width, features)
+        else:
+            spans, fixed = _cached_spans(self.lengths, height, width, features.device)
         # Bounded scores keep the softmax clear of denormal numbers, which are very slow.
         scores = 6 * torch.tanh(self.score(features) * 0.5)
         shares = (scores @ spans.mT).add_(fixed).softmax(2) @ spans
@@ -168,7 +175,7 @@ class LocalBody(nn.Module):
             told[..., 1:-1, :-2] + told[..., 1:-1, 2:],
             told[..., :-2, 1:-1] + told[..., 2:, 1:-1],
         )
-        y, x = (torch.arange(side, device=planes.device) for side in (height, width))
+        y, x = (count_up(side, planes) for side in (height, width))
         colour = (2.0 * ((y[:, None] + x) % 2) - 1).expand(1, games, -1, -1)
         # The two lines' sum and gap, so that turning the board changes nothing.
         seen = torch.cat([features, row + column, (row - column).abs(), colour])

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from battleship.agents.algorithms.base import with_settings
 from battleship.agents.algorithms.optimiser import Optimiser
 from battleship.agents.training import build
-from battleship.agents.training.phases import plan_phases
 from battleship.experiments.run_spec import spec_from_overrides
 
 TINY = "env.width=5 env.height=5 env.fleet=[3,2] steps=1024 validation.games=20 validation.times=1"
@@ -33,10 +33,11 @@ def assemble(configure):
 
     def assemble(*overrides):
         spec = configure(*overrides)
-        config, parts, phase = spec.config, spec.parts, plan_phases(spec.config)[0]
-        network = build.make_network(config, parts)
-        (env,) = build.make_envs(config, parts, phase, None, ExitStack())
-        model = build.make_model(parts, phase, env, Optimiser(network, config.agent, config.steps))
+        config, parts = spec.config, spec.parts
+        settings, stage = with_settings(parts["agent"])[1], build.plan_stages(config)[0]
+        network = build.make_network(config, parts, settings)
+        (env,) = build.make_envs(config, parts, settings, stage, None, ExitStack())
+        model = build.make_model(parts, env, Optimiser(network, settings, config.steps))
         return SimpleNamespace(model=model, env=env, network=network, rules=config.env)
 
     return assemble

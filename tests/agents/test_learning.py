@@ -1,6 +1,7 @@
-"""Every method and design trains, and the main ones really learn."""
+"""Every algorithm and design trains, and the main ones really learn."""
 
 import copy
+import math
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +16,7 @@ from torch.nn.utils import parametrizations, prune
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
 from battleship.agents.algorithms.soap import Soap
+from battleship.agents.networks.network import MASKED
 from battleship.agents.networks.span import SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.storage.checkpoint import load_checkpoint
@@ -22,6 +24,7 @@ from battleship.arena.referee import play_games
 from battleship.experiments.training import run_training as train
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "release-b2c9d4d"
+PLAIN_DQN = "agent.munchausen=0", "agent.temperature=0"
 
 
 def mean_turns(name, rules, maps=None):
@@ -29,14 +32,13 @@ def mean_turns(name, rules, maps=None):
     return fmean(game.turns for game in play_games(make_player(name, 0, rules), maps))
 
 
-# With the occupancy head off, only the reward can teach.
 @pytest.mark.parametrize(
     "overrides",
     [
-        "agent=ppo steps=8000 agent.epochs=1",
-        "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0",
-        "agent=dqn steps=10000 agent.replay_ratio=1 agent.occupancy_weight=0 agent.warmup=256",
-        "agent=ppo steps=10000 agent.epochs=1 agent.occupancy_weight=0 agent.critic=posterior",
+        "agent=ppo steps=8000",
+        "agent=ppo steps=10000 reward=hits agent.minibatch=64",
+        "agent=dqn steps=10000 agent.warmup=256 agent.minibatch=64",
+        "experiment=occupancy steps=8000 agent.epochs=1 reward.hit=0 reward.turn=0",
         "agent=distill steps=8000 agent.teacher=posterior",
     ],
 )
@@ -111,20 +113,8 @@ def test_an_untrained_network_plays_any_board_without_a_repeat(assemble, network
     assert len(set(game.cells)) == game.turns
 
 
-def test_expected_hits_pay_the_chance_under_the_placement_that_deals_the_maps(assemble):
-    # The 3-ship goes first, so its spots are equally likely, although they leave unequal room.
-    rules = Rules(7, 1, (3, 2))
-    share = fmean(board.ship_at(0, 0) is not None for board in generate_maps(20_000, 0, rules))
-    assert abs(share - 6 / 12) > 0.025  # of the 12 layouts, 6 cover the end
-    env = assemble("expected_hits=true", "env.width=7", "env.height=1", "agent.envs=2000").env
-    env.reset()
-    rewards = env.step(np.zeros(2000, dtype=int))[1]
-    assert rewards.mean() == pytest.approx(share - 1, abs=0.012)
-    assert rewards.std() < 0.15  # a hit's own is 0.5
-
-
 def test_the_labels_never_reach_the_network(assemble):
-    built, given = assemble(), []
+    built, given = assemble("agent.occupancy_weight=1"), []
     built.network.body.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0]))
     fields = built.env.reset()
     assert fields["ships"].sum() == 32 * 5
@@ -170,23 +160,15 @@ def test_one_at_a_time_plays_as_a_batch_does(monkeypatch):
 
 
 def test_our_update_is_maskable_ppos_when_the_extras_are_off(assemble):
-    plain = [
-        "agent.occupancy_weight=0",
-        "agent.optimiser=adam",
-        "agent.epochs=3",
-        "agent.clip=0.05",
-    ]
+    plain = ["agent.optimiser=adam", "agent.epochs=3", "agent.clip=0.05", "agent.minibatch=64"]
     ends = []
     for stock in (False, True):
         torch.manual_seed(0)
         model = assemble(*plain, "agent.learning_rate=0.01", "steps=1e9").model
-        config, optimiser = model.config, model.optimiser
-        optimiser.rate = lambda _: 0.01
+        optimiser = model.optimiser
+        optimiser.share_of_rate = lambda _: 1.0
         if stock:
-            model.policy.optimizer, model.n_epochs = optimiser.method, 3
-            model.ent_coef, model.vf_coef = config.entropy, config.value_weight
-            model.max_grad_norm, model.clip_range = config.max_grad_norm, lambda _: 0.05
-            model.lr_schedule, model.train = lambda _: 0.01, partial(MaskablePPO.train, model)
+            model.n_epochs, model.train = 3, partial(MaskablePPO.train, model)
         np.random.seed(0)  # noqa: NPY002 - SB3 shuffles with it
         before = optimiser.network.action.weight.clone()
         model.learn(256)
@@ -209,14 +191,16 @@ def test_our_update_is_maskable_ppos_when_the_extras_are_off(assemble):
 @pytest.mark.parametrize("epsilon", [0, 0.5, 1])
 def test_dqn_never_repeats_in_the_warm_up_or_at_any_epsilon(assemble, epsilon):
     rates = f"agent.epsilon_start={epsilon}", f"agent.epsilon_end={epsilon}"
-    model = assemble("agent=dqn", "agent.warmup=256", "reward.repeat=-1", *rates).model
+    model = assemble("agent=dqn", "agent.warmup=256", *rates).model
     model.learn(1500)
     assert len(model.env.recent) > 30
-    assert not any(game["reward/repeat"] for game in model.env.recent)
+    buffer = model.replay_buffer
+    allowed = np.take_along_axis(buffer.observations["mask"], buffer.actions, axis=2)
+    assert allowed[: buffer.pos].all()
 
 
 def test_dqn_draws_epsilon_for_each_env(assemble):
-    rates = "agent.epsilon_start=0.5", "agent.warmup=1", "agent.envs=400"
+    rates = "agent.epsilon_start=0.5", "agent.warmup=1", "agent.envs=400", *PLAIN_DQN
     model = assemble("agent=dqn", *rates).model
     fields, model.num_timesteps = model.env.reset(), 1
     greedy = model.predict(fields, deterministic=True)[0]
@@ -225,7 +209,7 @@ def test_dqn_draws_epsilon_for_each_env(assemble):
 
 @pytest.mark.parametrize("double", [True, False])
 def test_a_huge_q_on_a_fired_cell_leaves_the_target_alone(assemble, double):
-    model = assemble("agent=dqn", f"agent.double={double}").model
+    model = assemble("agent=dqn", f"agent.double={double}", "agent.gamma=0.3", *PLAIN_DQN).model
     model.env.reset()
     fields = obs_as_tensor(model.env.step(np.full(32, 7))[0], "cpu")
     zeros = torch.zeros(32, 1)
@@ -259,23 +243,42 @@ def test_n_step_returns_stop_at_a_games_end_and_at_the_newest_step(assemble):
     }
 
 
-def test_the_advantage_penalty_holds_q_to_the_occupancy_heads_ranking(assemble):
-    def departure(penalty):
-        words = f"agent=dqn steps=8000 agent.warmup=32 agent.advantage_penalty={penalty}"
-        model = assemble(*words.split()).model  # the rate falls to 0 at `steps`
-        model.learn(8000)
-        fields = obs_as_tensor(model.env.observe(), "cpu")
-        outputs = model.q_net.network(fields["planes"])
-        own = (outputs.scores - outputs.occupancy.sigmoid()).detach().numpy()
-        return np.ma.array(own, mask=~fields["mask"].numpy()).std(axis=1).mean()
+def test_the_munchausen_target_by_hand(assemble):
+    model = assemble("agent=dqn", "agent.temperature=0.5", "agent.munchausen=0.9").model
+    q = torch.tensor([[1.0, 0.0, -4.0, MASKED]]).repeat(3, 1)
+    del model.q_net_target
+    model.q_net_target, ones = lambda _: q, torch.ones(3, 1)
+    ended = torch.tensor([[0.0], [0.0], [1.0]])
+    batch = DictReplayBufferSamples({}, torch.arange(3)[:, None], {}, ended, 2 * ones, ones / 4)
+    soft = 0.5 * math.log(math.exp(2) + 1 + math.exp(-8))
+    expected = [2 + 0.9 * (1 - soft) + soft / 4, 2 - 0.9 + soft / 4, 2 - 0.9]
+    assert model.targets(batch).tolist() == pytest.approx(expected, abs=1e-5)
 
-    assert departure(100) < departure(0) / 2
+
+def test_to_dqn_a_turn_cap_is_no_end(assemble):
+    model = assemble("agent=dqn", "max_turns=3", "agent.n_step=3").model
+    model.learn(32 * 6)
+    batch = model.replay_buffer.sample(200)
+    assert model.replay_buffer.dones.sum() == 64
+    assert not batch.dones.any()
+    assert ((~batch.next_observations["mask"]).sum(1) == 3).all()
+
+
+@pytest.mark.parametrize("words", ["network=mlp", "network=gru obs=last"])
+def test_to_ppo_a_turn_cap_is_paid_the_value_of_what_would_follow(assemble, words):
+    built = assemble(*words.split(), "reward=sparse", "max_turns=2", "agent.gamma=0.5")
+    torch.nn.init.zeros_(built.network.value[2].weight)
+    torch.nn.init.constant_(built.network.value[2].bias, -10)
+    built.model.learn(1)
+    assert built.model.rollout_buffer.rewards[:4].tolist() == [[-1] * 32, [-6] * 32] * 2
 
 
 def test_dqn_replays_by_its_ratio(assemble):
-    model = assemble("agent=dqn", "agent.warmup=32", "agent.replay_ratio=4").model
+    model = assemble(
+        "agent=dqn", "agent.warmup=32", "agent.replay_ratio=4", "agent.minibatch=64"
+    ).model
     model.learn(320)
-    assert {int(s["step"]) for s in model.optimiser.method.state.values()} == {320 * 4 // 64}
+    assert {int(s["step"]) for s in model.optimiser.method.state.values()} == {(320 - 32) * 4 // 64}
 
 
 def test_a_last_minibatch_of_one_and_an_overshoot_do_no_harm(assemble):
@@ -283,7 +286,7 @@ def test_a_last_minibatch_of_one_and_an_overshoot_do_no_harm(assemble):
     model = assemble(*odd).model
     model.learn(7)
     assert model.num_timesteps == 10
-    assert model.optimiser.rate(10) == 0
+    assert model.optimiser.share_of_rate(10) == 0
     assert all(weight.isfinite().all() for weight in model.policy.network.parameters())
 
 
@@ -317,7 +320,7 @@ def test_init_carries_weights_between_methods_and_refuses_a_misfit(configure, tm
 
 
 def test_init_keeps_the_policy_when_the_occupancy_head_goes(configure, tmp_path):
-    first = train(configure(out=tmp_path / "a"))
+    first = train(configure("experiment=occupancy", "agent.epochs=1", out=tmp_path / "a"))
     still = "agent.occupancy_weight=0", "agent.learning_rate=1e-30"
     second = train(configure(*still, init=first.best, out=tmp_path / "b"))
     before, after = (run.player().heatmap([(1, 1, Result.HIT)]) for run in (first, second))

@@ -11,24 +11,22 @@ import torch
 from torch import nn
 
 import battleship
-from battleship import BattleshipError, Result, Rules, generate_maps
+from battleship import BattleshipError, Result, Rules, generate_maps, make_player
 from battleship.agents import PPO, export_policy
 from battleship.agents.algorithms.sequences import unroll
 from battleship.agents.models import load_model
-from battleship.agents.player import NetworkPlayer, load_player
+from battleship.agents.player import NetworkPlayer
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training.run import Stopped, train
 from battleship.arena.referee import play_games
 from battleship.envs import BattleshipEnv
 from battleship.experiments.run_spec import spec_from_overrides
-from battleship.support.errors import BattleshipWarning
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"
 MEMORIES = ["gru", "lstm", "transformer", "sum", EXAMPLE]
 SMALL = "obs=last", "network.width=32"
 UNMASKED = "mask=false", "max_turns=20"
 SHIPPED = "pretrained/popgym-easy"
-pytestmark = pytest.mark.filterwarnings("ignore:A memory learns little")
 
 
 def with_random_heads(network):
@@ -76,7 +74,7 @@ def test_before_the_weights_move_an_update_finds_the_chances_of_play(assemble):
 def test_with_no_mask_the_head_learns_that_a_fired_cell_hides_nothing(assemble):
     pulls = {}
     for mask in ("true", "false"):
-        run = assemble("network=sum", *SMALL, f"mask={mask}")
+        run = assemble("network=sum", *SMALL, f"mask={mask}", "agent.occupancy_weight=1")
 
         def spy(outputs, batch, mask=mask):
             fired = batch.labels["ships"] < 0
@@ -105,15 +103,15 @@ def test_it_learns_not_to_repeat_from_the_reward_alone(train_with):
 
 @pytest.mark.parametrize(
     "words",
-    [("network=lstm", *UNMASKED), ("network=transformer", "agent.critic_phase.start=256")],
-    ids=["unmasked", "critic"],
+    [("network=lstm", *UNMASKED), ("network=transformer",)],
+    ids=["unmasked", "masked"],
 )
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, words):
     def stop(_, progress, __):
         if progress.steps == 512:
             signal.raise_signal(signal.SIGINT)
 
-    spec = configure(*words, *SMALL, out=tmp_path / "whole")
+    spec = configure(*words, *SMALL, "agent.rollout=8", out=tmp_path / "whole")
     broken = replace(spec.config, out=str(tmp_path / "broken"))
     train(spec.config, spec.parts)
     with pytest.raises(Stopped):
@@ -145,9 +143,9 @@ def test_own_parts_work_with_a_memory_and_get_each_games_steps_in_order(train_wi
             counted.append((outputs.features[:, 0], (~batch.mask).sum(1).float()))
             return {"small": outputs.value.square().mean()}
 
-    words = "obs=raw", "steps=1024", "agent.occupancy_weight=0"
-    with pytest.warns(BattleshipWarning, match="Add experiment=memory"):
-        train_with(*words, network=Counter, agent=Spy, reward=lambda s: s.hit - 1.0)
+    run = train_with("obs=raw", "steps=1024", network=Counter, agent=Spy, reward=lambda s: -s.turn)
+    built_in = spec_from_overrides(["network=gru"]).config.agent
+    assert run.config.agent["learning_rate"] == built_in["learning_rate"]
     assert max(fired.max() for _, fired in counted) > 8
     for steps, fired in counted:
         assert torch.equal(steps, fired)
@@ -158,8 +156,8 @@ def test_own_parts_work_with_a_memory_and_get_each_games_steps_in_order(train_wi
     [
         ("network=gru agent=dqn", "has a memory, which agent=dqn cannot train"),
         ("network=sum agent=distill", "has a memory, which agent=distill cannot train"),
-        ("obs=last", "obs=last is a vector, which network=span cannot read"),
-        ("obs=last network=cnn", "obs=last is a vector, which network=cnn cannot read"),
+        ("obs=last", "obs is a vector, which network=span cannot read"),
+        ("obs=last network=cnn", "obs is a vector, which network=cnn cannot read"),
         ("obs=last network=gru actions=window", "not a vector"),
         ("network=gru symmetry=true", "symmetry=true needs"),
         ("obs=last network=mlp reveal=true", "reveal=true needs"),
@@ -244,12 +242,15 @@ def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypat
 
 
 def test_a_heatmap_remembers_a_repeat_and_symmetry_is_refused():
-    player, shots = load_player(SHIPPED, "popgym-easy"), [(3, 3, Result.MISS), (5, 2, Result.HIT)]
+    player, shots = (
+        make_player(SHIPPED, 0, "popgym-easy"),
+        [(3, 3, Result.MISS), (5, 2, Result.HIT)],
+    )
     assert np.abs(player.heatmap(shots) - player.heatmap([*shots, shots[0]])).max() > 1e-3
     with pytest.raises(BattleshipError, match="symmetry=true needs"):
-        load_player(SHIPPED, "popgym-easy", symmetry=True)
+        NetworkPlayer(player.network, player.rules, symmetry=True)
     with pytest.raises(BattleshipError, match="cannot play"):
-        load_player(SHIPPED, Rules(16, 4, (4, 3, 3, 2), sinks="silent"))
+        make_player(SHIPPED, 0, Rules(16, 4, (4, 3, 3, 2), sinks="silent"))
 
 
 def test_the_model_and_the_export_play_the_players_games():

@@ -14,9 +14,8 @@ CORNER = "def corner():\n    return [(0, 0, 3), (0, 1, 2)]\n"
 def test_an_agent_learns_its_placers_habit_and_a_resume_needs_the_code(tiny, tmp_path, capsys):
     (tmp_path / "hide.py").write_text(CORNER)
     placer, out = f"{tmp_path / 'hide.py'}:corner", tmp_path / "run"
-    assert (
-        main(["train", *tiny, "steps=2048", "network=mlp", f"placer={placer}", f"out={out}"]) == 0
-    )
+    words = "steps=2048", "network=mlp", "reward=hits", "agent.minibatch=32"
+    assert main(["train", *tiny, *words, f"placer={placer}", f"out={out}"]) == 0
     printed = capsys.readouterr().out
     assert "Best: 5.00 turns" in printed
     assert f"placer={placer}" in printed
@@ -37,8 +36,7 @@ def test_a_function_is_a_placer_in_python(tiny, tmp_path):
     [
         ("placer=egdes", "Did you mean edges"),
         ("placer=edges experiment=self-play", "both choose the maps"),
-        ("placer=edges experiment=beyond-greedy", "Drop placer"),
-        ("placer=edges expected_hits=true", "Drop placer"),
+        ("placer=edges reward.luck_free=true", "don't hold with placer"),
     ],
 )
 def test_mistakes_leave_no_folder(tiny, tmp_path, capsys, words, message):

@@ -85,7 +85,7 @@ def test_the_printed_command_pastes_and_the_log_is_complete(tiny, tmp_path, caps
     assert [player["games"] for player in players] == [10] * 4
 
     tags = events(folder).Tags()
-    losses = {f"loss/{name}" for name in ("policy", "value", "entropy", "occupancy")}
+    losses = {f"loss/{name}" for name in ("policy", "value", "entropy")}
     others = {"train/turns", "train/return", "validation/turns", "time/steps_per_second"}
     others |= {f"train/{name}" for name in ("approx_kl", "clip_fraction", "explained_variance")}
     assert losses | others | {f"reward/{term}" for term in TERMS} <= set(tags["scalars"])
@@ -115,11 +115,10 @@ def test_a_seed_fixes_the_run_and_a_folder_is_never_overwritten(configure, tmp_p
         [STAGES, "reveal=true"],
         ["agent=distill"],
         ["experiment=self-play", "self_play.games=30"],
-        ["agent.optimiser=adam", "expected_hits=true"],
-        ["agent.critic=posterior", "validation.adjust=true"],
-        ["agent.critic_phase.start=512"],  # stopped in the critic's phase,
-        ["agent.critic_phase.start=1024"],  # at its very start,
-        ["agent.critic_phase.start=2048"],  # and before it
+        ["agent.optimiser=adam", "reward=hits", "reward.luck_free=true"],
+        ["validation.adjust=true"],
+        ["reward.luck_free=false"],
+        ["frozen_map=true", "experiment=occupancy"],
     ],
 )
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(configure, tmp_path, overrides):

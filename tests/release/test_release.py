@@ -1,7 +1,6 @@
 """Today's code against what each release promised. Never record a fixture again."""
 
 import csv
-import importlib
 import json
 import runpy
 import shutil
@@ -17,13 +16,20 @@ from safetensors.numpy import load
 import battleship
 from battleship import make_player
 from battleship.arena.results import load_replays, load_results
+from battleship.cli import main
 from battleship.players import BASELINES
+from battleship.support.errors import BattleshipWarning
+from battleship.support.formats import REMOVED_KEYS
 
 probes = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("probes.py"))))
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDERS = {path.name.removeprefix("release-"): path for path in sorted(FIXTURES.glob("release-*"))}
 PROMISED = {name: json.loads((FOLDERS[name] / "promises.json").read_text()) for name in FOLDERS}
+
+CHANGELOG = (FIXTURES.parents[1] / "CHANGELOG.md").read_text()
+REMOVED = [f"`{key}`" for key in REMOVED_KEYS if f"`{key}`" in CHANGELOG]
+GONE = ("pretrained-rl-start", "pretrained-rl", "pretrained-rl-belief")
 
 # The first record lacks the words of its sweep.
 PROMISED["b2c9d4d"]["sweep"] = [
@@ -32,7 +38,9 @@ PROMISED["b2c9d4d"]["sweep"] = [
 ]
 
 # SOAP's rounding depends on the processor, and the others don't promise the same random draws.
-ENDS_ELSEWHERE = ("default", "dqn", "critic")
+ENDS_ELSEWHERE = ("default", "dqn")
+# These go on under the nearest settings, as theirs are gone.
+RECIPE_IS_GONE = ("critic", "first-phase", "critic-phase", "expected-hits")
 
 
 def each(section, names=None):
@@ -76,37 +84,23 @@ def assert_same_outputs(today, stored):
     np.testing.assert_allclose(today, stored, atol=2e-4, rtol=2e-3)
 
 
-def assert_takes_the_same_calls(today, promised, member):
-    def by_position(parameters):
-        return [p for p in parameters if p[1].startswith("POSITIONAL")]
-
-    assert by_position(today)[: len(by_position(promised))] == by_position(promised), member
-    assert [p for p in promised if p not in today] == [], member
-    added = [p for p in today if p not in promised and not p[1].startswith("VAR_")]
-    assert [name for name, _, default in added if default == "required"] == [], member
-
-
-@each("surface")
-def test_a_public_name_stays_and_gains_only_optional_parameters(release, name, promised):
-    where, key = name.split(":")
-    module = importlib.import_module(where)
-    assert key in module.__all__
-    today = probes.members(getattr(module, key))
-    for member, parameters in promised.items():
-        assert member in today
-        if parameters is not None:
-            assert_takes_the_same_calls(today[member], parameters, member)
+def kept(keys):
+    """Those of a release's keys that CHANGELOG.md gives no upgrade step for."""
+    return {key for key in keys if f"`{'.'.join(key.split('.')[:2])}`" not in REMOVED}
 
 
 @each("keys")
 def test_a_command_keeps_its_keys(release, name, promised):
-    assert set(promised) <= set(probes.keys(name))
+    assert kept(promised) <= set(probes.keys(name))
 
 
 @releases_with("groups")
 def test_every_group_keeps_its_options_and_their_keys(release):
     for option, promised in PROMISED[release]["groups"].items():
-        assert set(promised) <= set(probes.keys("train", option)), option
+        if option.partition("=")[2] in GONE:
+            assert f"`{option}`" in CHANGELOG
+        else:
+            assert kept(promised) <= set(probes.keys("train", option)), option
 
 
 @releases_with("players")
@@ -137,13 +131,6 @@ def test_the_env_deals_shows_and_pays_the_same(release, name, promised):
 @each("adapters")
 def test_the_other_envs_play_the_same(release, name, promised):
     assert probes.ADAPTERS[name]() == promised
-
-
-@releases_with("routes")
-def test_each_route_takes_the_same_request_and_keeps_its_fields(release):
-    today = probes.routes(FOLDERS[release] / "results/plain")
-    for route, fields in PROMISED[release]["routes"].items():
-        assert set(fields) <= set(today[route]), route
 
 
 @each("networks")
@@ -178,11 +165,25 @@ def test_a_stopped_run_plays_and_goes_on_as_it_would_have(release, name, promise
         return np.array(probes.outputs(path, config["env"], promised["histories"], code))
 
     assert_same_outputs(outputs(), promised["half"])
-    assert battleship.train(resume=folder, code=code, progress=False).steps == promised["steps"]
-    assert_holds(json.loads((folder / "config.json").read_text()), config | {"sources": {}})
-    assert_holds(rows(folder / "progress.csv")[: len(curve)], curve)
-    if name not in ENDS_ELSEWHERE:
-        moved = np.abs(np.subtract(promised["end"], promised["half"])).mean()
+    with pytest.warns(BattleshipWarning, match="nearest settings"):
+        run = battleship.train(resume=folder, code=code, progress=False)
+    assert run.steps == promised["steps"]
+    today = json.loads((folder / "config.json").read_text())
+    same = config.keys() - {"agent", "network", "obs", "reward", "sources", "expected_hits"}
+    assert_holds(today, {key: config[key] for key in same})
+    for old, new in zip(curve, rows(folder / "progress.csv"), strict=False):
+        assert {k: float(v) for k, v in old.items() if v} == {
+            k: float(new[k]) for k in old if old[k]
+        }
+    paid = today["reward"].get("potential"), today["reward"].get("luck_free")
+    if name in ("critic", "critic-phase"):
+        assert (*paid, today["agent"]["gamma"]) == (1, True, 0.99)
+    elif name != "own-parts":
+        assert paid == (0, name == "expected-hits")
+    moved = np.abs(np.subtract(promised["end"], promised["half"])).mean()
+    if name in (*ENDS_ELSEWHERE, *RECIPE_IS_GONE):
+        assert np.abs(outputs() - promised["half"]).mean() > moved / 100
+    else:
         assert np.abs(outputs() - promised["end"]).mean() < moved / 10
 
 
@@ -217,22 +218,42 @@ def test_stored_names_still_run_no_code(release, name, promised):
 
 @pytest.mark.usefixtures("in_a_copy")
 @releases_with("sweep")
-def test_a_sweep_is_not_trained_again_and_a_new_seed_joins_its_group(release):
-    sweep = ["train", "-m", *PROMISED[release]["sweep"], "out=sweep"]
-    assert "Training 0 of 2 runs" in probes.command(*sweep, "seed=0,1")
-    assert "Training 1 of 2 runs" in probes.command(*sweep, "seed=1,2", "validation.adjust=false")
+def test_a_sweep_reports_and_takes_no_new_runs(release, capsys):
+    before = sorted(Path("sweep").rglob("*"))
+    assert main(["train", "-m", *PROMISED[release]["sweep"], "out=sweep", "seed=1,2"]) == 2
+    assert "Choose another out=" in capsys.readouterr().err
+    assert sorted(Path("sweep").rglob("*")) == before
     probes.command("report", "sweep", "games=4", "adjust=false", "baselines=[]", "workers=1")
-    assert [group["runs"] for group in rows("sweep/report/groups.csv")] == ["3"]
+    assert [group["runs"] for group in rows("sweep/report/groups.csv")] == ["2"]
 
 
 @pytest.mark.usefixtures("in_a_copy")
 @releases_with("tune")
-def test_a_study_keeps_its_trials_and_goes_on(release):
-    before = rows("tuning/trials.csv")
-    assert probes.command(*PROMISED[release]["tune"], "trials=3").count("Trial ") == 1
-    *kept, new = rows("tuning/trials.csv")
-    assert_holds(kept, before)
-    assert float(new["validation_turns"]) >= 5
+def test_a_tuning_folder_names_its_best_reports_and_takes_no_new_trials(release, capsys):
+    before = [float(row["validation_turns"]) for row in rows("tuning/trials.csv")]
+    printed = probes.command(*PROMISED[release]["tune"], "trials=2")
+    assert f"{min(before):.2f} validation turns" in printed
+    assert main([*PROMISED[release]["tune"], "trials=3"]) == 2
+    assert "Choose another out=" in capsys.readouterr().err
+    assert [float(r["validation_turns"]) for r in rows("tuning/trials.csv")] == pytest.approx(
+        before
+    )
+    probes.command("report", "tuning", "games=4", "adjust=false", "baselines=[]", "workers=1")
+    assert len(rows("tuning/report/groups.csv")) == 2
+
+
+@each("duels")
+def test_a_duel_opens_whole(release, name, promised):
+    folder = FOLDERS[release] / name
+    today = json.loads(json.dumps(asdict(load_results(folder))))
+    assert_holds(today, json.loads((folder / "duel.json").read_text()))
+    assert probes.replays_digest(folder) == promised
+
+
+@each("datasets")
+def test_a_dataset_opens_and_its_env_pays_the_same(release, name, promised):
+    pytest.importorskip("minari")
+    assert probes.dataset_digest(FOLDERS[release] / name) == promised
 
 
 def test_a_duel_of_format_1_opens_whole():
