@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from battleship.commands.duel import duel
     from battleship.commands.evaluate import evaluate
     from battleship.commands.record import record
+    from battleship.commands.report import report
     from battleship.commands.train import train
     from battleship.commands.win_rate import win_rate
 
@@ -32,12 +33,13 @@ __all__ = [
     "load_maps",
     "make_player",
     "record",
+    "report",
     "save_maps",
     "train",
     "win_rate",
 ]
 
-_COMMANDS = ("duel", "evaluate", "record", "train", "win_rate")
+_COMMANDS = ("duel", "evaluate", "record", "report", "train", "win_rate")
 
 
 def __getattr__(name: str) -> Any:

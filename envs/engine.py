@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from battleship.envs.events import CAPPED, IDLE, REPEATED, SANK, STRUCK, WON, Integers
 from battleship.envs.map_source import MapsLike, MapSource, as_boards
 from battleship.game import drawing
+from battleship.game.board import Board, Ship
 from battleship.game.dealing import WATER, to_grids
 from battleship.game.histories import LAST_CELL, TURNS, Histories, record
 from battleship.game.placers import PlacerLike
@@ -128,8 +129,13 @@ class Engine:
 
         Without a `history`, each game starts after the shots that its own map has taken.
         """
-        options = known_options(options, ("map", "history"))
+        options = known_options(options, ("map", "ships", "history"))
         chosen, history = options.get("map"), options.get("history")
+        if "ships" in options:  # a map as numbers, which is how datasets can store one
+            rows = np.asarray(options["ships"]).tolist()
+            chosen = Board(
+                [Ship(x, y, size, bool(lying)) for x, y, size, lying in rows], self.rules
+            )
         if chosen is None and history is None:
             self.reset(games)
             return

@@ -18,6 +18,7 @@ from battleship.agents.parts import (
     stored_parts,
 )
 from battleship.agents.storage.run_folder import CONFIG, read_config, run_folder, stored_config
+from battleship.arena.spec import PlayerSpec
 from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose
 from battleship.compose.overrides import Overrides, key_of, read_overrides
 from battleship.envs.map_source import as_grids
@@ -34,7 +35,6 @@ from battleship.experiments.settling import (
 from battleship.game.placer import Weighted
 from battleship.game.placers import PLACERS, anchored, as_placer
 from battleship.players.names import find_player
-from battleship.players.recipes import Recipe
 from battleship.support.code import Code, code_argument
 from battleship.support.errors import BattleshipError, UnknownKey, warn
 from battleship.support.files import user_path
@@ -55,7 +55,7 @@ class RunSpec:
     config: TrainConfig
     parts: Mapping[str, Part]
     code: Code  # what its checkpoints need, in this process
-    teacher: Recipe | None
+    teacher: PlayerSpec | None
     resume: bool
     followed: tuple[str, ...] = ()  # the defaults that followed from other choices, in words
 

@@ -53,7 +53,7 @@ def test_the_belief_planes_are_the_posterior():
     planes = observe(board, game, "belief")[-1]
     for action in game:
         board.fire(action % 10, action // 10)
-    exact = posterior(board.history, board.rules).probability.T * planes[0]
+    exact = posterior(board.history, board.rules, placer="uniform").probability.T * planes[0]
     assert planes[16] == pytest.approx(exact, abs=0.02)
     assert planes[18:23].sum(axis=0) == pytest.approx(planes[16] / planes[16].max(), abs=1e-5)
 

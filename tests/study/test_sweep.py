@@ -18,7 +18,6 @@ from safetensors.numpy import load_file
 from battleship import Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
 from battleship.cli import main
-from battleship.experiments import scores
 from battleship.experiments import sweep as sweeps
 from battleship.experiments.run_spec import spec_from_data
 from battleship.experiments.runs import find_runs, job_file
@@ -91,7 +90,10 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     plain, sharp = (pd.read_csv(f"{out}/groups.csv", index_col=0) for out in ("ends", "sharp"))
     assert sharp.plain_mean.to_dict() == plain["mean"].to_dict() != sharp["mean"].to_dict()
 
-    monkeypatch.delattr(scores, "play_games")  # from here on, only the cache can answer
+    monkeypatch.setattr(
+        "battleship.arena.schedule.each_game",
+        lambda _, maps, *__: (pytest.fail("not cached") for _ in maps),
+    )  # from here on, only the cache can answer
     assert main(["report", OUT, *SCORING]) == 0
     assert f"Left out {last.folder.name}" in capsys.readouterr().out
     kept = [line for line in table.splitlines() if last.folder.name not in line]
