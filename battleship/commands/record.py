@@ -1,26 +1,24 @@
 """`battleship record`: write a player's games as a Minari dataset."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
-from itertools import chain, islice
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.mapsets import MapSet
-from battleship.arena.referee import Game
+from battleship.arena.referee import Game, play_games
 from battleship.arena.schedule import Entry, Settings, play_entries
 from battleship.commands.evaluate import GameCount, Timeout, Workers
 from battleship.compose.composing import Lookup, compose_data
-from battleship.compose.flags import load_config
+from battleship.compose.flags import load_config, read_flags
 from battleship.compose.overrides import Overrides
 from battleship.envs import BattleshipEnv
+from battleship.envs.rewards import why_no_value
 from battleship.game.board import Board
 from battleship.game.placers import PlacerLike, as_placer
 from battleship.game.rules import Rules
@@ -30,12 +28,13 @@ from battleship.support import console
 from battleship.support.code import Code, CodeLike
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError, warn
-from battleship.support.files import new_file, user_path
+from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.schema import parse
 from battleship.support.seeds import derive_seed
 
 BLOCK = 1000  # games that are dealt and played at a time
+REFERENCE_GAMES = 100  # behind each end of the scale of normalised scores
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -56,9 +55,23 @@ class RecordConfig:
 
     @property
     def env_arguments(self) -> dict[str, Any]:
-        """Those of the `Battleship-v0` that the data stands for."""
+        """Those of the `Battleship-v1` that the data stands for."""
         parts = {"obs": self.obs, "reward": self.reward, "placer": self.placer}
         return {"rules": asdict(self.env), **parts}
+
+
+def _compose(overrides: Overrides, lookup: Lookup, /, **keys: Any) -> RecordConfig:
+    """The config, in which `shaped` has only the terms that hold for these games."""
+    config = parse(RecordConfig, compose_data("record", overrides, lookup, **keys))
+    terms = config.reward if isinstance(config.reward, dict) else {}
+    holds = {
+        "no_value": terms.get("potential") and why_no_value(config.env),
+        "other_odds": terms.get("luck_free") and config.placer not in (None, config.env.placement),
+    }
+    if conditions := frozenset(name for name in holds if holds[name]):
+        lookup = replace(lookup, conditions=conditions)
+        config = parse(RecordConfig, compose_data("record", overrides, lookup, **keys))
+    return config
 
 
 def play(config: RecordConfig, progress: bool = True) -> Iterator[tuple[Board, Game]]:
@@ -125,7 +138,7 @@ def record(
         config_dir: A folder with configs of your own.
         progress: Whether to show a progress bar.
         **keys: The keys of `battleship record`, such as `env`, `obs`, `reward`, `placer` and
-            `seed`. `obs` is `deduced` by default, and `reward` is `shaped`.
+            `seed`. `obs` is `deduced` by default, and `reward` is `hits`.
 
     Returns:
         Arrays with a row for each step, game after game: `observations` and `masks` from before
@@ -137,8 +150,7 @@ def record(
         data["observations"].shape  # (steps, 4, 6, 6)
         ```
     """
-    data = compose_data("record", overrides, Lookup(config_dir), player=player, games=games, **keys)
-    config = parse(RecordConfig, data)
+    config = _compose(overrides, Lookup(config_dir), player=player, games=games, **keys)
     if config.out is not None:
         raise BattleshipError("record() returns arrays. To write a dataset, run battleship record.")
     env = BattleshipEnv(**config.env_arguments)
@@ -155,72 +167,41 @@ def record(
     return arrays
 
 
-HELP = """
-usage: battleship record player=X out=DIR [key=value ...]
-
-Write a player's games as a Minari dataset, for offline RL and imitation. The maps come from a
-stream that neither training nor scoring uses. Ctrl-C leaves a dataset of the games written so far.
-
-  player=X       anything that `battleship evaluate` takes, a checkpoint too
-  out=DIR        a new folder; Minari wants its name to end in a version, such as -v0
-  games=1000
-  obs=deduced    the observation, as in training
-  reward=shaped
-  env=contest    the rules
-  placer=NAME    what deals the maps
-  seed=0
-
-code, timeout and workers are as in evaluate.
-
-examples:
-  battleship record player=champion games=1000 out=datasets/champion-v0
-  battleship record player=runs/first obs=raw out=datasets/first-v0
-"""
-
-BATCH = 20  # games held in memory, and then written together
+def _reference_return(config: RecordConfig, player: str) -> float:
+    """A built-in player's mean return. It is the same for every dataset of one env."""
+    env = BattleshipEnv(**config.env_arguments | {"obs": "grid"})
+    maps = MapSet.generate(REFERENCE_GAMES, 0, config.env, "reference", config.placer).boards
+    games = zip(maps, play_games(player, maps), strict=True)
+    return float(np.mean([replay(env, *pair)["rewards"].sum() for pair in games]))
 
 
-def _write(episodes: Iterator[Arrays], env: BattleshipEnv, config: RecordConfig, out: Path) -> Any:
-    import minari
-    from minari.data_collector import EpisodeBuffer
-    from minari.dataset.minari_storage import MinariStorage
-
-    def buffer(arrays: Any) -> EpisodeBuffer:
-        return EpisodeBuffer(infos={"action_mask": arrays.pop("masks").view("int8")}, **arrays)
-
-    episodes = chain([next(episodes)], episodes)  # a player that fails at once leaves no folder
-    folder = out.absolute() / "data"  # Minari fails on a relative path
-    folder.mkdir(parents=True)
-    spec = replace(gymnasium.spec("Battleship-v0"), kwargs=config.env_arguments)
-    storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec)
-    name = re.sub(r"[^-\w]", "_", out.resolve().name)
-    storage.update_metadata(
-        {
-            "dataset_id": name if re.fullmatch(r".+-v\d+", name) else f"{name}-v0",
-            "algorithm_name": config.player,
-            "description": f"Games of {config.player}, recorded with seed={config.seed}.",
-            "minari_version": minari.__version__,
-        }
-    )
-    while batch := list(islice(episodes, BATCH)):
-        storage.update_episodes(map(buffer, batch))
-    return storage
+def _metadata(config: RecordConfig) -> dict[str, Any]:
+    about: dict[str, Any] = {
+        "algorithm_name": config.player,
+        "description": f"Games of {config.player}, recorded with seed={config.seed}.",
+    }
+    low, high = (_reference_return(config, player) for player in ("random", "density"))
+    if low != high:  # or no scale can be made of them
+        about |= {"ref_min_score": low, "ref_max_score": high}
+        about["num_episodes_average_score"] = REFERENCE_GAMES
+    return about
 
 
 def run(overrides: list[str]) -> None:
-    config = load_config("record", RecordConfig, overrides)
+    load_config("record", RecordConfig, overrides)  # it answers --cfg and the like
+    flags = read_flags(overrides)
+    config = _compose(flags.overrides, flags.lookup)
     if not config.out:
         raise BattleshipError("Say where to write the dataset, such as out=datasets/champion-v0.")
     if not (find_spec("minari") and find_spec("h5py")):
         raise BattleshipError('This needs Minari. Install it with: pip install ".[minari]"')
+    from battleship.experiments import dataset
+
     out = user_path(config.out)
-    if out.is_dir() and any(out.iterdir()):
-        raise BattleshipError(f"{out} is not empty. Choose another folder, or delete it.")
-    new_file(out / "data", overwrite=False)
-    env = BattleshipEnv(**config.env_arguments)
-    try:
-        storage = _write((replay(env, *pair) for pair in play(config)), env, config, out)
-    except OSError as error:  # h5py's names no file
-        raise BattleshipError(f"Cannot write {out}: {error.strerror or error}") from None
+    dataset.check_folder(out)
+    env, games = BattleshipEnv(**config.env_arguments), play(config)
+    games = chain([next(games)], games)  # a player that fails at once leaves no folder
+    episodes = (dataset.episode(board, replay(env, board, game)) for board, game in games)
+    storage = dataset.write(out, env, config.env_arguments, _metadata(config), episodes)
     say(f"Wrote {storage.total_episodes:,} games, with {storage.total_steps:,} steps, to {out}")
     say(f"Open them with: minari.load_dataset({str(out.absolute())!r})")
