@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship.arena.mapsets import MapSet
-from battleship.arena.referee import Game, play_games
-from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.referee import Game, Settings, play_games
+from battleship.arena.schedule import play_maps
 from battleship.commands.evaluate import GameCount, Timeout, Workers
 from battleship.compose.composing import Lookup, compose_data
 from battleship.compose.flags import load_config, read_flags
@@ -89,9 +89,9 @@ def play(config: RecordConfig, progress: bool = True) -> Iterator[tuple[Board, G
 
             seed, count = derive_seed(config.seed, done), min(BLOCK, config.games - done)
             maps = MapSet.generate(count, seed, rules, "recording", placer)
-            entry, settings = Entry(name, make, [maps]), Settings(seed, workers=config.workers)
+            settings, shown = Settings(seed, workers=config.workers), advance if progress else None
             with global_generators_kept():
-                games = play_entries([entry], settings, advance if progress else None)[0].games
+                games = play_maps({name: make}, [maps], settings, shown)[name].games
             faults += [game.fault for game in games if not game.finished]
             shots += sum(len(game.cells) for game in games)
             if not shots:
@@ -169,7 +169,7 @@ def record(
 
 def _reference_return(config: RecordConfig, player: str) -> float:
     """A built-in player's mean return. It is the same for every dataset of one env."""
-    env = BattleshipEnv(**config.env_arguments | {"obs": "grid"})
+    env = BattleshipEnv(config.env, "grid", config.reward, placer=config.placer)
     maps = MapSet.generate(REFERENCE_GAMES, 0, config.env, "reference", config.placer).boards
     games = zip(maps, play_games(player, maps), strict=True)
     return float(np.mean([replay(env, *pair)["rewards"].sum() for pair in games]))

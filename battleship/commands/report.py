@@ -8,14 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from battleship import luck
+from battleship.arena.journal import Journal
+from battleship.arena.mapsets import MapSet
+from battleship.arena.referee import Settings
+from battleship.arena.schedule import play_maps
+from battleship.arena.spec import PlayerSpec
 from battleship.arena.tables import rules_name
 from battleship.commands.evaluate import Workers
 from battleship.compose.composing import Lookup, compose_data
 from battleship.compose.flags import load_config, read_flags
 from battleship.compose.overrides import Overrides
-from battleship.experiments import scores
-from battleship.experiments.comparison import COLUMNS, Comparison, Games
+from battleship.experiments.comparison import COLUMNS, Comparison, Games, as_games
 from battleship.experiments.report import Report, check_folder
 from battleship.experiments.runs import (
     Group,
@@ -28,9 +31,8 @@ from battleship.experiments.runs import (
     read_run,
 )
 from battleship.game.rules import CONTEST, Rules
-from battleship.players.lineup import line_up
+from battleship.players.lineup import line_up, unused_name
 from battleship.players.names import PlayerLike
-from battleship.players.recipes import Recipe
 from battleship.support import console
 from battleship.support.code import Code, CodeLike
 from battleship.support.errors import BattleshipError, unknown, warn
@@ -109,7 +111,7 @@ def _labelled_groups(labelled: Labelled, left_out: dict[str, str]) -> list[Group
             raise BattleshipError(f"A label must be some text, not {label!r}.")
         if isinstance(given, str | os.PathLike) and holds_runs(user_path(given)):
             found = _folder_groups(given, left_out, f"{label}: ")
-            names = [f"{label} {group.label}" for group in found] if found[1:] else [label]
+            names = [f"{label} {group.label}" for group in found] if len(found) > 1 else [label]
             groups += [replace(group, label=n) for group, n in zip(found, names, strict=True)]
         else:
             players = given if isinstance(given, list | tuple) else [given]
@@ -117,7 +119,7 @@ def _labelled_groups(labelled: Labelled, left_out: dict[str, str]) -> list[Group
     return groups
 
 
-def _entrant(config: ReportConfig, member: Member, rules: Rules) -> Recipe:
+def _entrant(config: ReportConfig, member: Member, rules: Rules) -> PlayerSpec:
     """The member's player, once it is known that it can be made under these rules."""
     player, code = member.player, Code.of(config.code)
     if member.run:
@@ -128,16 +130,16 @@ def _entrant(config: ReportConfig, member: Member, rules: Rules) -> Recipe:
 
 def _line_ups(
     config: ReportConfig, groups: Sequence[Group], envs: Sequence[Rules], left_out: dict[str, str]
-) -> dict[Rules, dict[Member, Recipe]]:
+) -> dict[Rules, dict[Member, PlayerSpec]]:
     """Who plays under each of the rules. A player that the user has named must play under some."""
-    line_ups: dict[Rules, dict[Member, Recipe]] = {rules: {} for rules in envs}
+    line_ups: dict[Rules, dict[Member, PlayerSpec]] = {rules: {} for rules in envs}
     for group in groups:
         for member in group.members:
             for rules in member.run.rules if member.run and not config.env else envs:
                 try:
                     line_ups[rules][member] = _entrant(config, member, rules)
                 except BattleshipError as error:
-                    where = f" under env={rules_name(rules)}" if envs[1:] else ""
+                    where = f" under env={rules_name(rules)}" if len(envs) > 1 else ""
                     left_out[member.name + where] = reason = str(error).rstrip(".")
             if group.is_listed and not any(member in each for each in line_ups.values()):
                 raise BattleshipError(f"{member.name} cannot play: {reason}.")
@@ -147,23 +149,24 @@ def _line_ups(
 def _play(
     config: ReportConfig,
     rules: Rules,
-    players: Mapping[Member, Recipe],
-    cache: Path | None,
+    players: Mapping[Member, PlayerSpec],
+    cache: Journal,
     progress: console.Progress,
 ) -> tuple[dict[Member, Games], bool]:
     """Each member's games, and whether their scores are adjusted."""
-    if adjusted := config.adjust:
-        try:  # a value that is missing is learned here, and not in each worker
-            luck.value_for(rules, progress)
-        except luck.Unavailable as reason:
-            warn(f"Some scores are plain. {reason}")
-            adjusted = False
-    eval_set, members = scores.EvalSet(rules, config.games, config.seed, adjusted), list(players)
-    played = {}
-    for seat, games in scores.play(eval_set, list(players.values()), cache, config.workers):
-        played[members[seat]] = games
-        progress("players scored", len(played), len(members))
-    return played, adjusted
+    named: dict[str, Member] = {}
+    for member in players:
+        named[unused_name(member.name, named)] = member
+    maps = MapSet.generate(config.games, config.seed, rules, "report")
+    settings = Settings(config.seed, workers=config.workers, adjust=config.adjust)
+    specs = {name: players[member] for name, member in named.items()}
+    records = play_maps(specs, [maps], settings, progress, cache).values()
+    if names := [record.name for record in records if record.trained_on]:
+        raise BattleshipError(f"{names[0]} trained on these very maps. Choose another seed=.")
+    if reasons := [record.unadjusted for record in records if record.unadjusted]:
+        warn(f"The scores under env={rules_name(rules)} are plain. {reasons[0]}")
+    adjusted = config.adjust and not reasons
+    return {named[r.name]: as_games(r, maps.boards, adjusted) for r in records}, adjusted
 
 
 def _renamed(config: ReportConfig, groups: Sequence[Group]) -> tuple[list[Group], str]:
@@ -210,13 +213,14 @@ def _compare(config: ReportConfig, labelled: Labelled | None, progress: bool = T
             raise _nothing_to_score(f"The reference, {reference},", left_out)
         reference = groups[0].label
 
-    comparisons, cache = [], swept[0] / ".scores" if swept else None
+    comparisons, cache = [], Journal(swept[0] / ".scores" if swept else None, "cache")
     try:
         with console.progress_bar(progress) as bar:
             for rules, players in line_ups.items():
                 games, adjusted = _play(config, rules, players, cache, bar)
                 found = Comparison(rules, adjusted, groups, games, reference, config.columns)
-                comparisons += [found] if found.rows else []
+                if found.rows:
+                    comparisons.append(found)
     finally:
         stop_workers()
     return Report(groups, comparisons, left_out, config.checkpoint)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from battleship.arena.schedule import Record
 from battleship.arena.stats import Estimate
 from battleship.arena.tables import rules_name
 from battleship.experiments import stats
 from battleship.experiments.runs import Group, Member
-from battleship.game.benchmark_returns import BENCHMARKS
+from battleship.game.benchmark_returns import BENCHMARKS, benchmark_return
+from battleship.game.board import Board
 from battleship.game.rules import Rules
 from battleship.support.tables import Table
 
@@ -38,6 +40,15 @@ COLUMNS = {
 }
 ON_SCREEN = [name for name in COLUMNS if name != "score"]
 ON_PAPER = ["runs", "score", "difference", "return"]
+
+
+def as_games(record: Record, boards: Sequence[Board], adjusted: bool) -> Games:
+    """A row for each game."""
+    games = np.zeros(len(boards), GAME)
+    games["turns"], games["finished"] = record.turns, [game.finished for game in record.games]
+    games["score"] = record.adjusted if adjusted else record.turns
+    games["return"] = list(map(benchmark_return, boards, (game.cells for game in record.games)))
+    return games
 
 
 def _cells(row: Row) -> dict[str, str]:

@@ -13,11 +13,10 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 
 from battleship.experiments.job import Job, SubmititJob
 from battleship.support.errors import BattleshipError
-from battleship.support.workers import cluster_address, follow_parent
+from battleship.support.workers import cluster_address, process_pool
 
 Endings = Iterator[tuple[Job, str | None]]  # each job as it ends, with why it failed
 
@@ -41,7 +40,7 @@ def _in_own_process(job: Job, pools: list[Any]) -> str | None:
         environment = None
     if environment != job.environment:
         threads = {"OMP_NUM_THREADS": str(job.data["threads"])}
-        pool = ProcessPoolExecutor(1, initializer=follow_parent, env=threads | job.environment)
+        pool = process_pool(1, threads | job.environment)
     pools.append(pool)
     try:
         failure = pool.submit(job).result()

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 HEADING = "# Sweep report\n"
-FILES = ("report.md", "table.tex", "groups.csv", "runs.csv", "curves.csv")
-FILES += tuple(f"curves.{form}" for form in FORMATS)
+FILES = ["report.md", "table.tex", "groups.csv", "runs.csv", "curves.csv"]
+FILES += [f"curves.{form}" for form in FORMATS]
 HASHES = ".hashes.json"  # of the files that a report wrote, which the next one may replace
 
 
@@ -79,7 +79,9 @@ class Report(Printed):
 
     def blocks(self) -> Iterator[Block]:
         for comparison in self.comparisons:
-            yield from (f"{comparison.title}.", comparison.table(), *comparison.notes())
+            yield f"{comparison.title}."
+            yield comparison.table()
+            yield from comparison.notes()
         if shared := shared_overrides(self._trained):
             yield f"All runs were trained with {shared}."
         for label, settings in hidden_settings(self.groups).items():

@@ -82,9 +82,9 @@ class Table:
         header = list(dict.fromkeys(key for row in rows for key in row))
         return cls(header, [[row.get(key, "-") for key in header] for row in rows], names)
 
-    def show(self, console: Console | None = None) -> None:
+    def show(self, file: io.StringIO | None = None) -> None:
         """Print it. In a narrow terminal only the names are folded."""
-        console = console or Console(force_jupyter=False)
+        console = Console(file=file, force_jupyter=False, force_terminal=False if file else None)
         lines = [[Text(printable(cell)) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
         folded = [min(width, NARROWEST_NAME) for width in widths[: self.names]]
@@ -165,7 +165,7 @@ class Printed(ABC):
         """Print the lines and the tables."""
         for block in self.blocks():
             if isinstance(block, Table):
-                block.show(file and Console(file=file, force_jupyter=False, force_terminal=False))
+                block.show(file)
             else:
                 print(printable(block), file=file, flush=True)
 

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 from scipy import stats as scipy_stats
 
-from battleship import BattleshipError, Rules, generate_maps
+from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.cli import main
 from battleship.commands.report import report
 from battleship.experiments import stats
@@ -180,13 +180,14 @@ def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.path", [*sys.path])
     Path("report_obs.py").write_text("def seen(planes):\n    return planes\n")
-    words = ["env=small", "obs=report_obs:seen", "steps=256", "agent.envs=32"]
+    words = ["env=small", "obs=report_obs:seen", "steps=256", "agent.envs=32", "reward=hits"]
     words += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
     assert main(["train", *words, "out=s/run"]) == 0
 
+    scoring = ["code=report_obs", "games=4", "adjust=false", "workers=1", "baselines=[scan]"]
+
     def scored(*more):
-        words = ["code=report_obs", "games=4", "adjust=false", "workers=1", "baselines=[scan]"]
-        assert main(["report", "s", *words, *more]) == 0
+        assert main(["report", "s", *scoring, *more]) == 0
         return list(csv.DictReader(Path("s/report/groups.csv").read_text().splitlines()))
 
     small, pobax = scored("env=[small,pobax]", "labels=[Mine]", "columns=[return]")
@@ -201,7 +202,9 @@ def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypa
     assert scored()[0]["mean"] == small["mean"]
     Path("report_obs.py").write_text("def seen(planes):\n    return planes[:, :, ::-1, ::-1]\n")
     del sys.modules["report_obs"]  # as in a new process
-    assert scored()[0]["mean"] != small["mean"]
+    # The run is refused, or has the score of the code that it trained with. It never gets another.
+    if main(["report", "s", *scoring]) == 0:
+        assert scored()[0]["mean"] == small["mean"]
 
 
 def test_the_interquartile_mean_drops_whole_runs_as_rliable_does():
@@ -346,6 +349,8 @@ class InOrder:
         return np.mean([1 + max(map(self.order.index, each)) for each in cells])
 
 
+TINY = ["env=small", "network=mlp", "steps=256", "agent.envs=32", "reward=sparse"]
+TINY += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
 QUICK = {"games": 20, "adjust": False, "workers": 1, "progress": False}
 
 
@@ -353,10 +358,8 @@ QUICK = {"games": 20, "adjust": False, "workers": 1, "progress": False}
 def sweep(tmp_path_factory):
     """Two groups of one run each."""
     folder = tmp_path_factory.mktemp("sweep")
-    words = ["env=small", "network=mlp", "steps=256", "agent.envs=32", "reward=sparse"]
-    words += ["validation.games=2", "validation.times=1", "validation.adjust=false"]
     for obs in ("raw", "deduced"):
-        assert main(["train", *words, f"obs={obs}", f"out={folder / obs}"]) == 0
+        assert main(["train", *TINY, f"obs={obs}", f"out={folder / obs}"]) == 0
     return folder
 
 
@@ -378,6 +381,25 @@ def test_players_in_memory_stand_beside_runs_and_are_never_cached(sweep, tmp_pat
     again = report(labelled, **QUICK).table.loc["mine", "mean"]
     assert again == pytest.approx(np.mean([player.mean() for player in mine]))
     assert again != pytest.approx(np.mean(means))
+
+
+def test_a_second_report_takes_the_runs_scores_from_the_cache(sweep, monkeypatch):
+    first = report(sweep, **QUICK).table
+    assert (sweep / "report/table.tex").exists()
+    played = []
+    monkeypatch.setattr(
+        "battleship.arena.schedule.each_game", lambda _, maps, *__: (played.append(m) for m in maps)
+    )
+    pd.testing.assert_frame_equal(report(sweep, **QUICK).table, first)
+    assert played == []
+
+
+def test_a_run_that_trained_on_the_reports_maps_is_refused(tmp_path):
+    save_maps(tmp_path / "maps.json", generate_maps(20, 0, "small", "report"))
+    assert main(["train", *TINY, f"maps={tmp_path}/maps.json", f"out={tmp_path}/s/run"]) == 0
+    with pytest.raises(BattleshipError, match="run trained on these very maps"):
+        report(tmp_path / "s", **QUICK)
+    assert len(report(tmp_path / "s", seed=1, **QUICK).table) == 1
 
 
 def test_a_player_listed_twice_is_one_seed():
