@@ -15,7 +15,13 @@ from battleship.arena.stats import Estimate
 from battleship.arena.tables import rules_name
 from battleship.experiments.comparison import COLUMNS, Comparison, Row
 from battleship.experiments.curves import FORMATS, draw_curves
-from battleship.experiments.runs import Group, differing_settings, hidden_settings, shared_overrides
+from battleship.experiments.runs import (
+    UNSET,
+    Group,
+    differing_settings,
+    hidden_settings,
+    shared_overrides,
+)
 from battleship.support.errors import BattleshipError
 from battleship.support.files import file_hash, new_file, write_atomically
 from battleship.support.tables import Block, Printed, code_span, csv_bytes
@@ -51,8 +57,8 @@ def check_folder(out: Path, overwrite: bool) -> None:
             )
 
 
-def _words(settings: Mapping[str, str]) -> str:
-    return " ".join(f"{key}={value}" for key, value in settings.items())
+def _words(settings: Mapping[str, str], omit: str | None = UNSET) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items() if value != omit)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +91,7 @@ class Report(Printed):
         if shared := shared_overrides(self._trained):
             yield f"All runs were trained with {shared}."
         for label, settings in hidden_settings(self.groups).items():
-            yield f"{label} has {_words(settings)}."
+            yield f"{label} has {_words(settings, omit=None)}."
         yield from (f"Left out {name}: {why}." for name, why in self.left_out.items())
 
     def _rows(self) -> list[Row]:
@@ -147,8 +153,8 @@ class Report(Printed):
             yield "Here is what each group was paid, and every setting in which groups differ.\n"
             settings = differing_settings(self._trained)
             for group in self._trained:
-                others = settings[group.label]
-                has = f", and has {code_span(_words(others))}" if others else ""
+                others = _words(settings[group.label])
+                has = f", and has {code_span(others)}" if others else ""
                 yield f"- {code_span(group.label)} was paid {code_span(group.reward)}{has}.\n"
         if self.left_out:
             yield "## Left out\n"
