@@ -106,9 +106,10 @@ def play_games(
         ```
     """
     settings = Settings(seed, max_turns, series=series, illegal=illegal, game_timeout=game_timeout)
+    spec = player_spec(player)
     # Making a player seeds the global generators. An instance goes on drawing from the caller's.
-    with nullcontext() if is_instance(player) else global_generators_kept():
-        return list(each_game(player_spec(player), maps, settings, first))
+    with nullcontext() if is_instance(spec.target) else global_generators_kept():
+        return list(each_game(spec, maps, settings, first))
 
 
 def each_game(

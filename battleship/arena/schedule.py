@@ -155,8 +155,8 @@ def _cut_into_chunks(
             for first in range(0, len(each.boards), settings.chunk_size):
                 boards = each.boards[first : first + settings.chunk_size]
                 key = who, how, index, each.sha256, boards[0].rules, first
-                # In a duel, only dealt maps are a player's alone. Others may yet fire at the rest.
-                secret = not each.dealt
+                # In a duel, only random maps are a player's alone. Others may yet meet the rest.
+                secret = bool(each.placer or not each.dealt)
                 games = journal.section(len(boards), settings.series, key, secret=secret, user=user)
                 repeats = not (user or settings.game_timeout)  # so that its luck is the same too
                 adjusted = journal.section(1, None, key, settings.series) if repeats else Section()

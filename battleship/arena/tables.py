@@ -59,10 +59,10 @@ def _mistakes(player: PlayerResults, results: Results) -> dict[str, str]:
 
 
 def _row(player: PlayerResults, results: Results) -> dict[str, str]:
-    row = {
-        "player": player.label,
-        "mean": _mean(player),
-        **({"adjusted": _mean(fair)} if (fair := player.adjusted) else {}),
+    row = {"player": player.label, "mean": _mean(player)}
+    if player.adjusted and _trusts_adjusted(results):
+        row["adjusted"] = _mean(player.adjusted)
+    row |= {
         **_return(player, results.rules),
         "median": _number(player.median, "g"),
         "min": str(player.min),
@@ -72,7 +72,7 @@ def _row(player: PlayerResults, results: Results) -> dict[str, str]:
     }
     if results.reference:
         gap = player.adjusted_difference if _trusts_adjusted(results) else player.difference
-        compared = gap and player.name != results.reference
+        compared = player.name != results.reference
         row[f"vs {results.reference}"] = _mean(gap, "+.2f") if gap and compared else "-"
     return row | {"ms/move": f"{player.ms_per_move:.3f}"} | _mistakes(player, results)
 
@@ -143,13 +143,14 @@ def _adjustment(results: Results) -> Iterator[str]:
         return
     placement = f"{results.rules.placement} placement"
     yield "mean: the score on these maps, luck included, as the contest counts it."
-    yield f"adjusted: the mean to expect on all maps of {placement}, with the luck taken out."
+    if not adjustment.odd_maps:
+        yield f"adjusted: the mean to expect on all maps of {placement}, with the luck taken out."
     if results.reference:
         kind = "adjusted" if _trusts_adjusted(results) else "plain"
         yield f"vs {results.reference}: the difference in {kind} turns, map by map."
     if adjustment.odd_maps:
         yield f"These maps plainly don't come from {placement}: {adjustment.odd_maps}."
-        yield "The adjusted means don't hold on such maps, so go by the plain ones."
+        yield "Adjusted means don't hold on such maps, so the table has only the plain ones."
     for player in results.players:
         if player.too_lucky and player.adjusted:
             gap = player.adjusted.mean - player.mean

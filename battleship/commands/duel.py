@@ -189,9 +189,7 @@ def hold_duel(config: DuelConfig, show: bool = False, progress: bool = True) -> 
             stack.enter_context(journal.keeping_secrets(on_disk))
         players = config.entrants(hidden=hidden)
         if len(players) < 2:
-            raise BattleshipError(
-                "A duel needs two players or more, such as players=[scan,parity]."
-            )
+            raise BattleshipError("A duel needs two players or more, as in players=[scan,parity].")
         sources, games = _sources(config, len(players))
         if plot and min(config.series or 1, games) < 2:
             raise BattleshipError("plot= shows the games of a series. Add series=N, of 2 or more.")

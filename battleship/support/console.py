@@ -1,7 +1,7 @@
 """Lines and progress bars. Users' text is never read as markup or as terminal codes."""
 
 import html
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
-from battleship.support.tables import Table, printable
+from battleship.support.tables import printable
 
 Progress = Callable[[str, int, int], None]  # what is in hand, how much is done, how much in all
 
@@ -17,10 +17,6 @@ Progress = Callable[[str, int, int], None]  # what is in hand, how much is done,
 def say(line: str) -> None:
     """Print one line that may hold users' text."""
     print(printable(line), flush=True)
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
-    Table(headers, list(rows), names).show()
 
 
 def is_live() -> bool:

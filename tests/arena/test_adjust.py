@@ -71,6 +71,7 @@ def test_odd_maps_are_blamed_on_the_maps(capsys):
     players, text = scored(["density", Cheat(maps)], maps, capsys)
     assert [player["too_lucky"] for player in players] == [False, True]
     assert "don't come from sequential placement" in text
+    assert "adjusted" not in text.splitlines()[1]
     assert f"{players[1]['difference']['mean']:+.2f} ±" in text
 
 
