@@ -4,6 +4,7 @@ python benchmarks/learn_robust.py --out baselines/robust.json
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,9 @@ import numpy as np
 from battleship import Rules
 from battleship.arena.exploit import ROUND
 from battleship.arena.mapsets import MapSet
-from battleship.arena.schedule import Entry, Settings, play_entries
+from battleship.arena.referee import Settings
+from battleship.arena.schedule import play_maps
+from battleship.arena.spec import player_spec
 from battleship.baselines.robust import Robust
 from battleship.game.dealing import to_grids
 from battleship.game.hiding import PlacerLearner
@@ -34,8 +37,8 @@ def main() -> None:
     for number in range(rounds):
         placer = learner.placer("robust")
         maps = MapSet.generate(ROUND, number, rules, "learning", placer)
-        entry = Entry("robust", partial(Robust, placer=placer), [maps])
-        [record] = play_entries([entry], Settings(number))
+        spec = replace(player_spec(partial(Robust, placer=placer)), in_process=False)
+        record = play_maps({"robust": spec}, [maps], Settings(number))["robust"]
         learner.learn(to_grids(maps.boards), record.scores, RATE)
         trail.append(learner.logits)
         print(f"{(number + 1) * ROUND:>7,} games: {record.turns.mean():.1f} turns", flush=True)

@@ -2,19 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import singledispatch
-from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
-from uuid import uuid4
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from battleship.game.rules import Result, Rules, Shot
 from battleship.support.errors import BattleshipError
-from battleship.support.files import file_hash
 from battleship.support.parts import place, summary, wanted
 
 
@@ -78,27 +72,6 @@ class Hosted(Strategy, Protocol):
         """Release whatever runs it."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entrant:
-    """A `Maker` that also says what the arena needs to schedule its games, and to resume them."""
-
-    target: Any = field(default=None, compare=False, repr=False)  # anything that `as_maker` takes
-    in_process: bool = False  # it holds the caller's own objects, which another process would lack
-    uses_torch: bool = False  # it is a network, which takes a new process seconds to load
-    timeout: float | None = None  # the seconds that it has for a move
-    sha256: str | None = field(default=None, compare=False)  # of a trained player's file
-    # A hash of its weights and its source, but not of its name. By default it matches no other.
-    fingerprint: str = field(default_factory=lambda: uuid4().hex, compare=False, repr=False)
-    sources: tuple[tuple[Path, str], ...] = field(default=(), compare=False, repr=False)  # hashed
-
-    def __call__(self, rules: Rules, seed: int) -> Strategy:
-        return as_maker(self.target)(rules, seed)
-
-    def changed_file(self) -> Path | None:
-        """A source file edited since it was hashed. A Ray node may lack some, which is no edit."""
-        return next((f for f, known in self.sources if file_hash(f) not in (known, "")), None)
-
-
 class StrategyError(BattleshipError):
     """A player crashed, hung or gave no legal move."""
 
@@ -120,22 +93,3 @@ def ask(player: Strategy, last: Shot | None) -> tuple[int, int]:
         names = wanted(player.next_move, ship=last.sunk, **sunk)
         names |= sunk if inspect.getfullargspec(player.next_move).varkw else {}
     return player.next_move(last.result, **names)
-
-
-@singledispatch
-def as_maker(player: Any) -> Maker:
-    """A function `(rules, seed)` that gives the player for a game.
-
-    An instance plays every game itself. A class or function is called for each, with the rules and
-    the seed if it takes them. `battleship.players` registers names and paths.
-    """
-    if hasattr(player, "next_move") and not isinstance(player, type):
-        return lambda rules, seed: player
-    if not callable(player):
-        raise BattleshipError(f"{player!r:.60} is no player: it has no next_move method.")
-    signature = inspect.signature(player)
-    with suppress(TypeError):
-        first = signature.parameters[next(iter(signature.bind(None, None).arguments))]
-        if first.name != "seed" and (first.default is first.empty or type(first.default) is Rules):
-            return player
-    return lambda rules, seed: player(**wanted(player, rules=rules, seed=seed))
