@@ -85,13 +85,15 @@ def read_history(history: Iterable[Sequence[Any]], rules: Rules) -> list[Shot]:
                 f"Shot {turn} must be (x, y, result), not {given!r:.60}."
             ) from None
         x, y, result, sunk = shot
-        try:
-            rules.cell(x, y)
-            check_name(rules, sunk)
-            _check_result(result)
-        except BattleshipError as error:
-            raise BattleshipError(f"Shot {turn}: {error}") from None
-        if not (type(x) is int is type(y) and type(result) is Result and sunk is None):
+        # Teaching reads millions of histories, so the usual shot gets a quick test.
+        usual = type(x) is int is type(y) and type(result) is Result and sunk is None
+        if not (usual and result and 0 <= x < rules.width and 0 <= y < rules.height):
+            try:
+                rules.cell(x, y)
+                check_name(rules, sunk)
+                _check_result(result)
+            except BattleshipError as error:
+                raise BattleshipError(f"Shot {turn}: {error}") from None
             shot = Shot(int(x), int(y), Result(result), None if sunk is None else int(sunk))
         shots.append(shot)
     return shots
@@ -119,18 +121,18 @@ class Histories:
         self.times = np.zeros((games, rules.cells), dtype=np.int16)  # that result's turn
         self.names = np.full((games, rules.cells), -1, dtype=np.int8)  # the ship that it named
         # REVISION rises at each sink and each new game, so that caches know when to refresh.
-        self.counters = np.tile(np.array([0, -1, 0], dtype=np.int64), (games, 1))
+        self.counters = np.zeros((games, 3), dtype=np.int64)
+        self.counters[:, LAST_CELL] = -1
         self.arrays = (self.results, self.times, self.names, self.counters)
 
     @classmethod
     def of(cls, history: Iterable[Sequence[Any]], rules: Rules) -> "Histories":
         """One game with the given shots."""
         histories = cls(rules, 1)
-        shots = [
-            (0, x + rules.width * y, int(result), -1 if sunk is None or result == MISS else sunk)
-            for x, y, result, sunk in read_history(history, rules)
-        ]
-        _record_many(*histories.arrays, np.array(shots, dtype=np.int64).reshape(-1, 4))
+        shots: list[int] = []
+        for x, y, result, sunk in read_history(history, rules):
+            shots += 0, x + rules.width * y, result, -1 if sunk is None or result == MISS else sunk
+        _record_many(*histories.arrays, np.fromiter(shots, np.int64).reshape(-1, 4))
         return histories
 
     @classmethod
