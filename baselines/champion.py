@@ -1,20 +1,52 @@
 """The strongest player: lattice hunting, a learned correction, and a search of the endgame."""
 
-from battleship.baselines.correction import CORRECTED, corrected_scores
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
-from battleship.belief.placements import Floats, position_of
+from battleship.belief.placements import Floats, Placements, Position, position_of
 from battleship.game.histories import Histories
 from battleship.game.placers import PlacerLike
-from battleship.game.rules import CONTEST, Rules, RulesLike, is_whole
+from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, is_whole
+from battleship.luck import network
+from battleship.search.candidates import candidates
 from battleship.search.endgame import best_shot
-from battleship.search.hunting import careful_scores, lattice_scores
+from battleship.search.hunting import careful_scores, cover_of, lattice_memo, lattice_scores
 from battleship.search.player import ScoringPlayer, has_many_touching_ships
 from battleship.support.errors import BattleshipError
 
 EFFORT, MAX_EFFORT = 48_000, 10_000_000
 LEAD = 1.02  # how far the heatmap lifts the searched shot above the rest
 CROWDED, CROWDED_BLEND = 0.22, 0.25  # above this share of the board, a lattice counts this much
+CORRECTED = {PRESETS[name] for name in ("contest", "named", "hasbro")}
+WEIGHTS = Path(__file__).with_name("correction.safetensors")  # from benchmarks/learn_correction.py
+STRENGTH = 0.4  # a cell's score is multiplied by exp(STRENGTH * the network's output)
+TIE_BREAK = 1.001  # so that the first choice is in no tie
+
+
+@cache
+def _weights() -> network.Weights:
+    return load_file(WEIGHTS)
+
+
+def corrected_scores(
+    table: Placements, position: Position, chances: Floats, layouts: float, width: int
+) -> Floats:
+    """`lattice_scores`, with the best cells' scores handed out again in the network's order.
+
+    `chances` and `layouts` are the position's `estimate`.
+    """
+    cover, memo = cover_of(table, position, chances), lattice_memo(table)
+    scores, cells, inputs = candidates(table, position, chances, layouts, cover, memo, width)
+    corrected = scores[cells] * np.exp(STRENGTH * network.forward(_weights(), inputs))
+    order = cells[np.argsort(-corrected, kind="stable")]
+    scores[order] = scores[cells]
+    scores[order[:1]] *= TIE_BREAK
+    return scores
 
 
 def _is_tuned_for(rules: Rules) -> bool:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
 from battleship.arena.stats import Estimate
-from battleship.baselines.correction import STRENGTH, WEIGHTS
+from battleship.baselines.champion import STRENGTH, WEIGHTS
 from battleship.belief.placements import Bits, Floats, Ints, Placements, placements
 from battleship.game.dealing import WATER, deal_grids
 from battleship.game.rules import CONTEST, MISS
@@ -27,7 +27,7 @@ from battleship.luck.chances import Sampling, sampling_for, shot_chances
 from battleship.luck.features import Features, count_features, describe
 from battleship.luck.sampling import uniform
 from battleship.search.candidates import INPUTS, MOST_CANDIDATES, Inputs, candidates
-from battleship.search.lattices import lattice_memo
+from battleship.search.hunting import lattice_memo
 from battleship.support.files import write_atomically
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_state

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from battleship.belief.explanations import explain, search, untouched
+from battleship.belief.explanations import list_explanations, search, untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -73,71 +73,86 @@ def _enumerate(
 ) -> tuple[Ints, int]:
     """How many layouts use each placement, and how many there are (-1 if over the budget).
 
-    For each explanation it tries every spot for all hidden ships but the last two, which it
-    counts by popcounts. Ships of one kind go down in rising order, so each layout counts once.
+    For each explanation, a depth-first search tries every placement for all hidden ships but the
+    last two, which it counts by popcounts. A placement that has been tried leaves its level's
+    `free` row, so ships of one kind go down in rising order, and each layout counts once.
     The first hidden ship's placement stands for `orbits[placement]` symmetric ones.
 
     If there are `rows`, it places the last two ships as well, and writes down each layout and then
     its explanation's index. To fill all the rows is to go over the budget.
     """
     counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
-    fleet = found.shape[1]
-    uses = np.zeros(len(kinds), dtype=np.int64)
+    fleet, listing = found.shape[1], len(rows) > 0
+    uses, total = np.zeros(len(kinds), dtype=np.int64), 0
+    # Each of these has one entry for each depth, which is the number of ships placed.
     free = np.zeros((fleet + 1, len(hidden)), dtype=np.uint64)
     wanted, chosen = np.zeros(fleet, dtype=np.int64), np.zeros(fleet, dtype=np.int64)
-    total, leaves = 0, fleet if len(rows) else fleet - 2
-    for index, placed in enumerate(found):
-        left, base = counts.copy(), 0
+    deepest = fleet if listing else fleet - 2
+
+    def put_down(depth: int, spot: int) -> None:
+        chosen[depth] = spot
+        for word in range(len(hidden)):
+            free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
+
+    def start_from(index: int) -> int:
+        """Put an explanation's ships down, and count them. The others' kinds are then `wanted`."""
+        left, placed = counts.copy(), 0
         for word in range(len(hidden)):
             free[0, word] = hidden[word]
-        while base < fleet and placed[base] >= 0:
-            chosen[base] = placed[base]
-            left[kinds[placed[base]]] -= 1
-            for word in range(len(hidden)):
-                free[base + 1, word] = free[base, word] & ~conflicts[placed[base], word]
-            base += 1
-        ship = base
+        while placed < fleet and found[index, placed] >= 0:
+            put_down(placed, found[index, placed])
+            left[kinds[found[index, placed]]] -= 1
+            placed += 1
+        ship = placed
         for kind in order:
             for _ in range(left[kind]):
                 wanted[ship] = kind
                 ship += 1
-        depth = base
-        while depth >= base:
+        return placed
+
+    def count_last(depth: int, times: int) -> tuple[int, int]:
+        """The ways to add the last one or two ships, and the work that it took."""
+        one = wanted[fleet - 1]
+        other = wanted[depth] if depth == fleet - 2 else -1
+        ways, work = _pair_up(conflicts, words, free[depth], one, other, times, uses)
+        if one == other:  # each pair of twins came up in both orders
+            ways //= 2
+        elif other >= 0:
+            work += _pair_up(conflicts, words, free[depth], other, one, times, uses)[1]
+        return ways, work
+
+    for index in range(len(found)):
+        depth = first_hidden = start_from(index)
+        while depth >= first_hidden:
             budget -= len(hidden) + 10
             if budget < 0:
                 return uses, -1
-            if depth >= leaves:
-                times, layouts = orbits[chosen[base]] if depth > base else 1, 1
-                if depth < fleet:
-                    one, two = wanted[fleet - 1], wanted[depth] if depth == fleet - 2 else -1
-                    layouts, work = _pair_up(conflicts, words, free[depth], one, two, times, uses)
-                    if one == two:
-                        layouts //= 2
-                    elif two >= 0:
-                        work += _pair_up(conflicts, words, free[depth], two, one, times, uses)[1]
-                    budget -= work
-                for ship in range(depth):
-                    uses[chosen[ship]] += layouts * times
-                if len(rows):
-                    if total + 1 == len(rows):
-                        return uses, -1
-                    for ship in range(fleet):
-                        rows[total, ship] = chosen[ship]
-                    rows[total, fleet] = index
-                total += layouts * times
-                if total and stop_at_first:
-                    return uses, total
-                depth -= 1
+            if depth < deepest:  # try the next placement, or go back up if there is none
+                kind = wanted[depth]
+                spot = take(free, depth, words[kind], words[kind + 1])
+                if spot < 0:
+                    depth -= 1
+                elif depth > first_hidden or orbits[spot]:
+                    put_down(depth, spot)
+                    depth += 1
                 continue
-            kind = wanted[depth]
-            spot = chosen[depth] = take(free, depth, words[kind], words[kind + 1])
-            if spot < 0:
-                depth -= 1
-                continue
-            if depth > base or orbits[spot]:
-                for word in range(len(hidden)):
-                    free[depth + 1, word] = free[depth, word] & ~conflicts[spot, word]
-                depth += 1
+            times = orbits[chosen[first_hidden]] if depth > first_hidden else 1
+            ways = 1
+            if depth < fleet:
+                ways, work = count_last(depth, times)
+                budget -= work
+            for ship in range(depth):
+                uses[chosen[ship]] += ways * times
+            if listing:
+                if total + 1 == len(rows):
+                    return uses, -1
+                for ship in range(fleet):
+                    rows[total, ship] = chosen[ship]
+                rows[total, fleet] = index
+            total += ways * times
+            if total and stop_at_first:
+                return uses, total
+            depth -= 1
     return uses, total
 
 
@@ -234,7 +249,7 @@ def count_exactly(
     table = placements(rules)
     allowed = admissible(table, position)
     limit = min(budget // EXPLANATION_COST, MAX_EXPLANATIONS) + 1
-    if (found := explain(table, position, allowed, limit)) is None:
+    if (found := list_explanations(table, position, allowed, limit)) is None:
         return None
     order, images = _plan(rules, position)
     orbits = np.bincount(images.min(axis=0), minlength=images.shape[1])

@@ -58,9 +58,12 @@ def _weigh(
 ) -> float:
     """Add up the layouts that use each placement, turn `ways` into layouts, and return their sum.
 
-    A hidden ship can lie on nearly every untouched placement, so an explanation credits them all
-    at once, and then debits the few that its ships block. Neighbouring explanations begin with the
-    same ships, so a ship's debits are `owed` until an explanation comes without it.
+    An explanation with L layouts adds L to each of its own placements. If it leaves n hidden ships
+    of a kind, with R free placements, it also adds L * n / R to each of those.
+
+    Nearly all `hidden` placements are free. So that credit goes to all of them in one pass at the
+    end, and is debited from the few that the explanation blocks. Neighbouring explanations begin
+    with the same ships, so a ship's debits are `owed` until an explanation comes without it.
     """
     counts, words, kinds, conflicts = table.counts, table.words, table.kinds, table.conflicts
     fleet = found.shape[1]
@@ -69,65 +72,79 @@ def _weigh(
     left, room = counts.copy(), np.zeros(len(counts))
     for word in range(len(hidden)):
         free[0, word] = hidden[word]
+
+    def take_away(ship: int) -> None:
+        """The credits that were given while this ship lay there come off what it blocked."""
+        before, after = unsigned(ship), unsigned(ship + 1)
+        for kind in range(len(counts)):
+            debit = owed[after, kind]
+            if not debit:
+                continue
+            owed[before, kind] += debit
+            owed[after, kind] = 0
+            for word in range(unsigned(words[kind]), unsigned(words[kind + 1])):
+                blocked = free[before, word] ^ free[after, word]
+                while blocked:
+                    chances[unsigned(64 * np.int64(word) + lowest(blocked))] -= debit
+                    blocked = without_lowest(blocked)
+
+    def add_hidden(placed: int, layouts: float) -> float:
+        """`layouts`, times R choose n for each kind. `room` gets R, or its weight under a prior."""
+        for kind in range(len(counts)):
+            if left[kind] == 0:
+                continue
+            spots, mass = 0, 0.0
+            for word in range(unsigned(words[kind]), unsigned(words[kind + 1])):
+                spots += popcount(free[unsigned(placed), word])
+                if prior is not None:
+                    mass += _mass(prior, np.int64(word), free[unsigned(placed), word])
+            room[kind] = spots if prior is None else mass
+            layouts *= room[kind]
+            for twin in range(1, left[kind]):
+                layouts *= max(spots - twin, 0) / (twin + 1)
+                if prior is not None:
+                    layouts *= mass / max(spots, 1)
+        return layouts
+
     placed, total = 0, 0.0
-    for index in range(len(found) + 1):
-        same, last = 0, unsigned(index - 1)
-        while index < len(found) and same < placed:
-            if found[index, unsigned(same)] != found[last, unsigned(same)]:
+    for index in range(len(found) + 1):  # the extra round takes the last ships away
+        shared, previous = 0, unsigned(index - 1)
+        while index < len(found) and shared < placed:
+            if found[index, unsigned(shared)] != found[previous, unsigned(shared)]:
                 break
-            same += 1
-        while placed > same:
-            after, before = unsigned(placed), unsigned(placed - 1)
-            for kind in range(len(counts)):
-                debit = owed[after, kind]
-                if debit:
-                    owed[before, kind], owed[after, kind] = owed[before, kind] + debit, 0
-                    for at in range(unsigned(words[kind]), unsigned(words[kind + 1])):
-                        rest = free[before, at] ^ free[after, at]
-                        while rest:
-                            chances[unsigned(64 * np.int64(at) + lowest(rest))] -= debit
-                            rest = without_lowest(rest)
-            left[unsigned(kinds[unsigned(found[last, before])])] += 1
+            shared += 1
+        while placed > shared:
             placed -= 1
+            take_away(placed)
+            left[unsigned(kinds[unsigned(found[previous, unsigned(placed)])])] += 1
         if index == len(found):
             break
         while placed < fleet and found[index, unsigned(placed)] >= 0:
-            after, before = unsigned(placed + 1), unsigned(placed)
-            ship = unsigned(found[index, before])
+            before, after = unsigned(placed), unsigned(placed + 1)
+            spot = unsigned(found[index, before])
             for word in range(len(hidden)):
-                free[after, word] = free[before, word] & ~conflicts[ship, word]
-            left[unsigned(kinds[ship])] -= 1
+                free[after, word] = free[before, word] & ~conflicts[spot, word]
+            left[unsigned(kinds[spot])] -= 1
             placed += 1
-        layouts, after = ways[index], unsigned(placed)
+        layouts = ways[index]
         if prior is not None:
-            for step in range(placed):
-                layouts *= prior[found[index, step]]
-        for kind in range(len(counts)):
-            if left[kind]:
-                spots, mass = 0, 0.0
-                for at in range(unsigned(words[kind]), unsigned(words[kind + 1])):
-                    spots += popcount(free[after, at])
-                    if prior is not None:
-                        mass += _mass(prior, np.int64(at), free[after, at])
-                room[kind] = spots if prior is None else mass
-                layouts *= room[kind]
-                for twin in range(1, left[kind]):
-                    layouts *= max(spots - twin, 0) / (twin + 1)
-                    if prior is not None:
-                        layouts *= mass / max(spots, 1)
+            for ship in range(placed):
+                layouts *= prior[found[index, ship]]
+        layouts = add_hidden(placed, layouts)
         ways[index] = layouts
         if layouts:
             total += layouts
-            for step in range(placed):
-                chances[unsigned(found[index, step])] += layouts
+            for ship in range(placed):
+                chances[unsigned(found[index, ship])] += layouts
             for kind in range(len(counts)):
                 if left[kind]:
-                    owed[after, kind] += layouts * left[kind] / room[kind]
+                    owed[unsigned(placed), kind] += layouts * left[kind] / room[kind]
     for word in range(len(hidden)):
         rest, credit = hidden[word], owed[0, kinds[64 * word]]
         while rest:
             spot = unsigned(64 * word + lowest(rest))
             rest, chance = without_lowest(rest), chances[spot] + credit
+            # Credits and debits cancel only up to rounding.
             chances[spot] = chance if chance >= ROUNDING * credit else 0.0
             if prior is not None:
                 chances[spot] *= prior[spot]

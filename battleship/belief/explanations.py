@@ -22,11 +22,13 @@ from battleship.game.rules import HIT, SINK
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_below
 
+Numbers = NDArray[np.uint32]  # of cells or placements; unsigned, as they index in inner loops
+
 STEPS_PER_EXPLANATION = 16  # dead ends count against the limit too
 
 
 @kernel
-def _targets(position: Position) -> NDArray[np.uint32]:
+def _targets(position: Position) -> Numbers:
     """The struck cells. Sinks come first, since few placements can cover them."""
     results = position[0]
     targets = np.empty(len(results), dtype=np.uint32)
@@ -39,10 +41,25 @@ def _targets(position: Position) -> NDArray[np.uint32]:
     return targets[:found]
 
 
-def explain(table: Placements, position: Position, allowed: Bits, limit: int) -> Ints | None:
+def list_explanations(
+    table: Placements, position: Position, allowed: Bits, limit: int
+) -> Ints | None:
     """Every explanation, as rows of placements padded with -1; or None if over `limit`."""
     found, _, complete, _ = search(table, position, allowed, limit, False, False)
     return found if complete else None
+
+
+@kernel
+def _count_held(through: Bits, allowed: Bits, targets: Numbers) -> NDArray[np.uint8]:
+    """How many of the targets each allowed placement covers."""
+    held = np.zeros(64 * len(allowed), dtype=np.uint8)
+    for cell in targets:
+        for word in range(len(allowed)):
+            rest = allowed[word] & through[cell, word]
+            while rest:
+                held[unsigned(64 * word + lowest(rest))] += 1
+                rest = without_lowest(rest)
+    return held
 
 
 @kernel
@@ -56,85 +73,105 @@ def search(
 ) -> tuple[Ints, Floats, bool, bool]:
     """Up to `limit` explanations, their weights, and whether the list is complete and was pruned.
 
-    It branches on the first uncovered hit, and every weight is 1. With `sample`, it makes random
-    descents instead, weighted so that sums over them estimate sums over the complete list (Knuth's
-    method). Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
+    It is a depth-first search. Each level takes the first struck cell that no ship covers yet, and
+    tries every placement through it. Every weight is 1.
+
+    With `sample`, it makes random descents instead. A descent weighs the product of the numbers
+    of options on its way, so sums over them estimate sums over the complete list (Knuth's method).
 
     With `prune`, it skips explanations that take two ships more than some other does. They are
     most of the list, and on average a thousandth of the layouts.
+
+    Kernels pass constants as NumPy scalars, or numba would compile a copy for each value.
     """
-    targets = _targets(position)
-    _, lengths, counts, _, first_words, kinds, _, through, conflicts = table
-    fleet = len(table.ship_kinds)
+    words, kinds, through, conflicts = table.words, table.kinds, table.through, table.conflicts
+    targets, fleet = _targets(position), len(table.ship_kinds)
+    held, left = _count_held(through, allowed, targets), table.counts.copy()
     found, weights = np.empty((limit, fleet), dtype=np.int64), np.empty(limit)
     # Each of these has one entry for each depth, which is the number of ships placed.
-    options = np.empty((fleet + 1, 2 * lengths[0] * len(counts)), dtype=np.uint32)
-    untried, chosen = np.zeros(fleet + 1, dtype=np.uint32), np.zeros(fleet + 1, dtype=np.uint32)
-    target, uncovered = np.zeros(fleet + 1, dtype=np.uint32), np.empty(fleet + 1, dtype=np.int64)
+    options = np.empty((fleet + 1, 2 * table.lengths[0] * len(left)), dtype=np.uint32)
+    untried = np.zeros(fleet + 1, dtype=np.uint32)  # how many of those; the last goes first
+    chosen = np.zeros(fleet + 1, dtype=np.uint32)
+    target = np.zeros(fleet + 1, dtype=np.uint32)  # the index of the cell that the options cover
+    uncovered = np.empty(fleet + 1, dtype=np.int64)  # how many struck cells have no ship yet
     weight = np.empty(fleet + 2)
-    held = np.zeros(len(kinds), dtype=np.uint8)  # the struck cells in each placement
-    for cell in targets:
-        for word in range(len(allowed)):
-            rest = allowed[word] & through[cell, word]
-            while rest:
-                held[unsigned(64 * word + lowest(rest))] += 1
-                rest = without_lowest(rest)
-    used = np.zeros(len(counts), dtype=np.int64)
     state = np.zeros(1, dtype=np.uint64)  # fixed, so that a belief depends on its history alone
+
+    # numba pastes these steps in. As kernels of their own, they would make it a fifth slower.
+    def next_target(depth: int) -> int:
+        """The first of the targets that no chosen ship covers."""
+        index, ship = target[depth - 1] + 1 if depth else 0, 0
+        while ship < depth:
+            spot = chosen[unsigned(ship)]
+            if through[targets[unsigned(index)], unsigned(spot >> 6)] & bit(spot):
+                index, ship = index + 1, 0
+            else:
+                ship += 1
+        return index
+
+    def list_options(depth: int, cell: int) -> int:
+        """List the placements through `cell` that fit beside the chosen ships, and count them."""
+        choices = 0
+        for kind in range(len(left)):
+            if left[kind] == 0:
+                continue
+            for word in range(unsigned(words[kind]), unsigned(words[kind + 1])):
+                rest = allowed[word] & through[cell, word]
+                if not rest:
+                    continue
+                for ship in range(depth):
+                    rest &= ~conflicts[chosen[ship], word]
+                while rest:
+                    options[unsigned(depth), unsigned(choices)] = 64 * np.int64(word) + lowest(rest)
+                    rest = without_lowest(rest)
+                    choices += 1
+        return choices
+
     weight[0], uncovered[0] = 1.0, len(targets)
-    depth, count, descents, entering, deepest, pruned = 0, 0, 1, True, fleet + 1, False
+    depth, count, descents, most_ships = 0, 0, 1, fleet + 1
+    arrived, pruned = True, False
     for _ in range(STEPS_PER_EXPLANATION * limit):
         here = unsigned(depth)
-        if entering:
-            entering, choices = False, 0
-            if uncovered[here] and depth >= deepest:
-                pruned = True
-            elif uncovered[here]:
-                index, ship = target[depth - 1] + 1 if depth else 0, 0
-                while ship < depth:  # skip the targets that the ships so far cover
-                    spot = chosen[unsigned(ship)]
-                    covers = through[targets[unsigned(index)], unsigned(spot >> 6)] & bit(spot)
-                    index, ship = (index + 1, 0) if covers else (index, ship + 1)
-                target[here], cell = index, targets[index]
-                for kind in range(len(counts)):
-                    if used[kind] == counts[kind]:
-                        continue
-                    for at in range(unsigned(first_words[kind]), unsigned(first_words[kind + 1])):
-                        rest = allowed[at] & through[cell, at]
-                        for ship in range(depth if rest else 0):
-                            rest &= ~conflicts[chosen[ship], at]
-                        while rest:
-                            options[here, unsigned(choices)] = 64 * np.int64(at) + lowest(rest)
-                            rest, choices = without_lowest(rest), choices + 1
-                weight[depth + 1] = weight[here]
-                if sample and choices:
-                    options[here, 0] = options[here, random_below(state, choices)]
-                    weight[depth + 1], choices = weight[here] * choices, 1
-                top = unsigned(choices - 1)
-                for other in range(choices if prune and not count else 0):  # few ships first
-                    if held[options[here, other]] > held[options[here, top]]:
-                        swapped = options[here, top], options[here, other]
-                        options[here, other], options[here, top] = swapped
-            elif count == limit:
-                break
-            else:
+        if arrived:  # from above, so this level's options have yet to be listed
+            arrived, choices = False, 0
+            if uncovered[here] == 0:
+                if count == limit:
+                    break
                 for ship in range(fleet):
                     found[unsigned(count), ship] = chosen[ship] if ship < depth else -1
                 weights[unsigned(count)] = weight[here]
-                count, deepest = count + 1, min(deepest, depth + 1) if prune else deepest
+                count += 1
+                if prune:
+                    most_ships = min(most_ships, depth + 1)
+            elif depth >= most_ships:
+                pruned = True
+            else:
+                target[here] = next_target(depth)
+                choices = list_options(depth, targets[target[here]])
+                weight[depth + 1] = weight[here]
+                if sample and choices:
+                    options[here, 0] = options[here, random_below(state, choices)]
+                    weight[depth + 1] *= choices
+                    choices = 1
+                if prune and count == 0:  # try the most hits first, to find the fewest ships soon
+                    last = unsigned(choices - 1)
+                    for other in range(choices):
+                        one, two = options[here, other], options[here, last]
+                        if held[one] > held[two]:
+                            options[here, other], options[here, last] = two, one
             untried[here] = choices
 
-        if untried[here]:
+        if untried[here]:  # go down
             untried[here] -= 1
             spot = chosen[here] = options[here, untried[here]]
-            used[unsigned(kinds[spot])] += 1
-            depth, entering = depth + 1, True
+            left[unsigned(kinds[spot])] -= 1
+            depth, arrived = depth + 1, True
             uncovered[unsigned(depth)] = uncovered[here] - held[spot]
-        elif depth:
+        elif depth:  # go back up
             depth -= 1
-            used[unsigned(kinds[chosen[unsigned(depth)]])] -= 1
+            left[unsigned(kinds[chosen[unsigned(depth)]])] += 1
         elif sample:
-            descents, entering = descents + 1, True
+            descents, arrived = descents + 1, True
         else:
             return found[:count], weights[:count], True, pruned
     for index in range(count):

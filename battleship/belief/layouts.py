@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from battleship.belief.counting import list_completions
 from battleship.belief.estimate import EXPLANATIONS
-from battleship.belief.explanations import explain, untouched
+from battleship.belief.explanations import list_explanations, untouched
 from battleship.belief.placements import (
     HITS,
     NAMED,
@@ -161,7 +161,7 @@ def list_layouts(
     if total > MOST_MERGED * limit:
         return None
     allowed = admissible(table, position)
-    if (found := explain(table, position, allowed, EXPLANATIONS)) is None:
+    if (found := list_explanations(table, position, allowed, EXPLANATIONS)) is None:
         return None
     afloat = np.asarray(np.append(position[0] == UNKNOWN, False)[table.cells].any(axis=1))
     merged = _merge(table, afloat, found, np.ones(len(afloat)) if prior is None else prior)

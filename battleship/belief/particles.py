@@ -3,8 +3,8 @@
 A *particle* is part of a layout. All particles cover the hits one by one, and then place the hidden
 ships. Whenever a few of them hold most of the weight, copies of those replace the rest.
 
-A weight includes the particle's *promise*: a guess at what its missing ships will add. The guess
-cancels in the end, so a poor one costs precision alone.
+A weight includes a *forecast* of what the particle's missing ships will add (a twisting
+function). It cancels in the end, so a poor one costs precision alone.
 """
 
 from math import exp, factorial, log
@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battleship.belief.guide import Guide
+from battleship.belief.balance import balance
+from battleship.belief.explanations import untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -29,8 +30,54 @@ from battleship.game.rules import HIT, LETTERS
 from battleship.support.jit import kernel
 from battleship.support.seeds import random_below
 
+MOST_BLOCKED = 6.0  # keeps products over a whole fleet within a float's range
 GRAIN = 1 << 30  # of a random fraction
 FACTORIALS = np.array([float(factorial(ships)) for ships in range(len(LETTERS) + 1)])
+
+
+class Guide(NamedTuple):
+    """Rough weights that steer the particles towards likely layouts.
+
+    The product of a layout's `plain` weights is in proportion to that of its `prior` ones.
+    """
+
+    prior: Floats  # [placement] positive
+    rough: Floats  # [placement] about its chance, allowing for the room that it takes from others
+    plain: Floats  # [placement] the same without that allowance
+    usual: Floats  # [kind] the mean `plain` weight of a hidden placement
+    clashes: Floats  # [kind, kind] the chance that two hidden ships conflict, if put down blindly
+
+
+@kernel
+def make_guide(table: Placements, position: Position, allowed: Bits, prior: Floats) -> Guide:
+    """Balance the placements, charge each for the hidden ships that it blocks, and rebalance."""
+    counts, kinds, conflicts = table.counts, table.kinds, table.conflicts
+    hidden, charges = untouched(table, position, allowed), prior.copy()
+    first = balance(table, position, allowed, charges)
+    mass, rooms, usual = np.zeros(len(counts)), np.zeros(len(counts)), np.zeros(len(counts))
+    clashes = np.zeros((len(counts), len(counts)))
+    for spot, kind in enumerate(kinds):
+        if first[spot] > 0:
+            own, blocked = first[spot] * ((hidden[spot >> 6] & bit(spot)) != 0), 0.0
+            for word in range(len(hidden)):
+                rest, other, total = conflicts[spot, word] & hidden[word], kinds[64 * word], 0.0
+                while rest:
+                    total += first[64 * word + lowest(rest)]
+                    rest = without_lowest(rest)
+                blocked += total * (1 - (other == kind) / counts[kind])
+                clashes[kind, other] += own * total
+            charges[spot] *= np.exp(-min(blocked, MOST_BLOCKED))
+            mass[kind] += own
+    rough, plain = balance(table, position, allowed, charges), np.zeros(len(kinds))
+    for spot, kind in enumerate(kinds):
+        plain[spot] = rough[spot] * prior[spot] / charges[spot]
+        if hidden[spot >> 6] & bit(spot):
+            rooms[kind] += 1
+            usual[kind] += (plain[spot] - usual[kind]) / rooms[kind]
+    for kind in range(len(counts)):
+        for other in range(len(counts)):
+            clashes[kind, other] /= max(mass[kind] * mass[other], 1e-200)
+    return Guide(prior, rough, plain, usual, clashes)
 
 
 class Particles(NamedTuple):
@@ -41,7 +88,7 @@ class Particles(NamedTuple):
     left: Ints  # [particle, kind] the ships still to place
     free: Bits  # [particle] the placements that fit beside its ships
     weights: Floats  # [particle]
-    promise: Floats  # [particle]
+    forecast: Floats  # [particle] the factor in its weight that is a forecast
 
 
 def new_particles(table: Placements, allowed: Bits, count: int) -> Particles:
@@ -59,7 +106,7 @@ def new_particles(table: Placements, allowed: Bits, count: int) -> Particles:
 @kernel
 def _resample(particles: Particles, state: Bits) -> float:
     """Scale the weights to a mean of 1, and return the factor. If they are uneven, resample."""
-    ships, placed, left, free, weights, promise = particles
+    ships, placed, left, free, weights, forecast = particles
     count, total, squares = len(weights), 0.0, 0.0
     for weight in weights:
         total += weight
@@ -81,7 +128,7 @@ def _resample(particles: Particles, state: Bits) -> float:
                 source += 1
             if source < count and not copies[index]:
                 copies[source] -= 1
-                placed[index], promise[index], weights[index] = placed[source], promise[source], 1
+                placed[index], forecast[index], weights[index] = placed[source], forecast[source], 1
                 for ship in range(placed[source]):
                     ships[index, ship] = ships[source, ship]
                 for kind in range(left.shape[1]):
@@ -92,9 +139,9 @@ def _resample(particles: Particles, state: Bits) -> float:
 
 
 @kernel
-def _outlook(table: Placements, rough: Floats, later: Bits) -> Floats:
+def _allowance(table: Placements, rough: Floats, later: Bits) -> Floats:
     """[kind, n] the weight of n independent ships on the placements that are `later`."""
-    outlook = np.zeros((len(table.counts), len(table.ship_kinds) + 1))
+    allowance = np.zeros((len(table.counts), len(table.ship_kinds) + 1))
     for kind in range(len(table.counts)):
         room = 0.0
         for word in range(table.words[kind], table.words[kind + 1]):
@@ -102,18 +149,23 @@ def _outlook(table: Placements, rough: Floats, later: Bits) -> Floats:
             while rest:
                 room += rough[64 * word + lowest(rest)]
                 rest = without_lowest(rest)
-        outlook[kind, 0] = 1
+        allowance[kind, 0] = 1
         for ships in range(1, table.counts[kind] + 1):
-            outlook[kind, ships] = outlook[kind, ships - 1] * room / ships
-    return outlook
+            allowance[kind, ships] = allowance[kind, ships - 1] * room / ships
+    return allowance
 
 
 @kernel
 def _cover(
-    table: Placements, particles: Particles, cell: int, rough: Floats, outlook: Floats, state: Bits
+    table: Placements,
+    particles: Particles,
+    cell: int,
+    rough: Floats,
+    allowance: Floats,
+    state: Bits,
 ) -> None:
     """Give each particle a ship through this hit, if it has none there."""
-    ships, placed, left, free, weights, promise = particles
+    ships, placed, left, free, weights, forecast = particles
     words, through, conflicts = table.words, table.through[cell], table.conflicts
     kinds = len(table.counts)
     spots = np.zeros(2 * table.lengths[0] * kinds, dtype=np.int64)
@@ -127,57 +179,57 @@ def _cover(
         options, total = 0, 0.0
         for kind in range(0 if covered else kinds):
             if left[index, kind]:
-                hope = 1.0
+                others = 1.0  # the forecast once a ship of this kind is down
                 for other in range(kinds):
-                    hope *= outlook[other, left[index, other] - (other == kind)]
+                    others *= allowance[other, left[index, other] - (other == kind)]
                 for word in range(words[kind], words[kind + 1]):
                     rest = free[index, word] & through[word]
                     while rest:
                         spots[options] = 64 * word + lowest(rest)
-                        total += rough[spots[options]] * hope
+                        total += rough[spots[options]] * others
                         sums[options] = total
                         rest, options = without_lowest(rest), options + 1
         if total > 0:
-            mark, option = total * random_below(state, GRAIN) / GRAIN, 0
-            while option < options - 1 and sums[option] <= mark:
+            drawn, option = total * random_below(state, GRAIN) / GRAIN, 0
+            while option < options - 1 and sums[option] <= drawn:
                 option += 1
             spot = ships[index, placed[index]] = spots[option]
             placed[index] += 1
             left[index, table.kinds[spot]] -= 1
             for word in range(free.shape[1]):
                 free[index, word] &= ~conflicts[spot, word]
-        hope = 1.0
+        renewed = 1.0
         for kind in range(kinds):
-            hope *= outlook[kind, left[index, kind]]
-        weights[index] *= (hope if covered else total) / promise[index]
-        promise[index] = hope
+            renewed *= allowance[kind, left[index, kind]]
+        weights[index] *= (renewed if covered else total) / forecast[index]
+        forecast[index] = renewed
 
 
 @kernel
-def _look_ahead(
+def _renew_forecasts(
     table: Placements, particles: Particles, guide: Guide, first: int | np.int64
 ) -> None:
-    """Renew each promise from the room that is left for hidden ships of kind `first` and on."""
-    _, _, left, free, weights, promise = particles
+    """Renew each forecast from the room that is left for hidden ships of kind `first` and on."""
+    _, _, left, free, weights, forecast = particles
     words, usual, clashes = table.words, guide.usual, guide.clashes
     for index in range(len(weights)):
         if weights[index] == 0:
             continue
-        hope, crowding = 1.0, 0.0
+        renewed, crowding = 1.0, 0.0
         for kind in range(first, len(usual)):
             ships = left[index, kind]
             if ships:
                 room = 0
                 for word in range(words[kind], words[kind + 1]):
                     room += popcount(free[index, word])
-                hope *= (room * usual[kind]) ** ships / FACTORIALS[ships]
+                renewed *= (room * usual[kind]) ** ships / FACTORIALS[ships]
                 crowding += ships * (ships - 1) / 2 * clashes[kind, kind]
                 for other in range(first, kind):
                     crowding += ships * left[index, other] * clashes[kind, other]
         if crowding:
-            hope *= exp(-crowding)
-        weights[index] *= hope / promise[index]
-        promise[index] = hope
+            renewed *= exp(-crowding)
+        weights[index] *= renewed / forecast[index]
+        forecast[index] = renewed
 
 
 @kernel
@@ -190,7 +242,7 @@ def _hide(
     first, last = np.uint64(words[kind]), np.uint64(free.shape[1])
     for index in range(len(weights)):
         if weights[index] > 0 and left[index, kind] == most:
-            room, changed = 0, True  # never stays 0, or the promise would have been
+            room, changed = 0, True  # never stays 0, or the forecast would have been
             for word in range(words[kind], words[kind + 1]):
                 room += popcount(free[index, word])
             spot = ships[index, placed[index]] = nth(
@@ -215,19 +267,19 @@ def grow(
         if results[cell] >= HIT:
             for word in range(len(later)):
                 later[word] &= ~table.through[cell, word]
-            _cover(table, particles, cell, rough, _outlook(table, rough, later), state)
+            _cover(table, particles, cell, rough, _allowance(table, rough, later), state)
             scale += log(_resample(particles, state))
-    # From here on the promise measures the room, so the rough allowance for it is taken back.
+    # From here on the forecast measures the room, so the rough allowance for it is taken back.
     for index in range(len(weights)):
         for ship in range(particles.placed[index]):
             spot = particles.ships[index, ship]
             weights[index] *= plain[spot] / rough[spot]
-    _look_ahead(table, particles, guide, np.int64(0))
+    _renew_forecasts(table, particles, guide, np.int64(0))
     scale += log(_resample(particles, state))
     for kind in range(len(table.counts)):
         for most in range(table.counts[kind], 0, -1):
             if _hide(table, particles, kind, most, plain, state):
-                _look_ahead(table, particles, guide, kind)
+                _renew_forecasts(table, particles, guide, kind)
                 scale += log(_resample(particles, state))
     for index in range(len(weights)):
         if weights[index] > 0:

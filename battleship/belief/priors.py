@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from battleship.belief.counting import list_completions
 from battleship.belief.estimate import estimate
-from battleship.belief.explanations import explain, untouched
+from battleship.belief.explanations import list_explanations, untouched
 from battleship.belief.placements import (
     Bits,
     Floats,
@@ -185,7 +185,7 @@ class LayoutPrior:
         if orders > MOST_ORDERS or limit <= layouts:
             return None
         allowed = admissible(table, position) & self.support
-        found = explain(table, position, allowed, limit)
+        found = list_explanations(table, position, allowed, limit)
         hidden = untouched(table, position, allowed)
         if found is None or (listed := list_completions(table, hidden, found, limit)) is None:
             return None

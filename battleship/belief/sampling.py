@@ -7,8 +7,7 @@ import numpy as np
 
 from battleship.belief.balance import possible
 from battleship.belief.counting import mirror_images
-from battleship.belief.guide import make_guide
-from battleship.belief.particles import grow, new_particles
+from battleship.belief.particles import grow, make_guide, new_particles
 from battleship.belief.placements import Bits, Floats, Ints
 from battleship.belief.priors import LayoutPrior
 from battleship.game.rules import HIT, UNKNOWN
@@ -119,13 +118,13 @@ def draw_fleets(prior: LayoutPrior, count: int, state: Bits) -> Ints | None:
     """The spots of [draw, ship] from the posterior, or None if no layout turned up."""
     rng = np.random.default_rng([random_below(state, 2**31) for _ in range(2)])
     if listed := prior.list_all(max(MOST_LISTED, 20 * count)):
-        (rows, weights), marks = listed, rng.random(count)
-    else:  # evenly spaced marks take no layout twice, unless it is heavy
+        (rows, weights), quantiles = listed, rng.random(count)
+    else:  # evenly spaced quantiles take no layout twice, unless it is heavy
         rows, weights = _grown(prior, count, state)
-        marks = (rng.permutation(count) + rng.random()) / max(count, 1)
+        quantiles = (rng.permutation(count) + rng.random()) / max(count, 1)
     if not weights.any():
         return None
     running = weights.cumsum()
-    rows = rows[np.searchsorted(running / running[-1], marks, side="right")]
+    rows = rows[np.searchsorted(running / running[-1], quantiles, side="right")]
     spot_of = np.cumsum(prior.table.cells[:, 0] >= 0) - 1
     return spot_of[rows if prior.sequential else prior.fleets(rows, rng)]

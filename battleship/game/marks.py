@@ -209,7 +209,8 @@ def _groups(cells: list[Cell], rules: Rules) -> list[Line]:
     """Each connected group of cells is a ship. That is certain only if they are the whole fleet."""
     rest, ships = set(cells), []
     while rest:
-        rest.remove((group := [min(rest)])[0])
+        group = [min(rest)]
+        rest.remove(group[0])
         for x, y in group:
             near = rest.intersection([(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)])
             rest -= near
@@ -224,5 +225,7 @@ def _groups(cells: list[Cell], rules: Rules) -> list[Line]:
 
 
 def _alike(fault: str, rules: Rules) -> BattleshipError:
-    why = " Where ships touch, one mark is ambiguous: give each ship its own." * rules.touching
-    return BattleshipError(f"One mark stands for all ships, but {fault}.{why}")
+    message = f"One mark stands for all ships, but {fault}."
+    if rules.touching:
+        message += " Where ships touch, one mark is ambiguous: give each ship its own."
+    return BattleshipError(message)

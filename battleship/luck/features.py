@@ -17,11 +17,13 @@ from battleship.search.hunting import (
     WOUNDED_SHIPS,
     WOUNDED_SQUARES,
     Cover,
+    Memo,
     add_features,
     cover_of,
     hit_chances_of,
+    lattice,
+    lattice_memo,
 )
-from battleship.search.lattices import Memo, lattice, lattice_memo
 from battleship.support.jit import kernel
 
 Features = NDArray[np.float32]

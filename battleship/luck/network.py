@@ -75,10 +75,10 @@ def gradients(weights: Weights, features: Array, targets: Array) -> Weights:
         inputs.append(HALF * (sums + root))
         slopes.append(inputs[-1] / root)
     last = weights[LAYERS[-1]]
-    blame = (inputs[-1] @ last[:-1] + last[-1] - targets[:, None]) / np.float32(len(targets))
+    errors = (inputs[-1] @ last[:-1] + last[-1] - targets[:, None]) / np.float32(len(targets))
     found = {}
     for name in reversed(LAYERS):
-        found[name] = np.vstack([inputs.pop().T @ blame, blame.sum(axis=0)])
+        found[name] = np.vstack([inputs.pop().T @ errors, errors.sum(axis=0)])
         if slopes:
-            blame = (blame @ weights[name][:-1].T) * slopes.pop()
+            errors = (errors @ weights[name][:-1].T) * slopes.pop()
     return found

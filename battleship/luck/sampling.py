@@ -127,10 +127,10 @@ def draw(
     good, bad = 0, count
     for _ in range(count):
         row, span = 0, len(running)
-        mark = uniform(state) * running[span - 1]
+        drawn_at = uniform(state) * running[span - 1]
         while span > 1:  # a binary search with no branch to mispredict
             half = span >> 1
-            row, span = row + half * (running[unsigned(row + half - 1)] <= mark), span - half
+            row, span = row + half * (running[unsigned(row + half - 1)] <= drawn_at), span - half
         for kind in range(len(counts)):
             left[kind] = counts[kind]
         struck = 0

@@ -8,10 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from battleship.game.rules import CONTEST, PRESETS, Rules, RulesLike, as_rules
-from battleship.luck.budget import game_work, training_size
 from battleship.luck.chances import Unavailable
 from battleship.luck.network import Weights
-from battleship.luck.training import learn_value
+from battleship.luck.training import game_work, learn_value, training_size
 from battleship.luck.value import Value
 from battleship.support.console import Progress
 from battleship.support.errors import BattleshipError

@@ -1,12 +1,17 @@
-"""Learning a value from nothing, on the games of a strong player."""
+"""Learning a value from nothing, on the games of a strong player.
+
+How long to learn is set by counting work, and never by the clock, so that the same rules always
+give the same value. A unit of work is about a millisecond.
+"""
 
 from collections import deque
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from battleship.belief.estimate import estimate
+from battleship.belief.estimate import estimate, full_estimate
 from battleship.belief.placements import Floats, placements, position_of
 from battleship.game.board import Board
 from battleship.game.histories import Histories
@@ -14,6 +19,7 @@ from battleship.game.placers import generate_maps
 from battleship.game.rules import UNKNOWN, Rules
 from battleship.luck import network
 from battleship.luck.adjusting import review
+from battleship.luck.chances import BLOCK, Unavailable, positions_of, sampling_for
 from battleship.luck.features import Features, count_features
 from battleship.luck.learner import Learner
 from battleship.luck.value import Value
@@ -25,6 +31,9 @@ SAMPLES = 24
 KEPT, BATCH = 3000, 8  # games: in the replay buffer, and in one step
 RATE, DECAY = 4e-3, 0.8
 WOBBLE = 0.15  # the most noise on the player's scores, so that it meets others' positions too
+WORK, PILOT_WORK, PILOT_GAMES = 35_000, 1500, 20
+MOST_GAMES, FEWEST_GAMES = 3000, 100
+GAME_WORK_PER_REPLAY, MOST_REPLAYS = 15, 8  # costly games are learned from more often
 
 
 class _Game(NamedTuple):
@@ -46,7 +55,8 @@ def play(hidden: Board, rng: np.random.Generator) -> list[int]:
     noise = 1 + WOBBLE * rng.random() ** 2 * rng.random((8, rules.cells))
     while not board.won:
         scores = score(table, position, estimate(table, position, None)[0]) * noise[board.turns % 8]
-        cells.append(cell := int((scores - (position[0] != UNKNOWN)).argmax()))
+        cell = int((scores - (position[0] != UNKNOWN)).argmax())
+        cells.append(cell)
         board.fire(cell % rules.width, cell // rules.width)
         game.add(0, cell, *board.history[-1][2:])
     return cells
@@ -94,3 +104,34 @@ def learn_value(
         if progress and (done % 20 == 0 or done + 1 == games):
             progress("learning a value", done + 1, games)
     return value
+
+
+@lru_cache(maxsize=16)
+def game_work(rules: Rules) -> float:
+    """The work of playing and adjusting one game, which mostly goes on explaining the hits."""
+    table, sampling, ships = placements(rules), sampling_for(rules), len(rules.fleet)
+    draws = (BLOCK + SAMPLES) / sampling.fit
+    each_shot = 0.05 + rules.cells / 8000 + len(table.kinds) / 20_000 + draws * ships / 200_000
+    rng, work = np.random.default_rng(0), []
+    for board in generate_maps(PILOT_GAMES, 0, rules, stream="pilot"):
+        history = board.replay(play(board, rng)).history
+        positions = positions_of(Histories.by_turn(history, rules), range(len(history)))
+        found = (full_estimate(table, one, None, False) for one in zip(*positions, strict=True))
+        explanations = sum(len(one.layouts) for one in found)
+        work.append(1 + len(history) * each_shot + explanations * ships / 2000)
+        if sum(work) > PILOT_WORK:
+            break
+    return sum(work) / len(work)
+
+
+def training_size(rules: Rules) -> tuple[int, int]:
+    """The games to learn from, and the replays for each. It may raise `Unavailable`."""
+    work = game_work(rules)
+    if work * FEWEST_GAMES > WORK:
+        raise Unavailable(
+            f"With {len(rules.fleet)} ships on a {rules.width}x{rules.height} board, the hits have "
+            f"so many explanations that a game would take about {work / 1000:.1f} s to adjust."
+        )
+    enough = rules.cells * max(15, 0.3 * rules.cells)
+    replays = min(1 + int(work / GAME_WORK_PER_REPLAY), MOST_REPLAYS)
+    return int(min(enough, MOST_GAMES, WORK / work)), replays

@@ -1,4 +1,4 @@
-"""The value of a position: the misses still to come. And what each outcome of a shot is worth."""
+"""The value of a position: the misses still to come. And the value after each outcome of a shot."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -22,11 +22,12 @@ from battleship.search.hunting import (
     NEGLIGIBLE,
     WOUNDED_SHIPS,
     Cover,
+    Memo,
     add_features,
     favour_lattice,
     hit_chances_of,
+    lattice,
 )
-from battleship.search.lattices import Memo, lattice
 from battleship.support.jit import kernel
 
 Inputs = NDArray[np.float32]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from battleship.belief.balance import balanced_chances
 from battleship.belief.estimate import estimate
-from battleship.belief.explanations import explain
+from battleship.belief.explanations import list_explanations
 from battleship.belief.placements import Bits, Floats, Position, admissible, placements
 from battleship.belief.priors import Prior
 from battleship.game.histories import Histories, check_name
@@ -88,7 +88,8 @@ class ScoringPlayer(ABC):
         table = self._table
         if len(self.rules.fleet) >= MANY_SHIPS and (
             self.rules.sinks == "silent"
-            or explain(table, position, admissible(table, position), MANY_EXPLANATIONS) is None
+            or list_explanations(table, position, admissible(table, position), MANY_EXPLANATIONS)
+            is None
         ):
             return balanced_chances(self.rules, table, position, self._weights), 0.0
         return self._prior.estimate(position) if self._prior else estimate(table, position, None)

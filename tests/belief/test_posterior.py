@@ -9,7 +9,7 @@ from battleship.belief import ImpossibleHistory, posterior
 from battleship.belief.batch import estimate_batch
 from battleship.belief.counting import count_exactly, forecast
 from battleship.belief.estimate import by_ship, estimate
-from battleship.belief.explanations import explain, search
+from battleship.belief.explanations import list_explanations, search
 from battleship.belief.inference import MARGIN
 from battleship.belief.placements import admissible, placements, position_of
 from battleship.game.histories import Histories
@@ -163,7 +163,7 @@ def test_sampled_explanations_add_up_to_the_complete_list():
     rules = Rules()
     table = placements(rules)
     position = position_of(Histories.of([(2, 2, HIT), (3, 2, HIT), (6, 7, HIT)], rules))
-    found = explain(table, position, admissible(table, position), 10**5)
+    found = list_explanations(table, position, admissible(table, position), 10**5)
     weights = search(table, position, admissible(table, position), 3000, True, False)[1]
     assert weights.sum() == pytest.approx(len(found), rel=0.1)
 

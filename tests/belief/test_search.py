@@ -11,8 +11,8 @@ from battleship.belief.layouts import list_layouts
 from battleship.belief.placements import placements, position_of
 from battleship.game.histories import Histories
 from battleship.game.rules import Shot
-from battleship.search.lattices import lattice, lattice_memo
-from battleship.search.rollout import new_memo, play_out
+from battleship.search.endgame import new_memo, play_out
+from battleship.search.hunting import lattice, lattice_memo
 
 
 def remains(board):

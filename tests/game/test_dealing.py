@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 from battleship import BattleshipError, Rules, generate_maps
 from battleship.game.dealing import deal_grids, to_grids
-from battleship.game.packing import fleet_fits
+from battleship.game.rules import fleet_fits
 from battleship.support.seeds import random_state
 
 
