@@ -36,7 +36,9 @@ class SavedGames:
             raise BattleshipError("The evaluation holds no games.")
         self._games = {name: list(games) for name, games in groupby(replays, lambda r: r.player)}
         self.players = list(self._games)
-        players = [_standing(name, games, results) for name, games in self._games.items()]
+        players = [
+            _standing(self._results[name], games, results) for name, games in self._games.items()
+        ]
         # The page remembers its place under this id, so another evaluation starts afresh.
         self.summary: Json = {
             "id": str(derive_seed(players)),
@@ -118,20 +120,21 @@ def _heatmap_for(
     return name, UNCHECKED if name else note
 
 
-def _standing(name: str, games: list[Replay], results: Results) -> Json:
+def _standing(player: PlayerResults, games: list[Replay], results: Results) -> Json:
     """What the page lists of a player. In a duel, `against` gives its maps for each opponent."""
     maps = list(dict.fromkeys(replay.maps for replay in games))
     against = {}
     if isinstance(results, DuelResults):
         for pairing in results.pairings:
-            if pairing.one == name:
+            if pairing.one == player.name:
                 against[pairing.other] = pairing.maps[0]
-            elif pairing.other == name:
+            elif pairing.other == player.name:
                 against[pairing.one] = pairing.maps[1]
     games = sorted(games, key=lambda replay: (not replay.finished, replay.turns))
     picks = {"best": games[0], "median": games[len(games) // 2], "worst": games[-1]}
     return {
-        "name": name,
+        "name": player.name,
+        "label": player.label,
         "games": len(games),
         "mean": fmean(replay.turns for replay in games),
         "maps": maps,

@@ -1,8 +1,6 @@
 """The players and placers on offer. A request can pick from them, and can never add one."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from threading import RLock
 from typing import Any
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 
 from battleship.agents.storage.catalog import pretrained_names
 from battleship.arena.referee import play_games
+from battleship.arena.spec import PlayerSpec
 from battleship.baselines import TAKE_A_PRIOR
 from battleship.baselines.adaptive import Adaptive
 from battleship.game.board import Board
@@ -22,7 +21,6 @@ from battleship.game.strategy import HasHeatmap, StrategyError
 from battleship.players.lineup import line_up
 from battleship.players.names import BASELINES, find_player
 from battleship.players.program import Program
-from battleship.players.recipes import Recipe
 from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.schema import parse
@@ -69,17 +67,8 @@ class PlayedGame:
     outcome: str | None = None  # what a saved game's shots don't show, such as who won a duel
 
 
-def _metadata(recipe: Recipe, key: str) -> Any:
-    """An entry of a checkpoint's header, which is JSON after eight bytes of length."""
-    if recipe.kind == "checkpoint" and recipe.weights:
-        with suppress(ValueError, KeyError):
-            size = int.from_bytes(recipe.weights[:8], "little")
-            return json.loads(json.loads(recipe.weights[8 : 8 + size])["__metadata__"][key])
-    return None
-
-
-def _trained_rules(recipe: Recipe) -> Rules | None:
-    rules = _metadata(recipe, "rules")
+def _trained_rules(spec: PlayerSpec) -> Rules | None:
+    rules = spec.metadata.get("rules")
     return parse(Rules, rules) if rules else None
 
 
@@ -101,20 +90,20 @@ class Roster:
         self.placers = PLACERS_IN_WORDS | {n: n for n in placers if n not in PLACERS_IN_WORDS}
         for name in placers:
             generate_maps(1, 0, rules, placer=name)  # a wrong one fails now
-        self._recipes = line_up(players, rules, checkpoints, code=code)
-        self._named = list(self._recipes)
+        self._specs = line_up(players, rules, checkpoints, code=code)
+        self._named = list(self._specs)
         for name in ("champion", *reversed(BASELINES), *pretrained_names()):
-            self._recipes.setdefault(name, find_player(name).snapshot())
-        self.names = list(self._recipes)
+            self._specs.setdefault(name, find_player(name).snapshot())
+        self.names = list(self._specs)
         self._has_heatmap: dict[str, bool] = {}
         # Players that serve heatmaps. Some are processes, so each has one, for the latest rules.
-        self._live: dict[Recipe, tuple[Rules, Any]] = {}
+        self._live: dict[PlayerSpec, tuple[Rules, Any]] = {}
         self._lock = RLock()  # a player may reuse its buffers from call to call
 
-    def _recipe(self, name: str) -> Recipe:
-        if name not in self._recipes:
+    def _spec(self, name: str) -> PlayerSpec:
+        if name not in self._specs:
             raise unknown("player", name[:60], self.names)
-        return self._recipes[name]
+        return self._specs[name]
 
     def placer(self, name: str | None, rules: Rules) -> Placer:
         """A placer on offer. None is the rules' placement."""
@@ -124,18 +113,18 @@ class Roster:
 
     def learns(self, name: str) -> bool:
         """Whether this is `adaptive`."""
-        return self._recipe(name) == find_player("adaptive")
+        return self._spec(name) == find_player("adaptive")
 
     def takes_a_prior(self, name: str) -> bool:
         """Whether the player can be told the other side's habits."""
-        return self._recipe(name) in map(find_player, TAKE_A_PRIOR)
+        return self._spec(name) in map(find_player, TAKE_A_PRIOR)
 
     def describe(self, name: str, rules: Rules) -> dict[str, Any]:
         """What the page says about a player, and what it may ask of it."""
-        recipe = self._recipe(name)
+        spec = self._spec(name)
         return {
             "name": name,
-            "about": ABOUT.get(recipe.words[0] if recipe.kind == "baseline" else recipe.kind, ""),
+            "about": ABOUT.get(spec.words[0] if spec.kind == "baseline" else spec.kind, ""),
             "caveat": self.caveat(name, rules),
             "heatmap": self.has_heatmap(name, rules),
             "learns": self.learns(name),
@@ -144,40 +133,40 @@ class Roster:
 
     def caveat(self, name: str, rules: Rules) -> str | None:
         """A sentence for a network that was trained for other rules."""
-        trained = _trained_rules(self._recipe(name))
+        trained = _trained_rules(self._spec(name))
         if trained is None or describe_rules(trained) == describe_rules(rules):
             return None
         return f"Trained for other rules: {describe_rules(trained)}."
 
     def fits(self, name: str, rules: Rules) -> bool:
         """False for a pretrained agent with a memory, on a board of another size than its own."""
-        recipe = self._recipe(name)
-        trained, seen = _trained_rules(recipe), _metadata(recipe, "observation")
+        spec = self._spec(name)
+        trained, seen = _trained_rules(spec), spec.metadata.get("observation")
         if name in self._named or not (trained and seen and seen["name"] == "last"):
             return True
         return (trained.width, trained.height) == (rules.width, rules.height)
 
-    def as_it_is_now(self, name: str) -> Recipe:
+    def as_it_is_now(self, name: str) -> PlayerSpec:
         """A player with its hashes. A class is read anew for each game, so it may have changed."""
-        recipe = self._recipe(name)
-        return recipe.snapshot() if recipe.kind == "class" else recipe
+        spec = self._spec(name)
+        return spec.snapshot() if spec.kind == "class" else spec
 
     def rename(self, name: str, title: str) -> None:
         """List a player from the command line as `title`, if that is free. Both names work."""
-        if name in self._named and title not in self._recipes:
-            self._recipes[title] = self._recipes[name]
+        if name in self._named and title not in self._specs:
+            self._specs[title] = self._specs[name]
             self.names[self.names.index(name)] = title
 
     def has_heatmap(self, name: str, rules: Rules) -> bool:
         """Whether a player can show its scores. No network is loaded."""
-        recipe = self._recipe(name)
-        if recipe.kind != "class":
+        spec = self._spec(name)
+        if spec.kind != "class":
             if name not in self._has_heatmap:
-                self._has_heatmap[name] = recipe.has_heatmap(self.rules)
+                self._has_heatmap[name] = spec.has_heatmap(self.rules)
             return self._has_heatmap[name]
-        self.close(recipe)  # a class is read anew, as its files may have been edited
+        self.close(spec)  # a class is read anew, as its files may have been edited
         try:
-            return recipe.has_heatmap(rules)
+            return spec.has_heatmap(rules)
         except BattleshipError:  # it no longer loads, and forfeits its games with the reason
             return False
 
@@ -188,7 +177,7 @@ class Roster:
 
         `past` holds the earlier games of a player that `learns`.
         """
-        player: Recipe | Adaptive = self._recipe(name)
+        player: PlayerSpec | Adaptive = self._spec(name)
         if past:
             player = Adaptive(board.rules, seed)
             player.remember(*past)
@@ -197,12 +186,12 @@ class Roster:
 
     def heatmap_for_game(self, name: str, rules: Rules) -> tuple[str | None, str | None]:
         """A `PlayedGame`'s `heatmap_player` and `note`, for a game that this player played."""
-        recipe = self._recipe(name)
+        spec = self._spec(name)
         if not self.has_heatmap(name, rules):
             return None, NO_HEATMAP
-        if recipe.kind == "class":
+        if spec.kind == "class":
             return name, NEW_INSTANCE
-        if recipe.words == ("robust",):
+        if spec.words == ("robust",):
             return name, NOT_RANDOMISED
         return name, self.caveat(name, rules)
 
@@ -224,18 +213,18 @@ class Roster:
         `history` includes the repeats, as they change a memory. A fired cell scores 0, unless it is
         `aim`, where the player fires next.
         """
-        recipe = self._recipe(name)
+        spec = self._spec(name)
         if placer:
             self.placer(placer, rules)  # refuses one that is not on offer
             if self.takes_a_prior(name):
-                recipe = find_player(f"{recipe.words[0]}@{placer}")
+                spec = find_player(f"{spec.words[0]}@{placer}")
         with self._lock:
-            if recipe not in self._live or self._live[recipe][0] != rules:
-                self.close(recipe)
-                self._live[recipe] = rules, recipe.check(rules)
-            _, player = self._live[recipe]
+            if spec not in self._live or self._live[spec][0] != rules:
+                self.close(spec)
+                self._live[spec] = rules, spec.check(rules)
+            _, player = self._live[spec]
             if not isinstance(player, HasHeatmap):
-                self.close(recipe)
+                self.close(spec)
                 raise BattleshipError(f"{name} has no heatmap.")
             try:
                 scores = np.array(player.heatmap(history), dtype=np.float64)
@@ -255,11 +244,11 @@ class Roster:
             scores[shot.x, shot.y] = -1
         return divmod(int(scores.argmax()), rules.height)
 
-    def close(self, only: Recipe | None = None) -> None:
+    def close(self, only: PlayerSpec | None = None) -> None:
         """End the players that serve heatmaps, or `only` one. The next heatmap starts a new one."""
         with self._lock:
-            for recipe in list(self._live):
-                if only is None or recipe == only:
-                    _, player = self._live.pop(recipe)
+            for spec in list(self._live):
+                if only is None or spec == only:
+                    _, player = self._live.pop(spec)
                     if isinstance(player, Program):
                         player.close()

@@ -13,8 +13,11 @@ export function cellsOf({ x, y, length, horizontal }) {
 
 /** The first shot at each cell. A repeat tells nothing new, and would turn a sink into a hit. */
 export function withoutRepeats(shots) {
-  const seen = new Set();
-  return shots.filter((shot) => !seen.has(cellName(shot)) && seen.add(cellName(shot)));
+  const first = new Map();
+  for (const shot of shots) {
+    if (!first.has(cellName(shot))) first.set(cellName(shot), shot);
+  }
+  return [...first.values()];
 }
 
 export function mark(kind) {

@@ -103,16 +103,14 @@ export function play(setup) {
   const fetchGame = () => api(`games/${state.id}`);
 
   /** After a failed move the server may be ahead: the reply was lost, or another tab has fired. */
-  async function move(path, body) {
-    const send = () => api(`games/${state.id}/${path}`, body, { once: true });
+  async function move(path, body, resend = true) {
     try {
-      return await send();
+      return await api(`games/${state.id}/${path}`, body, { once: true });
     } catch (error) {
       const now = await fetchGame();
-      const unchanged = now.your_shots.length === game.your_shots.length && !now.winner;
-      if (!unchanged) return now;
-      if (error.status) throw error;
-      return send();
+      if (now.your_shots.length > game.your_shots.length || now.winner) return now;
+      if (error.status || !resend) throw error;
+      return move(path, body, false);
     }
   }
 

@@ -45,6 +45,7 @@ export function replay(setup) {
       load(0);
     },
   );
+  players.forEach((each, index) => (player.options[index].textContent = each.label));
   const maps = select([], null, () => load(0));
   const game = counter(state.game, () => load(0));
   const shortcuts = ["Worst", "Median", "Best"].map((label) =>

@@ -56,9 +56,8 @@ function track(setup, game, ships) {
     latest(async (stillWanted) => {
       // The player gets its repeats too, as they change a memory.
       const query = { rules, player: game.heatmap_player, history: shots };
-      const answer =
-        aim && api("heatmap", { ...query, aim: { x: aim.x, y: aim.y } }).catch((error) => error);
-      const { percent, message } = (await answer) ?? {};
+      if (aim) query.aim = { x: aim.x, y: aim.y };
+      const { percent, message } = aim ? await api("heatmap", query).catch((error) => error) : {};
       if (!stillWanted()) return;
       // Scores are no chances, so rounding one to 0 or 100 claims nothing.
       own.draw({ heat: percent?.map((column) => column.map(Math.round)) });

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 from playwright.sync_api import expect
 
@@ -62,6 +63,17 @@ def test_replay_knows_checkpoints_by_their_hash_and_says_why_a_game_stopped(site
     expect(page.locator(".refusal")).to_contain_text(crasher["faults"][0]["what"])
     page.get_by_role("link", name="Watch").click()
     expect(page.get_by_label("First player")).to_have_value(kept["name"])
+
+
+def test_a_player_that_trained_on_the_maps_is_marked(site, serving, visit, tmp_path):
+    file = shutil.copytree(site.scores, tmp_path / "scores") / "results.json"
+    results = json.loads(file.read_text())
+    results["players"][0]["trained_on"] = 6
+    file.write_text(json.dumps(results))
+    with serving(replay=file.parent) as url:
+        page = visit("replay", url=url)
+        expect(page.locator("option", has_text="(trained on these maps)")).to_have_count(1)
+        expect(page.locator(".banner")).to_contain_text("trained on 6 of these 6 maps")
 
 
 def test_a_duel_shows_each_players_own_opponents_and_who_won(serving, visit, tmp_path):
