@@ -1,8 +1,11 @@
 """CPU time and error of the posterior, and of drawing maps, in real games under several rules.
 
-python benchmarks/posterior_speed.py
+python benchmarks/posterior_speed.py [PLACER]
+
+The prior is `uniform`, unless a placer such as `sequential` is named.
 """
 
+import sys
 import time
 from collections.abc import Sequence
 
@@ -33,7 +36,8 @@ RULES = {
 
 def timed(history: Sequence[Shot], rules: Rules, budget: int) -> tuple[Belief, float]:
     start = time.process_time()
-    return posterior(history, rules, budget), 1000 * (time.process_time() - start)
+    belief = posterior(history, rules, budget, sys.argv[1] if sys.argv[1:] else "uniform")
+    return belief, 1000 * (time.process_time() - start)
 
 
 def positions(rules: Rules, games: int) -> list[list[Shot]]:

@@ -132,7 +132,7 @@ def belief_at(position: Position, rules: Rules, budget: int, placer: PlacerLike)
     prior = LayoutPrior(hider, position)
     goal = GOAL if placer is None or prior.sequential else GOAL_FOR_PLACERS
     if counted:
-        chances, layouts, error = *counted, 0.0
+        chances, layouts, error = Chances(*counted, error=0.0)
     else:
         chances, layouts, error = _sampled(
             uniform, goal if prior.name == "uniform" else GOAL_FOR_PLACERS

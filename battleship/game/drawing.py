@@ -33,7 +33,7 @@ def as_text(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) -> 
 def as_image(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) -> Image.Image:
     """The same as a picture: a dot for a miss, a cross for a hit, a filled cell for a sink.
 
-    Where a result named a ship, its index in the fleet takes the place of the cross.
+    Where a result named a ship, its index in the fleet stands in the cell's corner.
     """
     image = Image.new("RGB", (rules.width * CELL + MARGIN, rules.height * CELL + MARGIN), PAPER)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(14)
@@ -49,11 +49,11 @@ def as_image(rules: Rules, history: Iterable[Shot], ships: Mapping[int, int]) ->
             pen.ellipse((u - 3, v - 3, u + 3, v + 3), INK)
         elif mark is not None:
             ink = PAPER if mark is Result.SINK else FIRE
+            for slope in (-7, 7):
+                pen.line((u - 7, v - slope, u + 7, v + slope), ink, 4)
             if shot and shot.sunk is not None:
-                pen.text((u, v), str(shot.sunk), ink, font, "mm", stroke_width=0.5)
-            else:
-                for slope in (-7, 7):
-                    pen.line((u - 7, v - slope, u + 7, v + slope), ink, 4)
+                name = str(shot.sunk)
+                pen.text((u + 12, v + 12), name, INK, font, "rs", stroke_width=2, stroke_fill=PAPER)
         elif cell in ships:
             pen.text((u, v), rules.symbols[ships[cell]], INK, font, "mm")
         if x == 0:

@@ -180,16 +180,13 @@ class Tracker:
         value, table = self.value, placements(self.value.rules)
         positions, numbers = value._positions(histories, games), np.array(games, dtype=np.int64)
         shots, outcomes = checked_cells(cells, positions), len(outcome_meanings(value.rules)[0])
-        if len(self._estimates) < (room := max(len(shots), len(histories)) * (outcomes + 1)):
+        room = max(len(shots), len(histories)) * (outcomes + 1)
+        if len(self._estimates) < room:
             self._last, self._estimates = None, np.empty((room, len(table.kinds)))
-        rows, before = np.full(len(histories), -1), np.zeros(len(histories))
-        last, self._last = self._last, None  # its estimates are about to be overwritten
-        if last is not None and last.sources.max(initial=0) < len(histories):
-            now = zip(last.positions, positions_of(histories, last.sources), strict=True)
-            same = np.logical_and.reduce([(a == b).all(axis=1) for a, b in now]).nonzero()[0]
-            rows[last.sources[same]], before[last.sources[same]] = same, last.values[same]
-        rows, before = rows[numbers], before[numbers]
-        if len(new := np.flatnonzero(rows < 0)):
+        rows, before = self._recall(histories, numbers)
+        self._last = None  # its estimates are about to be overwritten
+        new = np.flatnonzero(rows < 0)
+        if len(new):
             first = len(self._estimates) - len(new)
             before[new] = value(value._describe(_select(positions, new), self._estimates[first:]))
             rows[new] = first + np.arange(len(new))
@@ -198,6 +195,19 @@ class Tracker:
         outlook, described = value._outlook(positions, shots, chances, unbiased, self._estimates)
         self._last = described._replace(sources=numbers[described.sources])
         return before, outlook
+
+    def _recall(self, histories: Histories, games: Ints) -> tuple[Ints, Floats]:
+        """The row of `_last` that holds each game's position, or else -1; and that row's value."""
+        rows, values, last = np.full(len(histories), -1), np.zeros(len(histories)), self._last
+        if last is not None and last.sources.max(initial=0) < len(histories):
+            same = np.ones(len(last.sources), dtype=np.bool_)
+            for then, now in zip(
+                last.positions, positions_of(histories, last.sources), strict=True
+            ):
+                same &= np.equal(then, now).all(axis=1)
+            rows[last.sources[same]] = np.flatnonzero(same)
+            values[last.sources[same]] = last.values[same]
+        return rows[games], values[games]
 
 
 def _select(positions: Position, rows: Ints) -> Position:

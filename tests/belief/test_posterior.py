@@ -149,7 +149,8 @@ def test_the_estimate_is_close_on_the_contests_board(seed):
 
 
 @pytest.mark.parametrize(("turns", "sinks"), [(0, "anonymous"), (40, "hits"), (250, "silent")])
-def test_a_huge_game_is_estimated(turns, sinks):
+def test_a_huge_game_is_estimated(turns, sinks, monkeypatch):
+    monkeypatch.setattr("battleship.belief.sampling.WORK", 0)  # the fewest batches
     rules = Rules(20, 20, (5, 4, 3, 2) * 10, sinks=sinks)
     board = random_shots(rules, 0, turns)
     belief = posterior(board.history, rules, budget=10**6)
