@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from battleship.belief.estimate import ROUNDING
 from battleship.belief.placements import Bits, Floats, Ints, Position, placements
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK, UNKNOWN, Rules
@@ -117,7 +118,9 @@ class Value:
         positions = self._positions(histories, games)
         chances, unbiased = outcome_chances(self.rules, positions, cells, state, samples)
         shots = np.array(cells, dtype=np.int64)
-        return self._outlook(positions, shots, chances, unbiased, NO_ESTIMATES)[0]
+        possible = chances != 0
+        possible[:, 0] = True  # its chance is what the others leave, so 0 doesn't rule it out
+        return self._outlook(positions, shots, chances, unbiased, possible, NO_ESTIMATES)[0]
 
     def _outlook(
         self,
@@ -125,11 +128,10 @@ class Value:
         cells: Ints,
         chances: Floats,
         unbiased: NDArray[np.bool_],
+        possible: NDArray[np.bool_],
         estimates: Floats,
     ) -> tuple[Outlook, _Described]:
-        """Describe the position after each outcome that has a chance."""
-        possible = chances != 0
-        possible[:, 0] = True
+        """Describe the position after each outcome that is `possible`."""
         rows, outcomes = possible.nonzero()
         repeats = positions[0][np.arange(len(cells)), cells] != UNKNOWN
         after = results, times, names = _select(positions, rows)
@@ -161,6 +163,7 @@ class Tracker:
 
     A game's position was one of the last call's outcomes, so its fast estimate and its value are
     known already. Any other position is worked out afresh, so games may restart at any time.
+    Outcomes that add nothing to `expected` are skipped, so their `worth` means nothing.
 
     ```python
     before, outlook = Tracker(value_for("contest")).look_ahead(histories, games, cells)
@@ -192,7 +195,9 @@ class Tracker:
             rows[new] = first + np.arange(len(new))
         chances, unbiased = np.zeros((len(shots), outcomes)), np.ones(len(shots), dtype=np.bool_)
         estimated_chances(table, positions, shots, self._estimates, rows, chances)
-        outlook, described = value._outlook(positions, shots, chances, unbiased, self._estimates)
+        outlook, described = value._outlook(
+            positions, shots, chances, unbiased, abs(chances) > ROUNDING, self._estimates
+        )
         self._last = described._replace(sources=numbers[described.sources])
         return before, outlook
 

@@ -195,7 +195,9 @@ def test_a_tracker_agrees_with_a_fresh_look_ahead_through_repeats_and_restarts(s
         fresh = value.look_ahead(histories, games, cells, random_state(), 0)
         assert before.tolist() == value(value.features(histories, games)).tolist()
         assert outlook.chances.tolist() == fresh.chances.tolist()
-        assert outlook.worth.tolist() == fresh.worth.tolist()
+        likely = fresh.chances > 1e-9
+        assert outlook.worth[likely].tolist() == fresh.worth[likely].tolist()
+        assert outlook.expected == pytest.approx(fresh.expected, abs=1e-9)
         for game, cell in zip(games, cells, strict=True):
             boards[game].fire(cell % 5, cell // 5)
             histories.add(game, cell, *boards[game].history[-1][2:])
