@@ -141,8 +141,9 @@ def round_robin(
     order = sorted(rated, key=lambda name: -rated[name].mean) + [n for n in names if n not in rated]
     map_sets = [each for name in names for each in maps[name]]
     rows = [summarise(records[name], maps[name], series=settings.series) for name in names]
+    shared = replace(collect_results(map_sets, settings, rows), format_version=VERSIONS["duel"])
     results = DuelResults(
-        **vars(collect_results(map_sets, settings, rows)) | {"format_version": VERSIONS["duel"]},
+        **vars(shared),
         standings=tuple(map(standing, order)),
         pairings=tuple(pairing(a, b) for a, b in combinations(names, 2)),
         extra_shot=extra_shot,

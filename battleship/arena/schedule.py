@@ -256,17 +256,3 @@ def play_maps(
         else:
             record.extend(parts[chunk.number])
     return records
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    make: Any
-    map_sets: Sequence[MapSet]
-
-
-def play_entries(
-    entries: Sequence[Entry], settings: Settings, progress: Progress | None = None
-) -> list[Record]:
-    players, maps = {e.name: e.make for e in entries}, {e.name: e.map_sets for e in entries}
-    return list(play_maps(players, maps, settings, progress).values())

@@ -34,7 +34,7 @@ _pools: dict[int, Any] = {}  # by size, kept between calls
 
 def process_pool(size: int, environment: Mapping[str, str] = ONE_THREAD) -> Any:
     """An executor whose processes leave Ctrl-C to this one, and end if it is killed."""
-    return ProcessPoolExecutor(size, timeout=300, initializer=follow_parent, env=dict(environment))
+    return ProcessPoolExecutor(size, timeout=300, initializer=_follow_parent, env=dict(environment))
 
 
 def run_locally(
@@ -114,7 +114,7 @@ def interrupt(signal_number: int) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def follow_parent() -> None:
+def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and exit if it is killed."""
     parent = os.getppid()
 

@@ -1,3 +1,0 @@
-from battleship.arena.spec import PlayerSpec
-
-Recipe = PlayerSpec
