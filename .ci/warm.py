@@ -6,7 +6,7 @@ import battleship
 from battleship.belief import posterior
 
 for obs in ("raw", "belief"):
-    env = gymnasium.make("battleship.envs:Battleship-v0", obs=obs, reward="classic")
+    env = gymnasium.make("battleship.envs:Battleship-v1", obs=obs, reward="classic")
     env.reset()
     env.step(0)
 posterior([], "small")

@@ -1,4 +1,4 @@
-"""The `battleship` command. Each subcommand is a module with a `HELP` text and a `run`."""
+"""The `battleship` command. Each subcommand is a module of `commands` with a `run`."""
 
 import importlib
 import io
@@ -7,37 +7,33 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.resources import files
 from typing import Any
 
+from battleship.compose.help import command_help, heading
 from battleship.support.errors import BattleshipError, BattleshipWarning, unknown
 from battleship.support.jit import announce_compiling
 from battleship.support.version import VERSION
 
 __all__ = ["main"]
 
-COMMANDS = {
-    "train": "train an agent",
-    "evaluate": "score checkpoints and players on map files",
-    "play": "play, watch and replay games in the browser or the terminal",
-    "duel": "let players race each other",
-    "record": "write a player's games as a Minari dataset",
-    "maps": "generate a map file",
-    "fit": "fit a placer to map files",
-    "exploit": "train a placer against a player",
-    "tune": "search for good settings with Optuna",
-    "report": "summarise a sweep",
-}
-
-
-def _config_text(command: str) -> str:
-    return files("battleship.configs").joinpath(f"{command}.yaml").read_text("utf-8")
+COMMANDS = (
+    "train",
+    "evaluate",
+    "play",
+    "duel",
+    "record",
+    "maps",
+    "fit",
+    "exploit",
+    "tune",
+    "report",
+)
 
 
 def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help", "help"):
         print("usage: battleship COMMAND [key=value ...]\n")
-        print("\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()))
+        print("\n".join(f"  {name:<10}{heading(name)[0]}" for name in COMMANDS))
         print("\nbattleship COMMAND --help lists a command's keys, with examples.")
         return 0
     name, *overrides = arguments
@@ -46,14 +42,13 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
-    command = importlib.import_module(f"battleship.commands.{name}")
     if {"-h", "--help"} & set(overrides):
-        print(getattr(command, "HELP", "").strip() or _config_text(name))
+        print(command_help(name))
         return 0
     from battleship.compose.flags import Shown
 
     with suppress(Shown):
-        return command.run(overrides) or 0
+        return importlib.import_module(f"battleship.commands.{name}").run(overrides) or 0
     return 0
 
 

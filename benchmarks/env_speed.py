@@ -19,7 +19,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-ID = "battleship.envs:Battleship-v0"
+ID = "battleship.envs:Battleship-v1"
 ROUNDS, GAMES = 5, 1024
 ORDER = np.random.default_rng(0).permutation(100)
 

@@ -1,13 +1,18 @@
-"""A MkDocs hook: each module that has an `__all__` gets a page of the reference."""
+"""A MkDocs hook: the reference gets a page of keys, and one for each module with an `__all__`."""
 
 import ast
 import os
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
+
+from battleship.cli import COMMANDS
+from battleship.compose.help import heading, keys, options
+from battleship.support.tables import Table
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -21,8 +26,33 @@ def public_modules() -> Iterator[tuple[str, list[str]]]:
                 yield module.removesuffix(".__init__"), ast.literal_eval(found[1])
 
 
+def _section(title: str, config: str, group: str = "") -> list[str]:
+    about, _, examples = "\n".join(heading(config)).partition("Examples:")
+    rows = [
+        [f"{group}.{name}" if group and "." not in name and name != "steps" else name, *rest]
+        for name, *rest in keys(config)
+        if name.rpartition(".")[2] != "name"
+    ]
+    blocks = [f"## {title}", about, Table(["Key", "Default", "Meaning"], rows, names=3).markdown()]
+    return [*blocks, f"```sh{textwrap.dedent(examples)}\n```"] if examples else blocks
+
+
+def page_of_keys() -> str:
+    """Each command's keys, and those of training's groups, from the comments in configs/."""
+    blocks = ["# Commands and their keys"]
+    for command in COMMANDS:
+        blocks += _section(command, command)
+    chosen = {"agent": options("agent"), "network": options("network")}
+    for group, names in (chosen | {"reward": ["hits"], "env": ["contest"]}).items():
+        for name in names:
+            blocks += _section(f"{group}={name}", f"{group}/{name}", group)
+    return "\n\n".join(blocks)
+
+
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     [section] = [part["Reference"] for part in config.nav or () if "Reference" in part]
+    files.append(File.generated(config, "reference/keys.md", content=page_of_keys()))
+    section.append({"Commands and their keys": "reference/keys.md"})
     for module, names in sorted(public_modules()):
         page = f"reference/{module}.md"
         entries = [f"::: {module}.{name}" for name in names]

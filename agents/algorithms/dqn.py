@@ -12,7 +12,7 @@ import torch
 from gymnasium.spaces import Dict
 from numpy.typing import NDArray
 from pydantic import Field
-from stable_baselines3.common.buffers import DictReplayBuffer
+from stable_baselines3.common.buffers import DictReplayBuffer, NStepReplayBuffer
 from stable_baselines3.common.type_aliases import DictReplayBufferSamples
 from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
@@ -148,14 +148,12 @@ class DQN(Algorithm, ExploringDQN):  # type: ignore[misc]
 
     def __init__(self, setup: Setup) -> None:
         shared, config = self.model_keywords(setup), setup.config
-        if isinstance(setup.env.observation_space, Dict):
-            options = {"n_steps": config.n_step, "gamma": config.gamma}
-            shared |= {"replay_buffer_class": NStepBuffer, "replay_buffer_kwargs": options}
-        else:
-            shared["n_steps"] = config.n_step
+        has_fields = isinstance(setup.env.observation_space, Dict)
         super().__init__(
             QPolicy,
             buffer_size=config.buffer,
+            replay_buffer_class=NStepBuffer if has_fields else NStepReplayBuffer,
+            replay_buffer_kwargs={"n_steps": config.n_step, "gamma": config.gamma},
             learning_starts=config.warmup,
             train_freq=1,
             target_update_interval=config.target_every,

@@ -106,7 +106,9 @@ class OnPolicy(Algorithm, MaskablePPO):  # type: ignore[misc]
 
     def train(self) -> None:
         network, buffer = self.optimiser.network.train(), self.rollout_buffer
-        middle = self.num_timesteps - self.n_envs * self.n_steps // 2
+        # The rate is that of the rollout's middle, less any steps beyond the schedule's end.
+        first = self.num_timesteps - self.n_envs * self.n_steps
+        middle = (first + min(self.num_timesteps, self.optimiser.steps) + 1) // 2
         for samples, forward in self._minibatches():
             batch = self.batch_of(samples, samples.returns, samples.advantages)
             outputs = forward(batch.planes)

@@ -19,7 +19,9 @@ class Pointwise(nn.Linear):
     """A 1×1 layer on [channel, game, ...] features: one matrix product for the whole batch."""
 
     def forward(self, features: Tensor) -> Tensor:
-        mixed = self.weight @ features.flatten(1)
-        if self.bias is not None:
-            mixed.add_(self.bias[:, None])
+        flat = features.flatten(1)
+        if self.bias is None:
+            mixed = self.weight @ flat
+        else:
+            mixed = torch.addmm(self.bias[:, None], self.weight, flat)
         return mixed.view(-1, *features.shape[1:])

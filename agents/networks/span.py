@@ -1,8 +1,9 @@
 """The networks `span`, which attends to straight runs of cells, and `local`."""
 
+from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -15,17 +16,17 @@ from battleship.agents.networks.layers import Channels, Layers, Pointwise, count
 from battleship.agents.networks.span_kernel import Reals, span_features
 from battleship.support.errors import BattleshipError
 
+Tables = tuple[Tensor, Tensor]
 Heads = Annotated[int, Field(ge=1, le=16)]
 SPAN_CHANNELS, TOLD = 16, 6  # in `local`: of its span layers, and of what a cell tells a neighbour
+HEARD = 4  # channels of what a cell tells those around it, in a `NeighbourLayer`
 END_WEIGHTS = attrgetter("embed.weight", "embed.bias", "out.weight", "out.bias")
 LAYER_WEIGHTS = attrgetter(
     "score.weight", "score.bias", "read.weight", "board.weight", "board.bias"
 )
 
 
-def _spans(
-    lengths: tuple[int, ...], height: int, width: int, like: Tensor
-) -> tuple[Tensor, Tensor]:
+def _spans(lengths: tuple[int, ...], height: int, width: int, like: Tensor) -> Tables:
     """The 0/1 table [head, span, cell] of straight runs of cells, and each row's fixed logit.
 
     Every head has spare rows that cover no cell. Together they are one option, "no span".
@@ -43,11 +44,18 @@ def _spans(
 
 
 @cache
-def _cached_spans(
-    lengths: tuple[int, ...], height: int, width: int, device: torch.device
-) -> tuple[Tensor, Tensor]:
+def _cached(
+    make: Callable[..., Tables], device: torch.device, dtype: torch.dtype, *sizes: Any
+) -> Tables:
     with torch.inference_mode(False):  # the tables are shared with training
-        return _spans(lengths, height, width, torch.empty(0, device=device))
+        return make(*sizes, torch.empty(0, device=device, dtype=dtype))
+
+
+def _table(make: Callable[..., Tables], like: Tensor, *sizes: Any) -> Tables:
+    """What `make` gives for a board. While torch traces, tensors are stand-ins, and aren't cached."""
+    if torch.compiler.is_compiling():
+        return make(*sizes, like)
+    return _cached(make, like.device, like.dtype, *sizes)
 
 
 @cache
@@ -74,11 +82,7 @@ class SpanLayer(nn.Module):
         self.board = Pointwise(channels + len(lengths), channels)
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
-        # While torch traces, tensors are stand-ins, which must not get into the cache.
-        if torch.compiler.is_compiling():
-            spans, fixed = _spans(self.lengths, height, width, features)
-        else:
-            spans, fixed = _cached_spans(self.lengths, height, width, features.device)
+        spans, fixed = _table(_spans, features, self.lengths, height, width)
         # Bounded scores keep the softmax clear of denormal numbers, which are very slow.
         scores = 6 * torch.tanh(self.score(features) * 0.5)
         shares = (scores @ spans.mT).add_(fixed).softmax(2) @ spans
@@ -88,12 +92,54 @@ class SpanLayer(nn.Module):
         return features + update.relu_()
 
 
+def _neighbours(height: int, width: int, like: Tensor) -> Tables:
+    """The table [sum, cell, cell] of four sums around each cell, and each cell's colour, as ±1.
+
+    The sums are: its four neighbours, those in its row less those in its column, the four at its
+    corners, and the four at two steps along its row and column.
+    """
+    cells = count_up(height * width, like)
+    y, x = cells // width, cells % width
+    up, across = (y[:, None] - y).abs(), (x[:, None] - x).abs()
+
+    def at(rows: int, columns: int) -> Tensor:
+        return like.new_ones(1) * ((up == rows) & (across == columns))
+
+    sums = [at(0, 1) + at(1, 0), at(0, 1) - at(1, 0), at(1, 1), at(0, 2) + at(2, 0)]
+    return torch.stack(sums), like.new_ones(1) * (2 * ((x + y) % 2) - 1)
+
+
+class NeighbourLayer(nn.Module):
+    """A residual layer in which each cell hears from the twelve cells within two steps of it.
+
+    It is also told the cell's colour on a checkerboard. So it can fit a hunting pattern around
+    earlier shots, and keep to one pattern across the board.
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.tell = Pointwise(channels, HEARD)
+        self.read = Pointwise(channels + 4 * HEARD + 1, channels)
+        self.mix = Pointwise(channels, channels)
+
+    def forward(self, features: Tensor, height: int, width: int) -> Tensor:
+        table, colour = _table(_neighbours, features, height, width)
+        told = self.tell(features).relu().flatten(0, 1)
+        beside, gap, corners, beyond = (
+            (told @ each).view(HEARD, *features.shape[1:]) for each in table
+        )
+        # The gap has no sign, so that turning the board changes nothing.
+        seen = [features, beside, gap.abs(), corners, beyond, colour.expand_as(features[:1])]
+        return features + self.mix(self.read(torch.cat(seen)).relu())
+
+
 class SpanBody(nn.Module):
     """`span`: span layers over lengths 2 to 5, then a 1×1 layer. Inside, it works on
     [channel, game, cell].
 
     Those layers treat mirror images alike, so they cannot keep to one pattern across the board.
-    With `local`, a `LocalBody` of so many channels follows them, which can.
+    The `near` neighbour layers that follow them can. With `local`, a `LocalBody` of so many
+    channels comes last.
     """
 
     def __init__(
@@ -103,12 +149,14 @@ class SpanBody(nn.Module):
         layers: Layers = 2,
         heads: Heads = 1,
         local: Annotated[int, Field(ge=0, le=4096)] = 0,
+        near: Annotated[int, Field(ge=0, le=32)] = 0,
     ) -> None:
         super().__init__()
         self.lengths = lengths = (2, 3, 4, 5) * heads
         self.embed = Pointwise(planes, channels)
         self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(layers))
         self.out = Pointwise(channels, channels)
+        self.near = nn.ModuleList(NeighbourLayer(channels) for _ in range(near))
         self.local = LocalBody(channels, local) if local else nn.Identity()
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -118,7 +166,9 @@ class SpanBody(nn.Module):
             features = self.embed(planes.flatten(2).transpose(0, 1))
             for layer in self.layers:
                 features = layer(features, *planes.shape[2:])
-            features = features + self.out(features).relu_()
+            features = features + self.out(features).relu()
+        for layer in self.near:
+            features = layer(features, *planes.shape[2:])
         return self.local(features.transpose(0, 1).unflatten(2, planes.shape[2:]))
 
     def _can_use_kernel(self, planes: Tensor) -> bool:

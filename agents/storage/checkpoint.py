@@ -169,12 +169,17 @@ def _titled(choice: Choice) -> str:
     return str(choice["name"]).rpartition(":")[2]
 
 
-def _with_silent_local(weights: dict[str, Tensor], network: Network) -> dict[str, Tensor]:
-    """A plain `span` network's weights, for one with `local` channels that no head reads yet."""
-    own = network.state_dict()
-    weights = weights | {key: own[key] for key in own if key.startswith("body.local.")}
-    for key in ("action.weight", "occupancy.weight", "value.0.weight"):
-        weights[key] = functional.pad(weights[key], (0, network.spec.network.get("local", 0)))
+def _with_silent_layers(source: Checkpoint, network: Network) -> dict[str, Tensor]:
+    """A `span` network's weights, for one with further layers at its end that change nothing yet."""
+    own, weights = network.state_dict(), dict(source.weights)
+    for key in own.keys() - weights.keys():
+        if key.startswith("body.near."):
+            weights[key] = torch.zeros_like(own[key]) if ".mix." in key else own[key]
+        elif key.startswith("body.local."):
+            weights[key] = own[key]
+    if not source.spec.network.get("local"):
+        for key in ("action.weight", "occupancy.weight", "value.0.weight"):
+            weights[key] = functional.pad(weights[key], (0, network.spec.network.get("local", 0)))
     return weights
 
 
@@ -182,8 +187,8 @@ def start_from(network: Network, name: str) -> None:
     """Copy a checkpoint's weights. Between a policy and Q values, those two heads start anew."""
     source = load_checkpoint(name)
     old, new = source.spec, network.spec
-    if old.network["name"] == new.network["name"] == "span" and not old.network.get("local"):
-        source = replace(source, weights=_with_silent_local(source.weights, network))
+    if old.network["name"] == new.network["name"] == "span":
+        source = replace(source, weights=_with_silent_layers(source, network))
     if not source.fits(network) or (_titled(old.obs), old.actions) != (
         _titled(new.obs),
         new.actions,

@@ -19,13 +19,12 @@ from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 
-from battleship import configs
+from battleship.compose.help import CONFIG_FOLDER
 from battleship.compose.yaml_files import read_yaml
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import user_path
 from battleship.support.schema import flatten
 
-CONFIG_FOLDER = Path(configs.__file__).resolve().parent
 PARTS = ("network", "obs", "reward", "agent")
 
 

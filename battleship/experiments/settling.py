@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from battleship.agents.config import CurriculumStage, TrainConfig
-from battleship.agents.parts import MEMORIES, is_own_choice, named_part
+from battleship.agents.parts import MEMORIES, group_defaults, is_own_choice, named_part
 from battleship.compose.composing import PLAIN, Composed, Lookup, compose
 from battleship.compose.hydra_session import CONDITIONS
 from battleship.compose.overrides import Overrides
@@ -83,7 +83,27 @@ def compose_run(
         composed = compose("train", overrides, lookup, values)
         lookup = _found_out(composed, objects or {})
         if lookup == composed.lookup:
+            _fit_network_to_init(composed)
             return composed
+
+
+def _fit_network_to_init(composed: Composed) -> None:
+    """A checkpoint to start from sets those of its network's options that no one else has set."""
+    network, init = composed.get("network"), composed.get("init")
+    if not (isinstance(init, str) and isinstance(network, dict)):
+        return
+    from battleship.agents.storage.checkpoint import load_checkpoint
+
+    stored, usual = (
+        load_checkpoint(init).spec.network,
+        group_defaults("network", network.get("name")),
+    )
+    if stored["name"] == network.get("name"):
+        for key in stored.keys() & usual.keys():
+            by_hand = f"network.{key}" in (*composed.typed, *composed.session.written)
+            if not by_hand and network[key] == usual[key] != stored[key]:
+                composed.config.network[key] = stored[key]
+                composed.session.followed[f"network.{key}"] = ("init", stored[key])
 
 
 def what_followed(composed: Composed) -> list[str]:
@@ -92,7 +112,8 @@ def what_followed(composed: Composed) -> list[str]:
     for key, (condition, value) in composed.session.followed.items():
         if key not in composed.typed and data.get(key) == value:
             changed.setdefault(condition, []).append(f"{key}={str(value).lower()}")
-    return [f"As {CONDITIONS[name]}: {' '.join(words)}" for name, words in changed.items()]
+    causes = CONDITIONS | {"init": "it starts from a checkpoint"}
+    return [f"As {causes[name]}: {' '.join(words)}" for name, words in changed.items()]
 
 
 def _idle_terms(config: TrainConfig) -> dict[str, str]:

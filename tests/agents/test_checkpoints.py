@@ -123,7 +123,7 @@ def test_a_pretrained_agent_is_small_strong_and_predicts_through_sb3(name):
 
     model = load_model(f"pretrained/{name}")
     obs = load_checkpoint(f"pretrained/{name}").spec.obs["name"]
-    env = gymnasium.make("battleship.envs:Battleship-v0", obs=obs)
+    env = gymnasium.make("battleship.envs:Battleship-v1", obs=obs)
     (observation, _), fired, won = env.reset(seed=0), set(), False
     while not won:
         action = int(model.predict(observation)[0])

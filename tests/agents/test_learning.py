@@ -17,7 +17,7 @@ from torch.nn.utils import parametrizations, prune
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
 from battleship.agents.algorithms.soap import Soap
 from battleship.agents.networks.network import MASKED
-from battleship.agents.networks.span import SpanBody
+from battleship.agents.networks.span import NeighbourLayer, SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.arena.referee import play_games
@@ -35,7 +35,7 @@ def mean_turns(name, rules, maps=None):
 @pytest.mark.parametrize(
     "overrides",
     [
-        "agent=ppo steps=8000",
+        "agent=ppo steps=8000 agent.minibatch=64",
         "agent=ppo steps=10000 reward=hits agent.minibatch=64",
         "agent=dqn steps=10000 agent.warmup=256 agent.minibatch=64",
         "experiment=occupancy steps=8000 agent.epochs=1 reward.hit=0 reward.turn=0",
@@ -126,6 +126,7 @@ def test_the_labels_never_reach_the_network(assemble):
 @pytest.mark.parametrize("name", ["span-only", "cnn"])
 def test_symmetric_scores_turn_with_the_board(assemble, name):
     network = assemble(f"network={name}").network
+    torch.nn.init.normal_(network.action.weight)
     planes = torch.rand(2, 16, 5, 5)
     plain = symmetric_scores(lambda x: network(x).scores, planes).view(2, 5, 5)
     turned = symmetric_scores(lambda x: network(x).scores, planes.rot90(1, (2, 3))).view(2, 5, 5)
@@ -331,11 +332,26 @@ def test_init_keeps_the_policy_when_the_occupancy_head_goes(configure, tmp_path)
 def test_init_from_a_plain_span_network_keeps_its_policy(configure, tmp_path):
     still = "network.layers=3", "agent.learning_rate=1e-30", "steps=256"
     run = train(configure(*still, init="pretrained/ppo", out=tmp_path))
-    assert run.config.network["local"]
+    assert run.config.network["near"]
     history, rules = [(1, 1, Result.HIT)], Rules()
     with pytest.warns(UserWarning, match="other rules"):
         grown = run.player(rules=rules).heatmap(history)
     assert grown == pytest.approx(make_player("pretrained/ppo").heatmap(history), abs=1e-4)
+
+
+def test_init_takes_the_options_of_the_checkpoints_network(configure, tmp_path):
+    first = train(configure("network.local=12", "network.near=0", out=tmp_path / "a"))
+    second = train(configure("agent.learning_rate=1e-30", init=first.best, out=tmp_path / "b"))
+    before, after = (run.player().heatmap([(1, 1, Result.HIT)]) for run in (first, second))
+    assert after == pytest.approx(before, abs=1e-5)
+
+
+def test_a_neighbour_layer_hears_the_twelve_cells_within_two_steps():
+    torch.manual_seed(0)
+    layer, features = NeighbourLayer(16), torch.randn(16, 8, 6 * 7, requires_grad=True)
+    layer(features, 6, 7)[:, :, 3 + 7 * 2].square().sum().backward()
+    heard = features.grad.abs().sum((0, 1)).view(6, 7).nonzero().tolist()
+    assert heard == [[y, x] for y in range(6) for x in range(7) if abs(y - 2) + abs(x - 3) <= 2]
 
 
 def silence(layer):

@@ -18,7 +18,11 @@ WIDE = Rules(7, 4, (3, 2))
 @pytest.fixture(scope="module", params=["agent=ppo", "agent=dqn", "network=gru obs=last"])
 def run(request, tiny, tmp_path_factory):
     words = [*tiny, *request.param.split(), "agent.learning_rate=0.004", "agent.max_grad_norm=3"]
-    words += ["agent.warmup=64"] if "dqn" in request.param else ["agent.entropy=0.03"]
+    words += (
+        ["agent.warmup=64", "agent.minibatch=64"]
+        if "dqn" in request.param
+        else ["agent.entropy=0.03"]
+    )
     return battleship.train(overrides=words, out=tmp_path_factory.mktemp("run"), progress=False)
 
 

@@ -47,9 +47,17 @@ def test_mistakes_leave_no_folder(tiny, tmp_path, capsys, words, message):
 
 def test_in_self_play_the_placer_finds_the_agents_blind_spots(tiny, tmp_path):
     """The agent all but stands still, so that the placer's gain is plain to see."""
-    start = battleship.train(overrides=[*tiny, "steps=4096"], out=tmp_path / "start")
-    words = [*tiny, f"init={tmp_path / 'start'}", "experiment=self-play", "steps=40000"]
-    words += ["agent.learning_rate=1e-9", "agent.envs=128"]
+    start = battleship.train(
+        overrides=[*tiny, "steps=4096", "experiment=occupancy"], out=tmp_path / "start"
+    )
+    words = [
+        *tiny,
+        f"init={tmp_path / 'start'}",
+        "experiment=self-play",
+        "steps=40000",
+        "reward=hits",
+    ]
+    words += ["agent.learning_rate=1e-9", "agent.envs=128", "agent.epochs=0.01"]
     words += ["self_play.rate=1", "self_play.bias=1", "self_play.games=100"]
     tmp_path /= "run"
     run = battleship.train(overrides=words, out=tmp_path)

@@ -58,7 +58,7 @@ def another(key, value):
     if isinstance(value, bool):
         return str(not value).lower()
     if isinstance(value, str):
-        return OTHER_WORDS[key]
+        return OTHER_WORDS[key] if value != OTHER_WORDS[key] else "hits"
     if key in OTHER_NUMBERS:
         return OTHER_NUMBERS[key]
     if isinstance(value, int):
@@ -66,7 +66,7 @@ def another(key, value):
     return value / 2 or 0.5
 
 
-DQN_SIZES = "agent.warmup=64 agent.buffer=192 agent.target_every=4 agent.epsilon_share=0.5"
+DQN_SIZES = "agent.warmup=64 agent.buffer=192 agent.target_every=4 agent.temperature=1e-4"
 MEMORY = "obs=last network.width=32 agent.rollout=4"
 
 
@@ -75,11 +75,11 @@ MEMORY = "obs=last network.width=32 agent.rollout=4"
     [
         ("agent", "agent=ppo"),
         ("agent", "agent=ppo agent.optimiser=adamw agent.occupancy_weight=1"),
-        ("agent", f"agent=dqn {DQN_SIZES}"),
+        ("agent", f"agent=dqn {DQN_SIZES} agent.epsilon_share=0.8"),
         ("agent", "agent=distill agent.teacher=density"),
         ("reward", "reward=shaped"),
         ("reward", "reward=classic mask=false"),
-        *(("network", f"network={name}") for name in ("span", "span-only", "local", "line", "cnn")),
+        *(("network", f"network={name}") for name in ("span", "local", "line", "cnn")),
         ("network", "network=mlp"),
         *(
             ("network", f"network={name} {MEMORY}")

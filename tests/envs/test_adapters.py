@@ -18,7 +18,7 @@ from battleship.envs import BattleshipEnv
 from battleship.envs.planes import OBSERVATIONS
 from battleship.envs.sb3 import BattleshipVecEnv
 
-ID = "battleship.envs:Battleship-v0"
+ID = "battleship.envs:Battleship-v1"
 SMALL = Rules(5, 4, (3, 2))
 
 

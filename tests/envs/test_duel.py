@@ -150,8 +150,8 @@ def test_the_mask_allows_just_the_placements_that_lead_to_a_fleet(rules):
 
 def test_every_env_takes_a_placer():
     options = {"rules": Rules(4, 3, (1,)), "placer": lambda: [Ship(1, 2, 1)]}
-    single = gymnasium.make("Battleship-v0", **options)
-    vector, sb3 = gymnasium.make_vec("Battleship-v0", 3, **options), BattleshipVecEnv(3, **options)
+    single = gymnasium.make("Battleship-v1", **options)
+    vector, sb3 = gymnasium.make_vec("Battleship-v1", 3, **options), BattleshipVecEnv(3, **options)
     for env in (single, vector, sb3):
         env.reset()
         assert np.all(env.step(9 if env is single else np.full(3, 9))[2])

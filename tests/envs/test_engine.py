@@ -73,9 +73,9 @@ def test_each_term_pays_when_it_should():
 
 @settings(max_examples=30)
 @given(st.lists(st.sampled_from([0, 3, 4, 6, 7]), max_size=30))
-def test_under_shaped_a_game_returns_its_ship_cells_minus_its_turns(detour):
+def test_under_hits_a_game_returns_its_ship_cells_minus_its_turns(detour):
     game = [*detour, 0, 1, 2, 5, 8]
-    assert sum(rewards_of("shaped", game)) == 5 - len(game)
+    assert sum(rewards_of("hits", game)) == 5 - len(game)
 
 
 def test_the_classic_reward_pays_for_slow_play():

@@ -11,7 +11,7 @@ from battleship.envs import BattleshipEnv, BattleshipVectorEnv, observe
 from battleship.envs.sb3 import BattleshipVecEnv
 from battleship.game.benchmark_returns import benchmark_return
 
-ID = "battleship.envs:Battleship-v0"
+ID = "battleship.envs:Battleship-v1"
 BOARD = Board.from_text(". . B\n. . B\nA A .")
 GAME = [4, 0, 4, 0, 1, 1, 5]  # miss, hit, each of them again, sink, that again, hit
 ANSWERS = [1, 2, 1, 2, 3, 2, 2]

@@ -108,19 +108,20 @@ def test_a_bad_history_is_refused_and_the_game_goes_on(options, message):
     assert env.render() == before
 
 
-def test_whatever_a_reset_drops_gets_a_warning():
+def test_a_reset_drops_nothing():
     sb3 = BattleshipVecEnv(1)
 
     def reset_sb3(options):
         sb3.set_options(options)
         sb3.reset()
 
-    for reset in (BattleshipEnv().reset, gymnasium.make_vec("Battleship-v0").reset, reset_sb3):
-        with pytest.warns(UserWarning, match="'mpa'. Did you mean map"):
+    for reset in (BattleshipEnv().reset, gymnasium.make_vec("Battleship-v1").reset, reset_sb3):
+        with pytest.raises(BattleshipError, match="'mpa'. Did you mean map"):
             reset(options={"mpa": None})
-        with pytest.warns(UserWarning, match="dropped"):
-            reset(options={"map": played(Rules())})
-    with pytest.warns(UserWarning, match="dropped"):
+    board = played(Rules())
+    sb3.set_options({"map": board})
+    assert sb3.reset()[0, 0].sum() == 100 - len({shot[:2] for shot in board.history})
+    with pytest.raises(BattleshipError, match="has been fired at"):
         BattleshipEnv(maps=[played(Rules())])
-    with pytest.warns(UserWarning, match="'history'"):
+    with pytest.raises(BattleshipError, match="'history'"):
         DuelEnv(ROW).reset(options={"history": []})
