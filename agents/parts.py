@@ -9,7 +9,7 @@ import yaml
 from battleship.envs.planes import OBSERVATIONS
 from battleship.envs.rewards import as_reward
 from battleship.support.code import Code, missing_code
-from battleship.support.parts import Part, as_part, is_own, name_of, source_hash
+from battleship.support.parts import Part, as_part, is_own, name_of
 
 # Checkpoints store these names, so a network's layers must never change under its name.
 NETWORKS = {
@@ -73,12 +73,9 @@ def built_in_name(kind: str, reference: str) -> str:
 
 def stored_parts(
     choices: Mapping[str, Choice], sources: Mapping[str, str], code: Code
-) -> tuple[dict[str, Part], list[str]]:
-    """The parts that a stored file names, with a warning for each whose source has changed.
-
-    A user's part is taken from `code` alone.
-    """
-    parts, warnings, missing = {}, [], []
+) -> dict[str, Part]:
+    """The parts that a stored file names. A user's part is taken from `code` alone."""
+    parts, missing = {}, []
     for kind, choice in choices.items():
         if not is_own_choice(choice) and not str(choice.get("name")).endswith(".py"):
             parts[kind] = named_part(kind, choice)
@@ -87,11 +84,9 @@ def stored_parts(
         else:
             options = {key: value for key, value in choice.items() if key != "name"}
             parts[kind] = Part(kind, name, target, options)
-            if source_hash(target) != sources.get(kind):
-                warnings.append(f"The source of {kind}={name} has changed since it was trained.")
     if missing:
         raise missing_code(own_names(choices.values()) or missing)
-    return parts, warnings
+    return parts
 
 
 def own_names(choices: Iterable[Mapping[str, Any]]) -> list[str]:

@@ -15,6 +15,7 @@ from torch.nn import functional
 from battleship.agents.config import TrainConfig
 from battleship.agents.networks.network import AgentSpec, Network, count_weights
 from battleship.agents.parts import Choice, Parts, is_own_choice, stored_parts
+from battleship.agents.storage.behaviour import behaviour, refuse_changed
 from battleship.agents.storage.catalog import find_checkpoint, read_checkpoint
 from battleship.agents.storage.tensor_file import decode, encode
 from battleship.envs.observations import BASE
@@ -47,13 +48,14 @@ class Checkpoint:
         own = self.spec.rules
         choices = {"network": self.spec.network, "obs": self.spec.obs}
         try:
-            parts, warnings = stored_parts(choices, self.metadata["sources"], code)
+            parts = stored_parts(choices, self.metadata["sources"], code)
             network = self._network(own, parts)
+            refuse_changed(self.metadata, network, parts, self.path)
         except BattleshipError as error:
             raise BattleshipError(f"{self.path}: {error}") from error.__cause__
         # Placement changes the maps, not the game.
         if rules is None or replace(own, placement=rules.placement) == rules:
-            return network, warnings
+            return network, []
         cure = " ".join(own.overrides(CONTEST)) or "env=contest"
         misfit = BattleshipError(
             f"{self.path} was made for other rules, and its network cannot play "
@@ -66,9 +68,9 @@ class Checkpoint:
         if network.flat and adapted.view_shape != network.view_shape:
             raise misfit
         if rules in parse(tuple[Rules, ...], self.metadata["config"].get("more_envs", ())):
-            return adapted, warnings
+            return adapted, []
         name = Path(*self.path.with_suffix("").parts[-2:]).as_posix()
-        return adapted, [*warnings, f"{name} was trained for other rules ({cure})."]
+        return adapted, [f"{name} was trained for other rules ({cure})."]
 
     def _network(self, rules: Rules, parts: Parts) -> Network:
         spec = replace(self.spec, rules=rules)
@@ -112,8 +114,9 @@ def save_checkpoint(
     steps: int,
     notes: Mapping[str, Any] | None = None,
     state: Mapping[str, Tensor] | None = None,
+    parts: Parts | None = None,
 ) -> None:
-    """Write the weights atomically, with any further `notes` and `state` tensors."""
+    """Write the weights atomically, with any further `notes`, `state` tensors and `parts`."""
     play = asdict(network.spec)
     options = play.pop("obs")
     observation = {"version": _obs_version(options), "name": options.pop("name")}
@@ -123,6 +126,7 @@ def save_checkpoint(
         "network": play.pop("network"),
         "play": play,
         "sources": config.sources,
+        "behaviour": behaviour(network, parts or {"network": network.part, "obs": network.obs}),
         "training_maps": sorted(network.training_maps),
         "config": replace(config, out=None).stored(),
         "steps": steps,
@@ -142,6 +146,7 @@ def load_checkpoint(name: str | os.PathLike[str], data: bytes | None = None) -> 
         metadata = upgrade("checkpoint", metadata, tensors=tensors)
         state = {k.removeprefix(STATE): tensors.pop(k) for k in [*tensors] if k.startswith(STATE)}
         metadata["sources"] = parse(dict[str, str], metadata.get("sources", {}), "sources")
+        metadata["behaviour"] = parse(dict[str, list[float] | str], metadata.get("behaviour", {}))
         if any(weight.float().isnan().any() for weight in tensors.values()):
             raise BattleshipError("Its weights are damaged: some are not numbers.")
         return Checkpoint(path, _spec(metadata), tensors, metadata, state)

@@ -12,6 +12,8 @@ from battleship.agents.algorithms.optimiser import Optimiser
 from battleship.agents.algorithms.sequences import MemoryPolicy
 from battleship.agents.config import TrainConfig
 from battleship.agents.networks.network import Network
+from battleship.agents.parts import Parts
+from battleship.agents.storage.behaviour import refuse_changed
 from battleship.agents.storage.catalog import BEST, LAST, RESUME
 from battleship.agents.storage.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from battleship.agents.storage.run_folder import read_config
@@ -74,6 +76,7 @@ def load_state(folder: Path, config: TrainConfig) -> Checkpoint | None:
 def save_state(
     path: Path,
     config: TrainConfig,
+    parts: Parts,
     progress: Progress,
     optimiser: Optimiser,
     envs: Sequence[AnyEnv],
@@ -99,18 +102,19 @@ def save_state(
     _, words, position, *_ = np.random.get_state()  # noqa: NPY002 - SB3 uses the global one
     state["random/numpy"] = torch.from_numpy(np.append(words, position).astype(np.int64))
     notes = {"progress": asdict(progress)}
-    save_checkpoint(path, optimiser.network, config, progress.steps, notes, state)
+    save_checkpoint(path, optimiser.network, config, progress.steps, notes, state, parts)
 
 
 def _under(saved: Checkpoint, prefix: str) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in saved.state.items() if k.startswith(prefix)}
 
 
-def restore_weights(saved: Checkpoint, network: Network) -> Progress:
+def restore_weights(saved: Checkpoint, network: Network, parts: Parts) -> Progress:
     """Put back the weights, and say how far the run had come."""
     if saved.spec.rules != network.spec.rules or not saved.fits(network):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json and network.")
     network.load_state_dict(saved.weights)
+    refuse_changed(saved.metadata, network, parts, saved.path.with_name(LAST))
     network.training_maps |= set(saved.metadata.get("training_maps", ()))
     return parse(Progress, saved.metadata["progress"])
 

@@ -92,7 +92,7 @@ def train(
         stack.enter_context(on_stop_signal(signals.append))
         folder = stack.enter_context(claim(config, resume))
         saved = load_state(folder, config) if resume else None
-        progress = restore_weights(saved, network) if saved else Progress()
+        progress = restore_weights(saved, network, parts) if saved else Progress()
         if progress.stage >= len(stages):
             raise BattleshipError(f"{folder} is in a stage that its config.json does not have.")
         write_config(folder, config)
@@ -247,7 +247,13 @@ class Run:
         self._saved_at, folder, progress = perf_counter(), self.folder, self.progress
         self.log.flush()
         save_state(
-            folder / RESUME, self.config, progress, self.optimiser, self._envs, self._memories
+            folder / RESUME,
+            self.config,
+            self.parts,
+            progress,
+            self.optimiser,
+            self._envs,
+            self._memories,
         )
         save_checkpoint(folder / LAST, self.network, self.config, progress.steps)
         for wrapper in self._envs[0].wrappers:

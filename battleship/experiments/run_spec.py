@@ -191,7 +191,7 @@ def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: C
     changed = compose("train", words, PLAIN, values)
     config = parse(TrainConfig, asdict(stored) | {key: changed.get(key) for key in keys})
     try:
-        parts, warnings = stored_parts(config.choices, config.sources, code)
+        parts = stored_parts(config.choices, config.sources, code)
     except BattleshipError as error:
         raise BattleshipError(f"{config.out}: {error}") from error.__cause__
     spec = _spec(config, parts, objects, code, resume=True)
@@ -202,11 +202,10 @@ def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: C
                 f"or start a new run with init={folder}"
             )
     if is_earlier(stored_config(folder)):
-        warnings.append(
+        warn(
             f"An earlier release began this run. It goes on in one phase, under the nearest "
             f"settings. {spec.lines[0]}"
         )
-    warn(*warnings)
     return spec
 
 

@@ -142,6 +142,11 @@ class Part:
             raise BattleshipError(f"{kind}={name}: {source} {lack}. It defines {choices}.")
         return cls(kind, name, target, options or {})
 
+    @property
+    def is_own(self) -> bool:
+        """Whether a user brought it."""
+        return is_own(self.name)
+
     def fault(self, what: str) -> BattleshipError:
         """The error for a part that did `what`, with the line where it is defined."""
         return BattleshipError(f"{self.kind}={self.name}{self._definition()} {what}")

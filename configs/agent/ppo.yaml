@@ -5,16 +5,16 @@ agent:
   envs: 128              # games played side by side
   rollout: 8             # steps of each game between updates
   epochs: 1              # passes over a rollout; a fraction learns from a random part of it
-  minibatch: 256         # steps in one gradient step
+  minibatch: 128         # steps in one gradient step
   optimiser: soapw       # or adamw; soap and adam have no weight decay
   weight_decay: 0.03     # it keeps units from saturating for good
   max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
-  learning_rate: 0.015   # the peak; it falls in a line to 0
+  learning_rate: 0.012   # the peak; it falls in a line to 0
   max_grad_norm: 1.0     # longer gradients are cut to this length
   gamma: 0.99            # the discount
   gae_lambda: 0.7        # how far an advantage trusts later rewards over the value
   clip: 0.2              # how far an update may move an action's probability
-  entropy: 0.008         # the bonus for keeping options open
+  entropy: 0.012         # the bonus for keeping options open
   value_weight: 0.5      # of the value's loss
   occupancy_weight: 0    # of an auxiliary loss for guessing the hidden ships; 0 is none
   occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's

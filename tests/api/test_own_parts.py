@@ -33,7 +33,7 @@ def mean_turns(player):
 
 def test_the_examples_learn_and_the_printed_command_scores_them(tiny, capsys):
     options = ["agent=my_agent.py:MyPPO", "network.width=12", "+reward.bonus=0.2", "agent.weight=1"]
-    options += ["agent.gamma=0.4", "steps=8000", "agent.epochs=1"]
+    options += ["agent.gamma=0.4", "steps=8000", "agent.minibatch=64"]
     assert main(["train", *tiny, *OWN, *options, "out=mine"]) == 0
     printed = shlex.split(capsys.readouterr().out.splitlines()[-2])
     assert CODE in printed
@@ -45,7 +45,7 @@ def test_the_examples_learn_and_the_printed_command_scores_them(tiny, capsys):
     stored = load_checkpoint("mine")
     assert stored.weights["body.rows.weight"].shape == (12, 17, 1, 7)
     assert stored.metadata["config"]["agent"]["gamma"] == 0.4
-    assert stored.metadata["config"]["agent"]["own"] == {"name": "my_agent.py:MyPPO", "weight": 1}
+    assert stored.metadata["config"]["agent"]["weight"] == 1
     for kind, file in (("network", "my_net"), ("obs", "my_obs"), ("agent", "my_agent")):
         digest = hashlib.sha256(Path(f"{file}.py").read_bytes()).hexdigest()
         assert stored.metadata["sources"][kind] == digest
@@ -55,7 +55,7 @@ def test_the_examples_learn_and_the_printed_command_scores_them(tiny, capsys):
 
 def test_an_own_reward_alone_decides_what_is_learned(tiny):
     Path("contrary.py").write_text("def paid(step, sign):\n    return sign * step.hit\n")
-    settings = [*tiny, "reward=contrary.py:paid", "agent.occupancy_weight=0", "agent.epochs=1"]
+    settings = [*tiny, "reward=contrary.py:paid", "agent.minibatch=64"]
     for sign in (1, -1):
         assert main(["train", *settings, "steps=4000", f"reward.sign={sign}", f"out=r{sign}"]) == 0
     assert mean_turns("r1") < mean_turns("random") - 3 < mean_turns("r-1") - 4
@@ -143,8 +143,36 @@ def test_stored_names_run_nothing_and_the_message_has_the_words_to_add(mine, cap
     (line,) = capsys.readouterr().err.splitlines()
     assert not Path("ran").exists()
     assert main([*command, *shlex.split(line.partition(", add ")[2])]) == 0
-    (warning,) = capsys.readouterr().err.splitlines()
-    assert warning.startswith("warning: The source of network=my_net.py:MyNet has changed")
+    assert Path("ran").exists()
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "scored"),
+    [
+        ("my_obs.py", "1:-1, 1:-1] = 0", "1:-1, 1:-2] = 0", False),
+        ("my_net.py", ".relu()", ".abs()", False),
+        ("my_reward.py", "- 1.0", "- 1.1", True),  # only training needs it
+    ],
+)
+def test_a_part_that_does_something_else_is_refused(mine, capsys, file, before, after, scored):
+    assert before in (text := Path(file).read_text())
+    Path(file).write_text(text.replace(before, after))
+    assert (main(["evaluate", "ckpt=mine", CODE, *SCORING]) == 0) == scored
+    assert main(["train", "resume=mine", *OWN, "steps=2048"]) == 2
+    assert f"={file}" in (error := capsys.readouterr().err)
+    assert "no longer does what it did" in error
+
+
+def test_rounding_is_no_change_but_with_a_hash_alone_any_edit_is(mine):
+    file, code = Path("my_obs.py"), ["my_net.py", "my_obs.py"]
+    file.write_text(file.read_text().replace("axis=1)", "axis=1) * np.float32(1 + 1e-6)"))
+    make_player(mine, 0, RULES, code=code)
+    tensors, metadata = decode((mine / "best.safetensors").read_bytes())
+    del metadata["behaviour"]
+    Path("old.safetensors").write_bytes(encode(tensors, metadata))
+    with pytest.raises(BattleshipError, match=r"another source text.*init=old\.safetensors"):
+        make_player("old.safetensors", 0, RULES, code=code)
 
 
 @pytest.mark.parametrize("name", ["pathlib:Path", "my_net.py:Tensor", "my_net.py", "os.system"])
@@ -205,7 +233,7 @@ def test_target_in_a_group_file_of_the_users_own(tiny):
     assert main(["train", "--config-dir", "conf", *tiny, *chosen, "out=r"]) == 0
     config = json.loads(Path("r/config.json").read_text())
     assert config["network"] == {"name": "my_net:MyNet", "width": 5}
-    assert (config["agent"]["entropy"], config["agent"]["own"]["weight"]) == (0.1, 2)
+    assert (config["agent"]["entropy"], config["agent"]["weight"]) == (0.1, 2)
 
 
 def test_target_in_an_experiment_leaves_the_default_parts_options_behind(tiny):
@@ -272,7 +300,7 @@ FUNCTION = "import numpy as np\ndef f(a):\n    return {}\n"
         ("reward=bad.py:f", FUNCTION.format("__import__('sys').exit(3)"), "SystemExit: 3.*line 3"),
         ("reward=bad.py:f", "def f(step, size): ...", "Add reward.size=VALUE"),
         ("agent=bad.py:f", FUNCTION.format("a"), "subclass of battleship.agents.PPO"),
-        ("agent=bad.py:Mine agent.gama=1", AGENT.format("{}"), "has no option gama"),
+        ("agent=bad.py:Mine agent.gama=1", AGENT.format("{}"), "Did you mean agent.gamma"),
         ("agent=bad.py:Mine", AGENT.format("batch.nothing"), r"AttributeError.*bad.py, line 4"),
         ("agent=bad.py:Mine", AGENT.format("{'x': outputs.value}"), "not a scalar"),
         ("agent=bad.py:Mine", AGENT.format("{'x': outputs.value.sum() / 0}"), r"line 3\) gave NaN"),

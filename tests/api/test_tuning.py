@@ -79,7 +79,7 @@ def configs(monkeypatch):
 
     def train(spec, watch):
         configs.append(spec.config)
-        if spec.config.agent.gamma > 0.5:
+        if spec.config.agent["gamma"] > 0.5:
             raise BattleshipError("It diverged.")
         return SimpleNamespace(best_turns=40.0)
 
@@ -105,7 +105,7 @@ def test_ranges_and_choices_keep_their_kind_and_failures_are_not_hidden_from_the
     space = "agent.gamma: {low: 0, high: 1, step: 0.1}\nsteps: {low: 1e4, high: 1e5}\n"
     assert tune(space + "reward.turn: [-1]", 5) == 0
     assert len({config.steps for config in configs}) == 5
-    assert {config.agent.gamma for config in configs} < {tenth / 10 for tenth in range(11)}
+    assert {config.agent["gamma"] for config in configs} < {tenth / 10 for tenth in range(11)}
     assert {row["reward.turn"] for row in trials("t")} == {"-1"}
     storage = optuna.storages.JournalStorage(tuning.JournalFileBackend("t/study.log"))
     states = {

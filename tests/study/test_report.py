@@ -202,9 +202,7 @@ def test_other_rules_a_benchmarks_return_and_an_edited_module(tmp_path, monkeypa
     assert scored()[0]["mean"] == small["mean"]
     Path("report_obs.py").write_text("def seen(planes):\n    return planes[:, :, ::-1, ::-1]\n")
     del sys.modules["report_obs"]  # as in a new process
-    # The run is refused, or has the score of the code that it trained with. It never gets another.
-    if main(["report", "s", *scoring]) == 0:
-        assert scored()[0]["mean"] == small["mean"]
+    assert main(["report", "s", *scoring]) == 2
 
 
 def test_the_interquartile_mean_drops_whole_runs_as_rliable_does():

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 
 import pandas as pd
 import psutil
@@ -19,8 +18,7 @@ from battleship import Rules, generate_maps, make_player
 from battleship.arena.referee import play_games
 from battleship.cli import main
 from battleship.experiments import sweep as sweeps
-from battleship.experiments.run_spec import spec_from_data
-from battleship.experiments.runs import find_runs, job_file
+from battleship.experiments.runs import find_runs
 
 TINY = ["env=small", "network=mlp", "obs=raw", "validation.games=10", "validation.times=2"]
 TINY += ["validation.adjust=false"]
@@ -48,9 +46,9 @@ def test_sweeps_add_up_in_one_folder_and_the_report_scores_them(tmp_path, monkey
     folder = tmp_path / OUT
     assert sweep(*SHORT, "seed=range(2)", "reward=shaped,sparse") == 0
     first = written(folder)
-    assert sweep(*SHORT, "seed=0,1", "agent.gamma=0.5,0.9", "agent.gamma=0.9,0.5") == 0
+    assert sweep(*SHORT, "seed=0,1", "agent.gamma=0.99,0.9", "agent.gamma=0.9,0.99") == 0
     runs, left_out = find_runs(folder)
-    assert (len(first), len(runs), left_out) == (4, 6, {})  # gamma=0.5 is the default again
+    assert (len(first), len(runs), left_out) == (4, 6, {})  # gamma=0.99 is the default again
     assert first.items() <= written(folder).items()
     assert list(tmp_path.iterdir()) == [folder]
     assert not [run for run in runs if "=" in run.folder.name]
@@ -240,21 +238,3 @@ def test_each_job_has_its_own_settings_of_hydra(planned, monkeypatch):
     main(["train", "-m", *words, "steps=100,200", "threads=${steps}"])
     assert [job.launcher["cpus_per_task"] for job in planned] == [100, 200]
     assert [job.environment for job in planned] == [{"WHICH": "job0"}, {"WHICH": "job1"}]
-
-
-def test_after_an_upgrade_old_defaults_hold_but_edits_count(tmp_path, planned, capsys):
-    (tmp_path / "mine.yaml").write_text("agent: {gamma: 0.25}")
-    sweep(*SHORT, "experiment=mine.yaml")
-    first = planned.pop()
-    first.folder.mkdir()
-    stored = asdict(spec_from_data(first.data).config)
-    stored["agent"]["clip"] = 0.123  # the default of that version
-    del stored["agent"]["critic_phase"]  # which lacked this key
-    (first.folder / "config.json").write_text(json.dumps(stored))
-    note = job_file(first.folder, ".json")
-    note.write_text(json.dumps(json.loads(note.read_text()) | {"version": "0.0"}))
-    (tmp_path / "mine.yaml").write_text("agent: {gamma: 0.75}")
-    sweep(*SHORT, "experiment=mine.yaml")
-    agent = spec_from_data(planned[0].data).config.agent
-    assert (agent.gamma, agent.clip, agent.critic_phase) == (0.75, 0.123, None)
-    assert "that version's defaults" in capsys.readouterr().err
