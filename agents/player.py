@@ -24,8 +24,8 @@ Q_SHARPNESS = 20.0  # turns Q values into logits
 TIE = 1e-3  # logits this close count as equal; rounding moves them a hundred times less
 
 
-# From each game's observation and state to its [game, action] scores and its next state.
-Scorer = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+# From each game's observation, state and mask to its [game, action] scores and its next state.
+Scorer = Callable[[Tensor, Tensor, NDArray[np.bool_]], tuple[Tensor, Tensor]]
 
 
 @contextmanager
@@ -80,6 +80,7 @@ class TorchPlayer:
     mask: bool = True
     q_values: bool = False  # the scores are Q values, and not logits
     start: Callable[[int], Tensor] | None = None  # a memory's state for so many new games
+    strict: bool = False  # the scores may be of any scale, so it never samples and sees no near-ties
 
     def __post_init__(self) -> None:
         self._played = 0
@@ -90,7 +91,7 @@ class TorchPlayer:
         self._watch(Histories(self.rules, len(seeds)))
         self._cells = np.full(len(seeds), -1, dtype=np.int64)
         self._seeds = np.array([seed % 2**64 for seed in map(int, seeds)], dtype=np.uint64)
-        samples = not (self.mask or self.start)
+        samples = not (self.mask or self.start or self.strict)
         self._dice = [np.random.default_rng(seed) for seed in seeds if samples]
 
     def _watch(self, histories: Histories) -> None:
@@ -106,19 +107,20 @@ class TorchPlayer:
         Ask once a turn, as it moves these games' memories on.
         """
         planes = torch.from_numpy(self._controls.view(self._observer.observe())[games])
-        batches = zip(planes.split(BATCH), torch.tensor(games).split(BATCH), strict=True)
+        masks = self._controls.masks()[games] | (not self.mask)
         # One thread, so that rounding, and so play, is the same on any number of cores.
         with torch.inference_mode(), torch_threads(1):
             parts = []
-            for seen, rows in batches:
-                part, self._state[rows] = self.scorer(seen, self._state[rows])
+            for first in range(0, len(games), BATCH):
+                batch = slice(first, first + BATCH)
+                rows = torch.tensor(games[batch])
+                part, self._state[rows] = self.scorer(planes[batch], self._state[rows], masks[batch])
                 parts.append(part)
             scores = torch.cat(parts).cpu().numpy()
         if not np.isfinite(scores).all():
             raise StrategyError("gave scores that are not numbers")
         scores *= Q_SHARPNESS if self.q_values else 1.0
-        if self.mask:
-            scores[~self._controls.masks()[games]] = MASKED
+        scores[~masks] = -np.inf if self.strict else MASKED
         return scores
 
     def _split(self, logits: NDArray[np.float32]) -> list[NDArray[np.float32]]:
@@ -135,7 +137,10 @@ class TorchPlayer:
         logits, seeds = self._logits(games), self._seeds[games]
         if self._dice:
             logits += np.stack([self._dice[game].gumbel(size=logits.shape[1]) for game in games])
-        chosen = np.stack([best_actions(part, seeds) for part in self._split(logits)], axis=1)
+        if self.strict:
+            chosen = logits.argmax(axis=1)[:, None]
+        else:
+            chosen = np.stack([best_actions(part, seeds) for part in self._split(logits)], axis=1)
         actions = np.zeros((len(self._cells), chosen.shape[1]), dtype=np.int64)
         actions[games] = chosen
         cells = self._controls.cells(actions if chosen.shape[1] > 1 else actions[:, 0])[games]
@@ -186,7 +191,7 @@ class NetworkPlayer(TorchPlayer):
             self._scores, rules, seed, network.obs, spec.actions, spec.mask, values, start
         )
 
-    def _scores(self, planes: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def _scores(self, planes: Tensor, state: Tensor, _: object) -> tuple[Tensor, Tensor]:
         network, planes = self.network, planes.to(self.network.device)
         if network.has_memory:
             outputs, state = network.step(planes, state)

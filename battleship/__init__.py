@@ -12,6 +12,7 @@ from battleship.players import make_player
 from battleship.support.errors import BattleshipError
 
 if TYPE_CHECKING:
+    from battleship.agents.any_model import Policy
     from battleship.commands.duel import duel
     from battleship.commands.evaluate import evaluate
     from battleship.commands.record import record
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BattleshipError",
     "Board",
+    "Policy",
     "Result",
     "Rules",
     "Ship",
@@ -46,6 +48,8 @@ def __getattr__(name: str) -> Any:
     """Load Gymnasium, Hydra and the rest only when these are used."""
     if name == "envs":
         return import_module("battleship.envs")
+    if name == "Policy":
+        return import_module("battleship.agents.any_model").Policy
     if name not in _COMMANDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"battleship.commands.{name}"), name)

@@ -1,5 +1,6 @@
 """All that the kit needs of Stable-Baselines3's private attributes and methods."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -64,9 +65,18 @@ class ReloadableModel(BaseAlgorithm):
         return self._last_episode_starts
 
 
-def last_observations(model: BaseAlgorithm) -> Any:
-    """What each env showed when training stopped, or None before any training."""
-    return model._last_obs
+def saw_normalised_inputs(attributes: Mapping[str, Any]) -> bool:
+    """Whether a model with these attributes was trained under VecNormalize."""
+    seen, original = attributes.get("_last_obs"), attributes.get("_last_original_obs")
+    if not isinstance(original, np.ndarray):
+        return False
+    if "buffer_size" not in attributes:
+        return True
+    # An off-policy model keeps an original either way. But centred inputs leave their bounds.
+    if not isinstance(seen, np.ndarray):
+        return False
+    space = attributes["observation_space"]
+    return bool(seen.min() < 0 <= original.min()) or not all(map(space.contains, seen))
 
 
 class ExploringDQN(DQN):
