@@ -26,7 +26,7 @@ from battleship.envs.observations import Observer, ObsLike
 from battleship.game.benchmark_returns import BENCHMARKS
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, ModelError
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
 from battleship.support.parts import place, summary, title_of, wanted
@@ -172,19 +172,21 @@ class Policy:
             try:
                 answer, after = self._ask(seen, state, masks.copy())
                 answer = answer[0] if isinstance(answer, tuple) else answer
-                given = answer.cpu() if isinstance(answer, Tensor) else torch.tensor(np.array(answer))
+                given = (
+                    answer.cpu() if isinstance(answer, Tensor) else torch.tensor(np.array(answer))
+                )
             except Exception as error:
-                raise BattleshipError(
+                raise ModelError(
                     f"{self.__name__} raised {summary(error)}{place(error)}, on observations of "
                     f"the shape {tuple(seen.shape)}. Is obs= the one that it was trained on?"
                 ) from error
             if given.shape != (len(seen), rules.cells):
-                raise BattleshipError(
+                raise ModelError(
                     f"{self.__name__} gave scores of the shape {tuple(given.shape)}, not "
                     f"[game, cell] = {(len(seen), rules.cells)}. Cell (x, y) is x + width * y."
                 )
             if given.isnan().numpy()[masks].any():
-                raise BattleshipError(f"{self.__name__} gave NaN as the score of a cell.")
+                raise ModelError(f"{self.__name__} gave NaN as the score of a cell.")
             # A model may mask with infinities of its own.
             return given.double().nan_to_num(0.0, 1e300, -1e300), after.to(state.device)
 
@@ -217,8 +219,15 @@ def policy_in_zip(path: str, data: bytes, obs: str, statistics: str | None = Non
             stored, weights, _ = load_from_zip_file(
                 io.BytesIO(data), custom_objects=dict.fromkeys(UNUSED), device="cpu"
             )
-            kind, spaces = stored["policy_class"], (stored["observation_space"], stored["action_space"])
-            policy = kind(*spaces, *wanted(kind, lr_schedule=lambda _: 0.0).values(), **stored["policy_kwargs"])
+            kind, spaces = (
+                stored["policy_class"],
+                (stored["observation_space"], stored["action_space"]),
+            )
+            policy = kind(
+                *spaces,
+                *wanted(kind, lr_schedule=lambda _: 0.0).values(),
+                **stored["policy_kwargs"],
+            )
             policy.load_state_dict(weights["policy"])
     except Exception as error:  # unpickling can raise anything
         raise BattleshipError(f"Cannot load {path} as an SB3 model ({summary(error)}).") from None

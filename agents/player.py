@@ -80,7 +80,9 @@ class TorchPlayer:
     mask: bool = True
     q_values: bool = False  # the scores are Q values, and not logits
     start: Callable[[int], Tensor] | None = None  # a memory's state for so many new games
-    strict: bool = False  # the scores may be of any scale, so it never samples and sees no near-ties
+    strict: bool = (
+        False  # the scores may be of any scale, so it never samples and sees no near-ties
+    )
 
     def __post_init__(self) -> None:
         self._played = 0
@@ -114,7 +116,9 @@ class TorchPlayer:
             for first in range(0, len(games), BATCH):
                 batch = slice(first, first + BATCH)
                 rows = torch.tensor(games[batch])
-                part, self._state[rows] = self.scorer(planes[batch], self._state[rows], masks[batch])
+                part, self._state[rows] = self.scorer(
+                    planes[batch], self._state[rows], masks[batch]
+                )
                 parts.append(part)
             scores = torch.cat(parts).cpu().numpy()
         if not np.isfinite(scores).all():

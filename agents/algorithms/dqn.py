@@ -133,7 +133,9 @@ class QPolicy(DQNPolicy):
 
     def __init__(self, space: Any, actions: Any, lr_schedule: Any, network: Network) -> None:
         self._unbuilt = [copy.deepcopy(network), network]  # SB3 asks for the online one first
-        super().__init__(space, actions, lr_schedule, net_arch=[], features_extractor_class=NoFeatures)
+        super().__init__(
+            space, actions, lr_schedule, net_arch=[], features_extractor_class=NoFeatures
+        )
 
     def make_q_net(self) -> MaskedQ:
         extractor = self.make_features_extractor()

@@ -17,6 +17,10 @@ class UnknownKey(BattleshipError):
         self.key = key
 
 
+class ModelError(BattleshipError):
+    """A `Policy` gave no scores that can be played. That ends the scoring, and not just a game."""
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> BattleshipError:
     """The error for a name that is not among `choices`, with the nearest one if it is a typo."""
     options = list(choices)

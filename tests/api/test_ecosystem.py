@@ -10,7 +10,6 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
 from battleship.agents import FeaturesExtractor, export_policy
@@ -18,8 +17,6 @@ from battleship.agents.models import load_model
 from battleship.arena.referee import play_games
 from battleship.cli import main
 from battleship.envs import BattleshipEnv, observe
-from battleship.envs.sb3 import BattleshipVecEnv
-from battleship.support.errors import BattleshipWarning
 
 RULES = Rules(5, 4, (3, 2))
 HISTORY = [(4, 4, Result.HIT), (4, 5, Result.MISS), (0, 1, Result.MISS)]
@@ -38,14 +35,9 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
     sizes = {"buffer_size": 99} if method is DQN else {"n_steps": 64, "n_epochs": 1}
     model = method("MlpPolicy", env, policy_kwargs=ours if extractor else {}, seed=0, **sizes)
     model.learn(64)
-    if method is not DQN:  # its logits begin so close together that the player counts them as tied
-        torch.nn.init.normal_(model.policy.action_net.weight)
     model.save("model.zip")
 
-    with pytest.warns(BattleshipWarning, match=f"assumed to see obs={obs},") as said:
-        make_player("sb3:model.zip", 0, RULES)
-    assert not any("VecNormalize" in str(warning.message) for warning in said)
-    (game,) = play_games("sb3:model.zip", [board])
+    (game,) = play_games(f"sb3:model.zip@{obs}", [board])
     assert game.turns == len(set(game.cells))
     seen, compared = env.reset()[0], 0
     for cell in game.cells:
@@ -57,7 +49,6 @@ def test_a_stock_model_plays_as_its_own_predict_does(method, obs, extractor):
     assert compared
 
 
-@pytest.mark.filterwarnings("ignore:.*kept from repeating")
 @pytest.mark.parametrize("rules", ["popgym-easy", RULES])
 def test_a_recurrent_model_plays_each_game_from_a_new_state(rules):
     maps = generate_maps(3, 0, rules)
@@ -77,21 +68,11 @@ def test_a_recurrent_model_plays_each_game_from_a_new_state(rules):
             seen = env.step(cell)[0]
 
 
-def test_what_a_zip_does_not_hold_is_never_lost_in_silence():
+def test_a_model_that_saw_stacked_frames_does_not_fit():
     stacked = gymnasium.wrappers.FrameStackObservation(BattleshipEnv(RULES, "grid"), 4)
     PPO("MlpPolicy", gymnasium.wrappers.FlattenObservation(stacked)).save("stacked.zip")
-    with pytest.raises(BattleshipError, match="stacked frames of obs=grid"):
-        make_player("sb3:stacked.zip", 0, RULES)
-    with pytest.raises(BattleshipError, match=r"\(80,\), and ships gives \(6, 4, 5\)"):
-        make_player("sb3:stacked.zip@ships", 0, RULES)
-    like_deduced = VecFrameStack(BattleshipVecEnv(4, RULES, "raw"), 4, "first")
-    PPO("MlpPolicy", like_deduced, n_steps=16, n_epochs=1, seed=0).learn(64).save("stacked.zip")
-    with pytest.raises(BattleshipError, match="stacked frames of obs=raw"):
-        make_player("sb3:stacked.zip", 0, RULES)
-    scaled = VecNormalize(BattleshipVecEnv(2, RULES, "raw"))
-    PPO("MlpPolicy", scaled, n_steps=32, n_epochs=1).learn(64).save("scaled.zip")
-    with pytest.warns(BattleshipWarning, match="VecNormalize"):
-        make_player("sb3:scaled.zip@raw", 0, RULES)
+    with pytest.raises(BattleshipError, match=r"\(80,\), and its obs gives \(1, 4, 5\)"):
+        make_player("sb3:stacked.zip@grid", 0, RULES)
 
 
 def test_a_zip_is_unpickled_only_when_asked_and_must_fit(capsys):
@@ -99,9 +80,9 @@ def test_a_zip_is_unpickled_only_when_asked_and_must_fit(capsys):
     Path("text.zip").write_text("no")
     for words, message in (
         ("ckpt=pole.zip", "players=sb3:"),
-        ("players=sb3:pole.zip", "no built-in env"),
-        ("players=sb3:text.zip", "Cannot load"),
-        ("players=sb3:none.zip", "no model file"),
+        ("players=sb3:pole.zip@raw", "needs Discrete(100)"),
+        ("players=sb3:text.zip@raw", "Cannot load"),
+        ("players=sb3:none.zip@raw", "no model file"),
     ):
         assert main(["evaluate", words, "games=1"]) == 2
         assert message in capsys.readouterr().err
