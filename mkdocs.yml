@@ -27,6 +27,7 @@ nav:
       - Agents with a memory: memory.md
       - Planning and offline data: planning.md
       - From Python: python.md
+      - Your own loop: own-loop.md
       - Config files: configs.md
       - Sweeps and tuning: sweeps.md
   - Scoring and contests:

@@ -19,7 +19,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-ID = "battleship.envs:Battleship-v1"
+from battleship import generate_maps
+from battleship.arena.referee import play_games
+
+ID = (
+    "battleship.envs:Battleship-v0"
+    if "BATTLESHIP_PEER" in os.environ
+    else "battleship.envs:Battleship-v1"
+)
 ROUNDS, GAMES = 5, 1024
 ORDER = np.random.default_rng(0).permutation(100)
 
@@ -50,6 +57,20 @@ def vector(obs: str) -> Callable[[], int]:
     return play
 
 
+def shaped() -> Callable[[], int]:
+    """The reward's cost depends on the positions, so these are those of a sensible player."""
+    maps = generate_maps(128, stream="benchmark")
+    games = [game.cells for game in play_games("density", maps)]
+    envs = gymnasium.make_vec(ID, len(maps), obs="deduced", reward="shaped")
+    actions = [np.array([cells[turn] for cells in games]) for turn in range(min(map(len, games)))]
+
+    def play() -> int:
+        envs.reset(options={"map": maps})
+        return sum(len(envs.step(action)[1]) for action in actions)
+
+    return play
+
+
 def sb3() -> Callable[[], int]:
     from battleship.envs.sb3 import BattleshipVecEnv  # loads torch
 
@@ -69,7 +90,9 @@ def main() -> None:
     if peer := parser.parse_args().peer:
         print(f"{peer}:", flush=True)
         subprocess.run(
-            [sys.executable, __file__], env=os.environ | {"PYTHONPATH": peer}, check=True
+            [sys.executable, __file__],
+            env=os.environ | {"PYTHONPATH": peer, "BATTLESHIP_PEER": "1"},
+            check=True,
         )
         print("this checkout:")
     from popgym.envs.battleship import Battleship  # only this script needs it
@@ -82,6 +105,8 @@ def main() -> None:
         "vector, obs=deduced": vector("deduced"),
         "Stable-Baselines3": sb3(),
     }
+    if ID.endswith("v1"):
+        contenders["vector, reward=shaped"] = shaped()
     rates: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(1 + ROUNDS):  # the first round compiles
         for name, play in contenders.items():
@@ -90,7 +115,7 @@ def main() -> None:
     for name, values in rates.items():
         ratios = np.divide(values, rates["popgym"])[1:]
         print(
-            f"{name:<20}{median(values[1:]):>12,.0f} steps a second  {np.median(ratios):5.2f}x"
+            f"{name:<24}{median(values[1:]):>12,.0f} steps a second  {np.median(ratios):5.2f}x"
             f" popgym (from {ratios.min():.2f} to {ratios.max():.2f} in {ROUNDS} rounds)"
         )
 

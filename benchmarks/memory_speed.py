@@ -17,10 +17,10 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from battleship.agents import PPO
+from battleship.agents.algorithms.base import with_settings
 from battleship.agents.algorithms.optimiser import Optimiser
 from battleship.agents.config import TrainConfig
 from battleship.agents.training import build
-from battleship.agents.training.phases import plan_phases
 from battleship.envs.sb3 import BattleshipVecEnv
 from battleship.experiments.run_spec import spec_from_overrides
 
@@ -38,10 +38,11 @@ class Embedding(BaseFeaturesExtractor):
 
 def ours(*overrides: str) -> tuple[PPO, TrainConfig]:
     spec = spec_from_overrides(["experiment=popgym-easy", "network=lstm", "device=cpu", *overrides])
-    config, parts, (phase,) = spec.config, spec.parts, plan_phases(spec.config)
-    (env,) = build.make_envs(config, parts, phase, None, ExitStack())
-    optimiser = Optimiser(build.make_network(config, parts), config.agent, config.steps)
-    return build.make_model(parts, phase, env, optimiser), config
+    config, parts, (stage,) = spec.config, spec.parts, build.plan_stages(spec.config)
+    _, settings = with_settings(parts["agent"])
+    (env,) = build.make_envs(config, parts, settings, stage, None, ExitStack())
+    optimiser = Optimiser(build.make_network(config, parts, settings), settings, config.steps)
+    return build.make_model(parts, env, optimiser), config
 
 
 def peer(config: TrainConfig) -> RecurrentPPO:
@@ -51,10 +52,10 @@ def peer(config: TrainConfig) -> RecurrentPPO:
     network |= {"features_extractor_class": Embedding, "activation_fn": torch.nn.ReLU}
     return RecurrentPPO(
         "MlpLstmPolicy",
-        BattleshipVecEnv(agent.envs, config.env, "last"),
-        n_steps=agent.rollout,
-        batch_size=agent.minibatch,
-        n_epochs=round(agent.epochs),
+        BattleshipVecEnv(agent["envs"], config.env, "last"),
+        n_steps=agent["rollout"],
+        batch_size=agent["minibatch"],
+        n_epochs=round(agent["epochs"]),
         policy_kwargs=network | {"features_extractor_kwargs": {"width": width}},
         device="cpu",
     )
@@ -71,7 +72,7 @@ def main() -> None:
     model, config = ours(*options.overrides)
     models = {"RecurrentPPO": peer(config), "ours": model}
     models["ours with Adam"] = ours(*options.overrides, "agent.optimiser=adam")[0]
-    steps = 4 * config.agent.envs * config.agent.rollout
+    steps = 4 * config.agent["envs"] * config.agent["rollout"]
     times: dict[str, list[float]] = {name: [] for name in models}
     for _ in range(options.rounds + 1):  # the first warms up
         for name, model in models.items():

@@ -9,7 +9,6 @@ a stop. A cell is the mean return of each seed's last checkpoint on the same fre
 """
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 
@@ -22,6 +21,7 @@ from battleship.arena.results import Difference
 from battleship.arena.stats import Estimate
 from battleship.cli import main as command
 from battleship.experiments.run_spec import spec_from_overrides
+from battleship.support.tables import Table
 
 BENCHMARKS = ["popgym-easy", "popgym-medium", "popgym-hard", "pobax"]
 ADAM = "agent.optimiser=adam agent.learning_rate=0.001"
@@ -42,8 +42,8 @@ ROWS = {  # each row's changes to the benchmark's experiment
 PRIVILEGED = {  # these learn from what the benchmarks don't offer
     "gru-head": HEAD,
     "sum-head": f"network=sum {HEAD}",
-    "gru-critic": "agent.critic=posterior",
-    "sum-critic": "network=sum agent.critic=posterior",
+    "gru-shaped": "reward=shaped",
+    "sum-shaped": "network=sum reward=shaped",
 }
 
 
@@ -68,11 +68,11 @@ def cell(row: str, benchmark: str, options: argparse.Namespace) -> str:
         raise SystemExit(f"{row} on {benchmark} did not finish. Repeat the command to go on.")
     # The folder may also hold runs of other seeds or budgets.
     configs = [spec_from_overrides([*words, f"seed={n}"]).config for n in options.seeds.split(",")]
-    wanted = {mark(asdict(config)) for config in configs}
+    wanted = {mark(config.stored()) for config in configs}
     runs = [
         file.parent
         for file in sorted(folder.glob("*/config.json"))
-        if mark(asdict(read_config(file.parent))) in wanted
+        if mark(read_config(file.parent).stored()) in wanted
     ]
     players = [str(run / "last.safetensors") for run in runs]
     paid = returns(players, benchmark, options.games, configs[0].max_turns)
@@ -96,9 +96,8 @@ def main() -> None:
     lines = []
     for title, group in (("Row", [*ROWS, REFERENCE]), ("With more than the reward", PRIVILEGED)):
         if rows := [row for row in group if row in options.rows]:
-            table = [[title, *options.benchmarks], ["---"] * (len(options.benchmarks) + 1)]
-            table += [[row, *(cell(row, b, options) for b in options.benchmarks)] for row in rows]
-            lines += ["", *(f"| {' | '.join(cells)} |" for cells in table)]
+            cells = [[row, *(cell(row, b, options) for b in options.benchmarks)] for row in rows]
+            lines += ["", Table([title, *options.benchmarks], cells).markdown()]
     print(f"\nSeeds {options.seeds}; {options.games:,} games each.", *lines, sep="\n")
 
 
