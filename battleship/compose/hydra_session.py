@@ -34,7 +34,6 @@ CONDITIONS = {
     "other_odds": "the maps don't follow the rules' odds",
     "luck": "the luck is left in",
     "no_potential": "no potential is paid",
-    "no_mask": "there is no mask",
     "memory": "the network has a memory",
 }
 

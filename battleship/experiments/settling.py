@@ -61,7 +61,6 @@ def _found_out(composed: Composed, objects: Objects) -> Lookup:
         or any(data["placer"] not in (None, rules.placement) for rules in games),
         "luck": not terms.get("luck_free"),
         "no_potential": not terms.get("potential"),
-        "no_mask": not data["mask"],
         "memory": network.get("name") in MEMORIES
         or callable(getattr(_own_class("network", data, objects), "start", None)),
     }
