@@ -38,7 +38,8 @@ def wanted_policy(scores: Tensor, unfired: Tensor, sharpness: float) -> Tensor:
 class Distill(OnPolicy):
     """The policy's loss is its divergence from the teacher."""
 
-    Settings, defaults = DistillSettings, "distill"
+    Settings = DistillSettings
+    defaults = "distill"
 
     def policy_losses(self, outputs: Outputs, batch: Batch, samples: Any) -> Losses:
         wanted = wanted_policy(batch.labels["teacher"], batch.mask, self.config.sharpness)

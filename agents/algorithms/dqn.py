@@ -143,10 +143,11 @@ class QPolicy(DQNPolicy):
         return MaskedQ(self._unbuilt.pop(), **arguments).to(self.device)
 
 
-class DQN(Algorithm, ExploringDQN):  # type: ignore[misc]
+class DQN(Algorithm, ExploringDQN):
     """Dueling, n-step DQN with the Munchausen term. `predict` is always greedy."""
 
-    Settings, defaults = DQNSettings, "dqn"
+    Settings = DQNSettings
+    defaults = "dqn"
 
     def __init__(self, setup: Setup) -> None:
         shared, config = self.model_keywords(setup), setup.config

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count, islice
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
@@ -56,11 +56,12 @@ class OnPolicySettings(Settings):
         return idle
 
 
-class OnPolicy(Algorithm, MaskablePPO):  # type: ignore[misc]
+class OnPolicy(Algorithm, MaskablePPO):
     """SB3 collects the rollouts and their advantages. The update is ours, with room for losses."""
 
-    Settings = OnPolicySettings
+    Settings: ClassVar[type[OnPolicySettings]] = OnPolicySettings
     policy: BoardPolicy
+    batch_size: int
 
     def __init__(self, setup: Setup) -> None:
         shared, config = self.model_keywords(setup), setup.config

@@ -23,7 +23,8 @@ class PPOSettings(OnPolicySettings):
 class PPO(OnPolicy):
     """The clipped objective, with an entropy bonus."""
 
-    Settings, defaults = PPOSettings, "ppo"
+    Settings = PPOSettings
+    defaults = "ppo"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -29,10 +29,10 @@ class ReloadableModel(BaseAlgorithm):
         return [*super()._excluded_save_params(), "optimiser", "in_a_run"]
 
     @classmethod
-    def load(cls, *args: Any, **kwargs: Any) -> Self:  # type: ignore[override]
+    def load(cls, *args: Any, **kwargs: Any) -> Self:
         """SB3's `load`. It calls the constructor with SB3's own arguments, so it is lent SB3's."""
         stock = next(c for c in cls.__mro__ if not issubclass(c, ReloadableModel))
-        lender = type(cls.__name__, (cls,), {"__init__": stock.__init__})  # type: ignore[misc]
+        lender = type(cls.__name__, (cls,), {"__init__": stock.__init__})
         model = super(ReloadableModel, lender).load(*args, **kwargs)  # type: ignore[misc]
         model.__class__ = cls
         return model

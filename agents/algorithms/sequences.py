@@ -97,14 +97,14 @@ class StateKeeper(VecEnvWrapper):
     @torch.no_grad()
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        policy, ended = self._policy, np.flatnonzero(dones)
+        policy, ended = self._policy, np.flatnonzero(dones).tolist()
         if stopped := [game for game in ended if infos[game].pop("TimeLimit.truncated", False)]:
             last = [infos[game]["terminal_observation"] for game in stopped]
             planes = np.stack([seen["planes"] if isinstance(seen, dict) else seen for seen in last])
             shown = torch.as_tensor(planes, device=policy.device)
             outputs, _ = policy.network.step(shown, policy.state[stopped])
             rewards[stopped] += self._gamma * outputs.value.cpu().numpy()
-        if len(ended):
+        if ended:
             policy.restart(dones)
         return observations, rewards, dones, infos
 
