@@ -26,6 +26,7 @@ from battleship.envs.observations import Observer, ObsLike
 from battleship.game.benchmark_returns import BENCHMARKS
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules
+from battleship.game.strategy import MakesPlayers
 from battleship.support.errors import BattleshipError, ModelError
 from battleship.support.files import user_path
 from battleship.support.generators import global_generators_kept
@@ -88,7 +89,7 @@ def _sb3_scores(policy: Any, seen: Tensor, state: Tensor) -> tuple[Any, Tensor]:
 
 
 @dataclass(eq=False, repr=False)
-class Policy:
+class Policy(MakesPlayers):
     """Any model as a player, for `evaluate`, `duel`, `record`, `report` and the browser.
 
     It fires at its best unfired cell, plays many games at once, and has a heatmap: the softmax of

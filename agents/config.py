@@ -7,9 +7,9 @@ from pydantic import Field
 
 from battleship.agents.parts import Choice
 from battleship.envs.rewards import Reward
-from battleship.game.placers import names_code
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
+from battleship.support.importing import reference
 from battleship.support.schema import parse
 
 Count = Annotated[int, Field(ge=1, le=10**15)]
@@ -83,7 +83,7 @@ class TrainConfig:
     def choices(self) -> dict[str, Choice]:
         """Each part's name and options, by its kind."""
         parts = {kind: getattr(self, kind) for kind in ("network", "obs", "reward", "agent")}
-        return parts | ({"placer": {"name": self.placer}} if names_code(self.placer or "") else {})
+        return parts | ({"placer": {"name": self.placer}} if reference(self.placer) else {})
 
     @property
     def envs(self) -> tuple[Rules, ...]:

@@ -9,7 +9,8 @@ import yaml
 from battleship.envs.planes import OBSERVATIONS
 from battleship.envs.rewards import as_reward
 from battleship.support.code import Code, missing_code
-from battleship.support.parts import Part, as_part, is_own, name_of
+from battleship.support.importing import reference
+from battleship.support.parts import Part, as_part, name_of
 
 # Checkpoints store these names, so a network's layers must never change under its name.
 NETWORKS = {
@@ -42,7 +43,7 @@ Parts = Mapping[str, Part]  # by kind
 
 def is_own_choice(choice: Mapping[str, Any]) -> bool:
     """Whether this is a user's part."""
-    return isinstance(name := choice.get("name"), str) and is_own(name)
+    return bool(reference(choice.get("name")))
 
 
 def named_part(kind: str, choice: Mapping[str, Any]) -> Part:
@@ -63,12 +64,12 @@ def group_defaults(kind: str, name: object) -> Choice:
     return {}
 
 
-def built_in_name(kind: str, reference: str) -> str:
+def built_in_name(kind: str, given: str) -> str:
     """The bare name of a built-in class that is given as `module:NAME`; any other name as it is."""
     for name, home in BUILT_IN.get(kind, {}).items():
-        if reference == (home if isinstance(home, str) else name_of(home)):
+        if given == (home if isinstance(home, str) else name_of(home)):
             return name
-    return reference
+    return given
 
 
 def stored_parts(
@@ -77,7 +78,7 @@ def stored_parts(
     """The parts that a stored file names. A user's part is taken from `code` alone."""
     parts, missing = {}, []
     for kind, choice in choices.items():
-        if not is_own_choice(choice) and not str(choice.get("name")).endswith(".py"):
+        if not is_own_choice(choice):
             parts[kind] = named_part(kind, choice)
         elif (target := code.find(name := str(choice["name"]), sources.get(kind))) is None:
             missing.append(name)

@@ -104,7 +104,9 @@ class BattleshipVecEnv(VecEnv):
         results = engine.histories.last_result.tolist()
         infos: list[dict[str, Any]] = [{"result": result} for result in results]
         if len(finished := np.flatnonzero(dones)):
-            for game, shown in zip(finished.tolist(), self._last_observations(finished), strict=True):
+            for game, shown in zip(
+                finished.tolist(), self._last_observations(finished), strict=True
+            ):
                 infos[game] |= self._summary(game) | {"terminal_observation": shown}
             self._restart(finished)
         return self.observe(), terms.sum(axis=1).astype(np.float32), dones, infos

@@ -16,7 +16,7 @@ from battleship.envs.observations import Observer
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
-from battleship.support.parts import Part, is_own
+from battleship.support.parts import Part
 
 MASKED = -1e8  # not -inf, which turns into NaN
 GAP_SCALE = 0.1  # of `dueling-best`: the gaps between good cells are far smaller than the value
@@ -118,7 +118,7 @@ class BoardNetwork(nn.Module):
             raise BattleshipError(
                 f"This obs is a vector, which network={part.name} cannot read. "
                 "Use a memory such as network=gru, or network=mlp."
-                + (f" {error}" if is_own(part.name) else "")
+                + (f" {error}" if part.is_own else "")
             ) from error.__cause__
         self.action = Pointwise(channels, sum(choices) if self.flat else 1)
         self.occupancy = Pointwise(channels, guessed if self.flat else 1) if guessed else None

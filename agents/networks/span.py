@@ -52,7 +52,7 @@ def _cached(
 
 
 def _table(make: Callable[..., Tables], like: Tensor, *sizes: Any) -> Tables:
-    """What `make` gives for a board. While torch traces, tensors are stand-ins, and aren't cached."""
+    """What `make` gives for a board. Tensors made while torch traces must not be cached."""
     if torch.compiler.is_compiling():
         return make(*sizes, like)
     return _cached(make, like.device, like.dtype, *sizes)

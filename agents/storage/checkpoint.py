@@ -25,6 +25,7 @@ from battleship.support.code import NO_CODE, Code
 from battleship.support.errors import BattleshipError
 from battleship.support.files import write_atomically
 from battleship.support.formats import upgrade
+from battleship.support.importing import title_in
 from battleship.support.schema import parse
 
 LIBRARIES = ("battleship-rl", "torch", "stable-baselines3", "sb3-contrib", "gymnasium", "numpy")
@@ -169,13 +170,8 @@ def _spec(metadata: dict[str, Any]) -> AgentSpec:
     return spec
 
 
-def _titled(choice: Choice) -> str:
-    """A part's name, without the file that it may have moved from."""
-    return str(choice["name"]).rpartition(":")[2]
-
-
 def _with_silent_layers(source: Checkpoint, network: Network) -> dict[str, Tensor]:
-    """A `span` network's weights, for one with further layers at its end that change nothing yet."""
+    """A `span` network's weights, for one with more layers at its end that change nothing yet."""
     own, weights = network.state_dict(), dict(source.weights)
     for key in own.keys() - weights.keys():
         if key.startswith("body.near."):
@@ -194,10 +190,10 @@ def start_from(network: Network, name: str) -> None:
     old, new = source.spec, network.spec
     if old.network["name"] == new.network["name"] == "span":
         source = replace(source, weights=_with_silent_layers(source, network))
-    if not source.fits(network) or (_titled(old.obs), old.actions) != (
-        _titled(new.obs),
-        new.actions,
-    ):
+    same_view = (
+        title_in(old.obs["name"]) == title_in(new.obs["name"]) and old.actions == new.actions
+    )
+    if not (source.fits(network) and same_view):
         words = [
             f"{kind}={value}" if key == "name" else f"{kind}.{key}={value}"
             for kind, choice in (("obs", old.obs), ("network", old.network))

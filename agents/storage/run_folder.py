@@ -17,14 +17,14 @@ from battleship.agents.storage.catalog import RESUME
 from battleship.support.errors import BattleshipError
 from battleship.support.files import LOCK, locked, user_path, write_atomically
 from battleship.support.formats import is_earlier, upgrade
+from battleship.support.importing import title_in
 from battleship.support.schema import parse
 
 CONFIG = "config.json"
 
 
 def _new_name(config: TrainConfig) -> Path:
-    algorithm = config.agent["name"].rpartition(":")[2]
-    stem = f"{algorithm}-{datetime.now():%Y%m%d-%H%M%S}"
+    stem = f"{title_in(config.agent['name'])}-{datetime.now():%Y%m%d-%H%M%S}"
     for number in count(1):
         folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
         try:

@@ -15,7 +15,7 @@ from battleship.agents.parts import Parts, own_names
 from battleship.agents.training.build import make_envs, make_model, make_network, plan_stages
 from battleship.agents.training.env import AnyEnv
 from battleship.game.strategy import Maker
-from battleship.support.parts import Part, is_own
+from battleship.support.parts import Part
 
 GAMES = 7  # no usual board has this side, so a mixed-up axis shows
 STEPS = 10  # of a sequence; over many more, rounding errors may grow large
@@ -23,7 +23,7 @@ STEPS = 10  # of a sequence; over many more, rounding errors may grow large
 
 def part_to_blame(parts: Parts) -> Part | None:
     """The user's part to blame for an error in an update that names no part itself."""
-    return next((parts[kind] for kind in ("agent", "network") if is_own(parts[kind].name)), None)
+    return next((parts[kind] for kind in ("agent", "network") if parts[kind].is_own), None)
 
 
 @torch.no_grad()

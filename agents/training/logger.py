@@ -33,16 +33,13 @@ TAGS = {PLAIN: "validation/turns", ADJUSTED: "validation/adjusted_turns"}
 BASELINES: dict[str, Maker] = {"random": RandomFire, "hunt_target": HuntTarget, "density": Density}
 
 
-def _policy_picture(player: NetworkPlayer, board: Board, cells: list[int]) -> NDArray[np.uint8]:
+def _policy_picture(player: NetworkPlayer, hidden: Board, cells: list[int]) -> NDArray[np.uint8]:
     """The policy's heatmap at three moments of one game."""
     figure = Figure(figsize=(7.5, 2.7))
     figure.subplots_adjust(0.01, 0.02, 0.99, 0.9, wspace=0.06)
-    board = board.fresh()
-    for axes, turns in zip(
-        figure.subplots(1, 3), (0, len(cells) // 3, len(cells) * 2 // 3), strict=True
-    ):
-        for cell in cells[board.turns : turns]:
-            board.fire(*divmod(cell, board.rules.width)[::-1])
+    moments = (0, len(cells) // 3, len(cells) * 2 // 3)
+    for axes, turns in zip(figure.subplots(1, 3), moments, strict=True):
+        board = hidden.replay(cells[:turns])
         axes.imshow(player.heatmap(board.history).T, origin="lower", cmap="viridis", vmin=0)
         axes.set_axis_off()
         axes.set_title(f"after {turns} turns", fontsize=10)

@@ -15,7 +15,7 @@ from battleship.arena.spec import PlayerSpec, is_instance, player_spec
 from battleship.game.board import Board
 from battleship.game.rules import MISS, Result, Rules, Shot, is_whole
 from battleship.game.strategy import Batched, Hosted, Strategy, StrategyError, ask, describe
-from battleship.support.errors import BattleshipError, unknown
+from battleship.support.errors import BattleshipError, ModelError, unknown
 from battleship.support.generators import global_generators_kept
 from battleship.support.parts import wanted
 from battleship.support.seeds import derive_seed
@@ -185,6 +185,8 @@ def _play(
             last = _fire(board, move, forgiving, wasted)
             if last.result != MISS and board.won:
                 break
+    except ModelError:
+        raise
     except (Exception, SystemExit) as error:  # one player's bug must not cost the other games
         fault = describe(error)
     return _record(board, cap, seconds, wasted, fault)
@@ -211,6 +213,8 @@ def _play_batch(
                 live, results, sunk, **{"ship": ships} if takes_ships else {}
             )
             moves = list(zip(live.tolist(), chosen.tolist(), strict=True))
+        except ModelError:
+            raise
         except Exception as error:
             errors |= dict.fromkeys(live.tolist(), describe(error))
             break

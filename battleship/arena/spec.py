@@ -14,7 +14,7 @@ from battleship.game.placer import seeded_arguments
 from battleship.game.rules import Rules
 from battleship.game.strategy import HasHeatmap, Hosted, Strategy, StrategyError
 from battleship.support.code import NO_CODE, Code
-from battleship.support.errors import BattleshipError
+from battleship.support.errors import BattleshipError, ModelError
 from battleship.support.files import file_hash, text_hash
 from battleship.support.parts import name_of, place, source_hash, summary, title_of, wanted
 
@@ -69,7 +69,7 @@ class PlayerSpec:
         except StrategyError as error:
             raise BattleshipError(f"{self.words[0]} {str(error).rstrip('.')}.") from None
         except Exception as error:
-            if self.kind != "object":
+            if self.kind != "object" or isinstance(error, ModelError):
                 raise
             message = f"{self.words[0]} raised {summary(error)}{place(error)}"
             raise BattleshipError(message) from error

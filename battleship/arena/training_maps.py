@@ -14,9 +14,10 @@ from battleship.arena.spec import PlayerSpec
 from battleship.game.board import Board
 from battleship.game.dealing import deal_grids, to_grids
 from battleship.game.mapfile import load_maps
-from battleship.game.placers import generate_maps, names_code
+from battleship.game.placers import generate_maps
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError
+from battleship.support.importing import reference
 from battleship.support.schema import parse
 from battleship.support.seeds import random_state
 
@@ -49,7 +50,7 @@ def _by_config(metadata: dict[str, Any], path: Path, scored: Sequence[MapSet]) -
         for boards in filter(None, [stored, *(maps.boards for maps in scored)]):
             found += _start_with_hash(boards, metadata.get("sources", {}).get("maps"))
         return found
-    if not (placer and names_code(placer)):  # a checkpoint cannot have code run
+    if not reference(placer):  # a checkpoint cannot have code run
         with suppress(BattleshipError):
             return generate_maps(1, config["seed"], rules, "training", placer)
     return stored

@@ -27,7 +27,7 @@ from battleship.compose.hydra_session import (
 from battleship.compose.overrides import GROUPS, Overrides, exists, key_of, read_overrides
 from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path
-from battleship.support.parts import FORMS
+from battleship.support.importing import FORMS, reference
 from battleship.support.workers import NEEDS_RAY
 
 MANY_ENVS = ("train", "evaluate", "report")  # the commands that take env=[A,B]
@@ -121,8 +121,7 @@ def _choose(group: str, option: Any, session: Session, values: dict[str, Any]) -
         raise BattleshipError(f"{group} takes one name here, not {option!r:.60}.")
     if group in PARTS and (
         callable(option)
-        or ":" in option
-        or option.endswith(".py")
+        or reference(option)
         or (option in BUILT_IN[group] and not (CONFIG_FOLDER / group / f"{option}.yaml").exists())
     ):
         session.files[f"{group}/own"], values[f"{group}.name"] = CONFIG_FOLDER / "own.yaml", option

@@ -21,6 +21,7 @@ from battleship.game.board import Board
 from battleship.game.placers import anchored
 from battleship.support.errors import BattleshipError
 from battleship.support.files import new_file
+from battleship.support.importing import reference
 from battleship.support.signals import on_stop_signal
 
 BATCH = 20  # games held in memory, and then written together
@@ -63,7 +64,7 @@ def _from_anywhere(choice: Any) -> Any:
         return choice | {"name": _from_anywhere(choice["name"])}
     if not isinstance(choice, str):
         return choice
-    module, _, title = choice.rpartition(":")
+    module, title = reference(choice) or ("", "")
     if Path(f"{module}.py").is_file():  # a module in the working folder
         choice = f"{module}.py:{title}"
     return anchored(choice)

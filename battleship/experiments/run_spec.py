@@ -35,11 +35,13 @@ from battleship.experiments.settling import (
 from battleship.game.placer import Weighted
 from battleship.game.placers import PLACERS, anchored, as_placer
 from battleship.players.names import find_player
+from battleship.players.program import SCRIPTS
 from battleship.support.code import Code, code_argument
 from battleship.support.errors import BattleshipError, UnknownKey, warn
 from battleship.support.files import user_path
 from battleship.support.formats import REMOVED_KEYS, is_earlier
-from battleship.support.parts import Part, is_own, name_of, source_hash, wanted
+from battleship.support.importing import reference, title_in
+from battleship.support.parts import Part, name_of, source_hash, wanted
 from battleship.support.schema import parse
 from battleship.support.workers import rare_collections
 
@@ -86,7 +88,7 @@ def code_words(choices: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def _runs_code(teacher: str) -> bool:
-    return is_own(teacher) or teacher.endswith((".py", "js"))
+    return ":" in teacher or bool(reference(teacher, (".py", *SCRIPTS)))  # cmd: and sb3: do too
 
 
 def _without_inherited_options(part: Part, choice: dict[str, Any]) -> dict[str, Any]:
@@ -176,8 +178,7 @@ def _resumed(words: list[str], values: dict[str, Any], objects: Objects, code: C
     stored = read_config(folder)
     # A part or a teacher may be named again, as it was at the start.
     for kind, choice in stored.choices.items():
-        title = str(values.get(kind)).rpartition(":")[2]
-        if is_own_choice(choice) and title == choice["name"].rpartition(":")[2]:
+        if is_own_choice(choice) and title_in(values.get(kind)) == title_in(choice["name"]):
             code += Code.of(objects.get(kind, values.pop(kind)))
     teacher = str(stored.agent.get("teacher", ""))
     if _runs_code(teacher) and values.pop(TEACHER, "") != teacher:

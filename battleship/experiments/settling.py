@@ -12,7 +12,8 @@ from battleship.compose.overrides import Overrides
 from battleship.envs.rewards import why_no_value
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, UnknownKey
-from battleship.support.parts import Part, is_own
+from battleship.support.importing import reference
+from battleship.support.parts import Part
 from battleship.support.schema import flatten, parse
 
 Objects = Mapping[str, Any]  # the classes and functions that Python passed, by key
@@ -24,7 +25,7 @@ def named_by_target(choice: Any) -> Any:
         return choice
     options = {key: value for key, value in choice.items() if key not in ("_target_", "_partial_")}
     target = str(choice["_target_"])
-    if not is_own(target):
+    if not reference(target):
         module, _, title = target.rpartition(".")
         target = f"{module}:{title}"
     return options | {"name": target}

@@ -26,7 +26,7 @@ from battleship.experiments.settling import compose_run
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
-from battleship.support.parts import is_own
+from battleship.support.importing import source_of
 from battleship.support.signals import on_stop_signal
 
 MAX_JOBS = 10_000
@@ -38,7 +38,7 @@ def _choices(word: str, parser: OverridesParser) -> list[str]:
     if not text or name in ("code", "out") or name.startswith(("hydra", "~")):
         return [word]
     if name in TEXTS or (name in GROUPS and re.match(r"(?!\[).*([:/]|\.py|\.yaml)", text)):
-        path = text.rpartition(":")[0] if name in PARTS and is_own(text) else text
+        path = source_of(text) if name in PARTS else text
         whole = exists(path) or text.startswith("[")  # a file may have a comma in its name
         return [word] if whole else [f"{key}={value}" for value in split_list(f"[{text}]")]
     if not (parsed := parser.parse_overrides([word])[0]).is_sweep_override():

@@ -13,9 +13,9 @@ from battleship.game.rules import CONTEST, Rules
 from battleship.game.spots import Floats, spots
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path, write_atomically
+from battleship.support.formats import VERSIONS
 from battleship.support.schema import parse
 
-FORMAT_VERSION = 1
 MAX_BYTES = 2**22
 
 
@@ -53,7 +53,7 @@ def save_placer(path: str | os.PathLike[str], placer: Weighted, origin: str = ""
             "vertical": columns.reshape(upright[::-1]).T.tolist(),
         }
     document = {
-        "format_version": FORMAT_VERSION,
+        "format_version": VERSIONS["placer"],
         "origin": origin,
         "rules": {key: getattr(rules, key) for key in ("width", "height", "fleet", "touching")},
         "contact": placer.contact,
@@ -95,12 +95,12 @@ def _stored(data: bytes, name: str) -> Stored:
     except (ValueError, RecursionError) as error:
         raise BattleshipError(f"The placer {name} is damaged: it is not JSON ({error}).") from None
     version = document.get("format_version") if isinstance(document, dict) else None
-    if type(version) is int and version > FORMAT_VERSION:
+    if type(version) is int and version > VERSIONS["placer"]:
         raise BattleshipError(
             f"The placer {name} has the newer format {version}, and this version reads up to "
-            f"{FORMAT_VERSION}. Upgrade battleship-rl."
+            f"{VERSIONS['placer']}. Upgrade battleship-rl."
         )
-    if version != FORMAT_VERSION or "weights" not in document:
+    if version != VERSIONS["placer"] or "weights" not in document:
         raise BattleshipError(f"{name} is no placer: it lacks a format_version or weights. {cure}")
     try:
         return parse(Stored, document)

@@ -16,7 +16,8 @@ from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules, is_whole
 from battleship.game.spots import Floats, spots
 from battleship.support.errors import BattleshipError, unknown
 from battleship.support.files import user_path
-from battleship.support.parts import FORMS, Part, is_source, name_of
+from battleship.support.importing import FORMS, reference
+from battleship.support.parts import Part, name_of
 from battleship.support.seeds import random_state
 
 PlacerLike = Any  # a name, a saved placer's path, a function or a `Placer`; None is the rules' own
@@ -67,20 +68,12 @@ def _own(name: str, function: Callable[..., Any], rules: Rules) -> Placer:
     return FunctionPlacer(name, rules, Part("placer", name, function))
 
 
-def names_code(name: str) -> bool:
-    """Whether this is `FILE.py:NAME` or `module:NAME`, and not a saved placer's path."""
-    source, _, title = name.rpartition(":")
-    function = title.isidentifier() or title.startswith("<lambda")
-    named = is_source(source) and function and not os.path.lexists(user_path(name))
-    return named or name.endswith(".py")
-
-
 def anchored(name: str) -> str:
     """A placer's name that holds in any working folder."""
-    file, colon, title = name.rpartition(":") if names_code(name) else (name, "", "")
+    file, title = reference(name) or (name, "")
     if name in PLACERS or not os.path.isfile(user_path(file)):  # noqa: PTH113 - never raises
         return name
-    return f"{user_path(file).absolute()}{colon}{title}"
+    return f"{user_path(file).absolute()}:{title}" if title else str(user_path(file).absolute())
 
 
 def as_placer(placer: PlacerLike, rules: Rules) -> Placer:
@@ -98,7 +91,7 @@ def as_placer(placer: PlacerLike, rules: Rules) -> Placer:
     name = rules.placement if placer is None else os.fspath(placer)
     if name in PLACERS:
         return _built_in(name, rules)
-    if names_code(name):
+    if reference(name):
         return as_placer(Part.load("placer", name), rules)
     path = user_path(name)
     if name and (path.suffix or len(path.parts) > 1 or os.path.lexists(path)):

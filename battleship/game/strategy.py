@@ -93,3 +93,11 @@ def ask(player: Strategy, last: Shot | None) -> tuple[int, int]:
         names = wanted(player.next_move, ship=last.sunk, **sunk)
         names |= sunk if inspect.getfullargspec(player.next_move).varkw else {}
     return player.next_move(last.result, **names)
+
+
+class MakesPlayers:
+    """The base of `Policy`, by which one is known without loading torch."""
+
+    def __call__(self, rules: Rules, seed: int = 0) -> Strategy:
+        """The player for these rules."""
+        raise NotImplementedError

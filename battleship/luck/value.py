@@ -206,10 +206,9 @@ class Tracker:
         rows, values, last = np.full(len(histories), -1), np.zeros(len(histories)), self._last
         if last is not None and last.sources.max(initial=0) < len(histories):
             same = np.ones(len(last.sources), dtype=np.bool_)
-            for then, now in zip(
-                last.positions, positions_of(histories, last.sources), strict=True
-            ):
-                same &= np.equal(then, now).all(axis=1)
+            now = positions_of(histories, last.sources)
+            for array in range(len(now)):
+                same &= (last.positions[array] == now[array]).all(axis=1)
             rows[last.sources[same]] = np.flatnonzero(same)
             values[last.sources[same]] = last.values[same]
         return rows[games], values[games]

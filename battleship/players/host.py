@@ -15,7 +15,7 @@ from battleship.arena.spec import has_place, new_player
 from battleship.game.board import Board, Ship
 from battleship.game.placer import as_board, seeded_arguments
 from battleship.game.rules import Result, Rules, Shot, is_whole
-from battleship.game.strategy import StrategyError, ask, describe
+from battleship.game.strategy import MakesPlayers, StrategyError, ask, describe
 from battleship.support.errors import BattleshipError
 from battleship.support.importing import NOT_THE_USERS, import_source
 from battleship.support.parts import wanted
@@ -28,6 +28,8 @@ def _load(source: str, name: str) -> Callable[..., Any]:
         sys.path.insert(0, str(Path(source).parent))  # as for a script
     sys.dont_write_bytecode = True
     module = import_source(source)
+    if isinstance(policy := getattr(module, name, None), MakesPlayers):
+        return policy
     found = {
         key: value
         for key, value in vars(module).items()
@@ -94,16 +96,17 @@ def _claim_pipes() -> tuple[TextIO, TextIO]:
 def serve(source: str, name: str, rules_json: str) -> None:
     """Answer requests until stdin closes, with a fresh instance for each game or series."""
     requests, answers = _claim_pipes()
-    loaded = set(sys.modules)
+    loaded, rules = set(sys.modules), Rules(**json.loads(rules_json))
     try:
         strategy = _load(source, name)
+        sample = new_player(strategy, rules, 0) if isinstance(strategy, MakesPlayers) else strategy
     except BaseException as error:
         answers.write(f"error {describe(error)}\n")
         return
-    has = {"heatmap": hasattr(strategy, "heatmap"), "place": has_place(strategy)}
+    has = {"heatmap": hasattr(sample, "heatmap"), "place": has_place(strategy)}
     methods = [method for method in has if has[method]]
     print("ready", json.dumps([methods, _users_files(set(sys.modules) - loaded)]), file=answers)
-    rules, for_heatmaps = Rules(**json.loads(rules_json)), None
+    for_heatmaps: Any = None
     player: Any = None
     for line in requests:
         word, *words = line.split()

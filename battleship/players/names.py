@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
@@ -11,14 +10,14 @@ from typing import Any
 
 from battleship.arena.spec import PlayerSpec, player_spec
 from battleship.baselines import BUILT_IN, TAKE_A_PRIOR
-from battleship.game.placers import anchored, names_code
+from battleship.game.placers import anchored
 from battleship.game.rules import CONTEST, Rules, RulesLike, as_rules
 from battleship.game.strategy import Strategy
 from battleship.players.program import SCRIPTS, make_program
-from battleship.support.code import NO_CODE, Code, CodeLike, source_of
-from battleship.support.errors import BattleshipError, BattleshipWarning, unknown, warn
+from battleship.support.code import NO_CODE, Code, CodeLike
+from battleship.support.errors import BattleshipError, unknown, warn
 from battleship.support.files import user_path
-from battleship.support.parts import is_source
+from battleship.support.importing import is_source, reference, source_of
 
 BASELINES = tuple(BUILT_IN)
 FORMS = ("pretrained/<name>", "a checkpoint", "FILE.py:CLASS", "FILE.js:CLASS", "cmd:COMMAND")
@@ -47,13 +46,10 @@ def _make_checkpoint(spec: PlayerSpec, rules: Rules, seed: int) -> Strategy:
 
 
 def _make_sb3(spec: PlayerSpec, rules: Rules, seed: int) -> Strategy:
-    from battleship.agents.sb3_player import load_stock_player  # loads torch
+    from battleship.agents.any_model import policy_in_zip  # loads torch
 
-    path, *obs = spec.words
-    with warnings.catch_warnings():
-        if not spec.checking:
-            warnings.simplefilter("ignore", BattleshipWarning)
-        return load_stock_player(path, spec.weights or _read_weights(path), rules, seed, *obs)
+    path, *names = spec.words
+    return policy_in_zip(path, spec.weights or _read_weights(path), *names)(rules, seed)
 
 
 def _read_weights(path: str) -> bytes:
@@ -108,11 +104,11 @@ def find_player(
         if base not in TAKE_A_PRIOR:
             raise BattleshipError(f"{base} takes no prior. These do: {', '.join(TAKE_A_PRIOR)}.")
         placer = anchored(placer)
-        files, own = _files_among([placer]), names_code(placer)
+        files, own = _files_among([placer]), bool(reference(placer))
         return PlayerSpec("baseline", (base, placer), _make_baseline, files=files, users_code=own)
     if name.startswith("sb3:"):
         words = _model_and_observation(name.removeprefix("sb3:"))
-        files, own = _files_among(words[1:]), any(":" in obs for obs in words[1:])
+        files, own = _files_among(words[1:]), any(map(reference, words[1:]))
         return PlayerSpec(
             "sb3", words, _make_sb3, files=files, users_code=own, read_weights=_read_weights
         )
@@ -123,9 +119,7 @@ def find_player(
         scripts = [word for word in words[1:] if word.endswith(SOURCES)]
         files = _files_among([words[0], *scripts])
         return PlayerSpec("program", words, make_program, files=files, **hosted)
-    source, _, title = name.rpartition(":")
-    if not source or name.endswith((".py", *SCRIPTS)):
-        source, title = name, ""
+    source, title = reference(name, (".py", ".ts", *SCRIPTS)) or ("", "")
     if source.endswith(SCRIPTS) and not os.path.lexists(user_path(source)):
         raise BattleshipError(f"There is no file {source}. A program is 'cmd:node {source}'.")
     if source.endswith((".py", *SCRIPTS)):
@@ -133,13 +127,13 @@ def find_player(
         return PlayerSpec("class", (file, title), make_program, files=(Path(file),), **hosted)
     if source.endswith(".ts"):
         raise BattleshipError(f"Compile {source} to JavaScript first, and name that file.")
-    if is_source(source) and title.isidentifier() and not os.path.lexists(path):
+    if is_source(source):
         return PlayerSpec("class", (source, title), make_program, **hosted)
     if path.suffix in (".rb", ".sh", ".jar", ".exe"):
         raise BattleshipError(f"Give {name} as a command, such as 'cmd:ruby bot.rb'.")
     if name and (len(path.parts) > 1 or path.suffix == ".safetensors" or os.path.lexists(path)):
         return find_checkpoint_player(name, symmetry, code)
-    raise unknown("player", name, [*BASELINES, *FORMS, "sb3:MODEL.zip"])
+    raise unknown("player", name, [*BASELINES, *FORMS, "sb3:MODEL.zip@OBS"])
 
 
 def _file(name: str, what: str) -> str:
@@ -150,10 +144,15 @@ def _file(name: str, what: str) -> str:
 
 
 def _model_and_observation(text: str) -> tuple[str, ...]:
-    model, at, obs = text.rpartition(".zip@")
-    if not at or os.path.lexists(user_path(text)):
-        return (_file(text, "model"),)
-    return _file(f"{model}.zip", "model"), anchored(obs) if ":" in obs else obs
+    """The paths and the name in `MODEL.zip@OBS` or `MODEL.zip@OBS@STATS.pkl`."""
+    model, at, rest = text.rpartition(".zip@")
+    if not (at and rest):
+        raise BattleshipError(
+            f"A zip doesn't say what its model was shown. Write sb3:{text}@OBS, such as @deduced."
+        )
+    obs, _, statistics = rest.partition("@") if rest.endswith(".pkl") else (rest, "", "")
+    words = _file(f"{model}.zip", "model"), anchored(obs) if reference(obs) else obs
+    return (*words, _file(statistics, "statistics")) if statistics else words
 
 
 def _command(name: str) -> tuple[str, ...]:
@@ -171,7 +170,7 @@ def _command(name: str) -> tuple[str, ...]:
 def make_player(
     name: PlayerLike, seed: int = 0, rules: RulesLike = CONTEST, code: CodeLike = None
 ) -> Strategy:
-    """Make a baseline, `pretrained/<name>`, a checkpoint, `sb3:MODEL.zip` or a class's instance.
+    """Make a baseline, `pretrained/<name>`, a checkpoint, `sb3:MODEL.zip@OBS` or a class's player.
 
     `posterior@people` is a baseline with a placer as its prior.
     `FILE.py:CLASS`, `FILE.js:CLASS` and `cmd:COMMAND` run in a process of their own, which the

@@ -10,14 +10,10 @@ from typing import Any
 
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
-from battleship.support.parts import is_source, load_source, source_hash, title_of
+from battleship.support.importing import is_source, reference, source_of, title_in
+from battleship.support.parts import load_source, source_hash, title_of
 
 CodeLike = Any  # a file, a module's name, a module, a class or a function; or a list of them
-
-
-def source_of(name: str) -> str:
-    """The file or module in a part's name."""
-    return name if is_source(name) else name.rpartition(":")[0] or name
 
 
 def code_argument(names: Iterable[str]) -> str:
@@ -70,7 +66,7 @@ class Code:
 
     def find(self, name: str, sha256: str | None = None) -> Callable[..., Any] | None:
         """The part that was stored as `name`, even if its file has moved or been renamed."""
-        source, _, title = name.rpartition(":")
+        source, title = reference(name) or ("", name)
 
         def likeness(candidate: tuple[str, Callable[..., Any]]) -> tuple[bool, list[bool]]:
             # A/obs.py and B/obs.py may hold the same text, and differ in the files beside them.
@@ -87,7 +83,7 @@ def missing_code(names: Iterable[str]) -> BattleshipError:
     """The error for stored parts that the user has not supplied, with the words to add."""
     needed = list(names)
     if any(name.startswith("__main__:") or name.endswith(">") for name in needed):
-        titles = ", ".join(name.rpartition(":")[2] for name in needed)
+        titles = ", ".join(map(title_in, needed))
         cure = f"In Python, pass code=[{titles}]; for a command, save them in a file and name that"
     else:
         cure = f"If you trust that code, add {shlex.quote(code_argument(needed))}"

@@ -1,13 +1,15 @@
-"""Running a user's Python file, so that `import helper` in it finds the helper.py beside it.
+"""References to a user's code, and loading what they name.
 
-Python keeps one module of each name, but two folders may each have a helper.py. So each folder is a
-package of its own, and its files get an `__import__` that looks there.
+A file is run so that `import helper` in it finds the helper.py beside it. Python keeps one module
+of each name, but two folders may each have a helper.py. So each folder is a package of its own, and
+its files get an `__import__` that looks there.
 """
 
 import builtins
 import hashlib
 import importlib.util
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -15,7 +17,7 @@ from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from battleship.support.files import user_path
 
@@ -25,6 +27,51 @@ NOT_THE_USERS = (
     *(f"{_KIT / name}{os.sep}" for name in ("battleship", "agents", "baselines", "envs")),
     "<frozen",
 )
+
+FORMS = ("FILE.py:NAME", "module:NAME")
+_MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*")
+_NAME = re.compile(r"[^\W\d]\w*|<lambda.*>")
+
+
+class Reference(NamedTuple):
+    """`FILE.py:NAME` or `package.module:NAME`, taken apart. A file alone has an empty name."""
+
+    source: str
+    name: str
+
+    @property
+    def is_file(self) -> bool:
+        """Whether its source is a Python file."""
+        return self.source.endswith(".py")
+
+
+def reference(text: object, suffixes: tuple[str, ...] = (".py",)) -> Reference | None:
+    """The code that this text names, or None if it is a plain name or another file's path."""
+    if not isinstance(text, str):
+        return None
+    if text.endswith(suffixes):
+        return Reference(text, "")
+    source, _, name = text.rpartition(":")
+    if source.endswith(suffixes):
+        return Reference(source, name)
+    in_a_module = source and "/" not in source and _NAME.fullmatch(name)
+    return Reference(source, name) if in_a_module and not os.path.lexists(user_path(text)) else None
+
+
+def source_of(text: str) -> str:
+    """The file or module in a reference. Any other text stays as it is."""
+    return found.source if (found := reference(text)) else text
+
+
+def title_in(text: object) -> str:
+    """The name in a reference, which holds wherever its file moves. Any other text stays."""
+    return found.name if (found := reference(text)) else str(text)
+
+
+def is_source(text: str) -> bool:
+    """Whether this could be a Python file or a module."""
+    return text.endswith(".py") or bool(_MODULE.fullmatch(text))
+
 
 _builtins: dict[str, dict[str, Any]] = {}  # for the files of each folder, by its package's name
 

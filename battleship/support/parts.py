@@ -9,7 +9,6 @@ import importlib.util
 import inspect
 import os
 import pkgutil
-import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -25,21 +24,8 @@ from numpy.typing import NDArray
 
 from battleship.support.errors import BattleshipError, UnknownKey, unknown
 from battleship.support.files import user_path
-from battleship.support.importing import NOT_THE_USERS, import_source
+from battleship.support.importing import FORMS, NOT_THE_USERS, import_source, is_source, reference
 from battleship.support.schema import parse
-
-FORMS = ("FILE.py:NAME", "module:NAME")
-_MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*")
-
-
-def is_own(name: str) -> bool:
-    """Whether this names a user's part."""
-    return ":" in name
-
-
-def is_source(text: str) -> bool:
-    """Whether this could be a Python file or a module."""
-    return text.endswith(".py") or bool(_MODULE.fullmatch(text))
 
 
 def place(error: BaseException) -> str:
@@ -131,7 +117,7 @@ class Part:
     @classmethod
     def load(cls, kind: str, name: str, options: Mapping[str, Any] | None = None) -> "Part":
         """Run the code that a user has named as `FILE.py:NAME` or `module:NAME`."""
-        source, _, title = name.rpartition(":") if not name.endswith(".py") else (name, "", "")
+        source, title = reference(name) or (name, "")
         try:
             module = load_source(source)
         except BattleshipError as error:
@@ -145,7 +131,7 @@ class Part:
     @property
     def is_own(self) -> bool:
         """Whether a user brought it."""
-        return is_own(self.name)
+        return bool(reference(self.name))
 
     def fault(self, what: str) -> BattleshipError:
         """The error for a part that did `what`, with the line where it is defined."""
@@ -156,7 +142,7 @@ class Part:
         owner = target if isinstance(target, type) else type(target)
         members = [target, *(vars(owner).get(key) for key in ("forward", "__call__"))]
         for member in (*members, *vars(owner).values()):
-            if inspect.isfunction(member) and is_own(self.name):
+            if inspect.isfunction(member) and self.is_own:
                 code = member.__code__
                 return f" ({Path(code.co_filename).name}, line {code.co_firstlineno})"
         return ""
@@ -248,7 +234,7 @@ def as_part(kind: str, choice: Any, built_in: Mapping[str, Any]) -> Part:
     name = options.pop("name", None)
     if callable(name):
         return Part(kind, name_of(name), name, options)
-    if isinstance(name, str) and (is_own(name) or name.endswith(".py")):
+    if isinstance(name, str) and reference(name):
         return Part.load(kind, name, options)
     if not isinstance(name, str) or name not in built_in:
         raise unknown(kind, name, [*built_in, *FORMS])

@@ -156,11 +156,13 @@ def test_stored_names_run_nothing_and_the_message_has_the_words_to_add(mine, cap
     ],
 )
 def test_a_part_that_does_something_else_is_refused(mine, capsys, file, before, after, scored):
-    assert before in (text := Path(file).read_text())
+    text = Path(file).read_text()
+    assert before in text
     Path(file).write_text(text.replace(before, after))
     assert (main(["evaluate", "ckpt=mine", CODE, *SCORING]) == 0) == scored
     assert main(["train", "resume=mine", *OWN, "steps=2048"]) == 2
-    assert f"={file}" in (error := capsys.readouterr().err)
+    error = capsys.readouterr().err
+    assert f"={file}" in error
     assert "no longer does what it did" in error
 
 

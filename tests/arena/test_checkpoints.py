@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from battleship import Rules, generate_maps
+from battleship import BattleshipError, Rules, generate_maps
 from battleship.arena import schedule
 from battleship.arena.referee import play_games
 from battleship.arena.results import load_replays
@@ -31,12 +31,13 @@ def test_checkpoints_get_names_of_their_own():
 
 
 def test_a_stock_model_may_name_its_observation():
-    for file in ("m.zip", "odd.zip@raw", "mine.py"):
+    for file in ("m.zip", "mine.py"):
         Path(file).touch()
     here = Path.cwd()
     assert find_player("sb3:m.zip@raw").words == (f"{here}/m.zip", "raw")
     assert find_player("sb3:m.zip@mine.py:Obs").words == (f"{here}/m.zip", f"{here}/mine.py:Obs")
-    assert find_player("sb3:odd.zip@raw").words == (f"{here}/odd.zip@raw",)
+    with pytest.raises(BattleshipError, match="@OBS"):
+        find_player("sb3:m.zip")
 
 
 def test_a_checkpoint_that_changes_midway_does_not_change_the_player():

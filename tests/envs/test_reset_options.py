@@ -116,7 +116,7 @@ def test_a_reset_drops_nothing():
         sb3.reset()
 
     for reset in (BattleshipEnv().reset, gymnasium.make_vec("Battleship-v1").reset, reset_sb3):
-        with pytest.raises(BattleshipError, match="'mpa'. Did you mean map"):
+        with pytest.raises(BattleshipError, match=r"'mpa'\. Did you mean map"):
             reset(options={"mpa": None})
     board = played(Rules())
     sb3.set_options({"map": board})
