@@ -97,6 +97,8 @@ def as_reward(reward: RewardLike) -> Part:
     """A preset's name, a mapping of the fields that differ from `hits`, or a user's part."""
     if isinstance(reward, Mapping) and "name" not in reward:
         reward = parse(Reward, asdict(Reward()) | dict(reward))
+    if type(reward) is Reward:
+        return Part("reward", "terms", reward)
     return as_part("reward", reward, PRESETS)
 
 

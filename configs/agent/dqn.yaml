@@ -1,17 +1,17 @@
 # @package _global_
 # Munchausen DQN. The keys that it shares with PPO are described in ppo.yaml.
-steps: 400_000
+steps: 240_000
 agent:
   name: dqn
   envs: 128
   buffer: 4096           # steps kept for replay
   warmup: 2048           # steps in the buffer before learning; random ones at the start of a run
   replay_ratio: 1.0      # samples replayed for each new step
-  minibatch: 256
+  minibatch: 128
   optimiser: soapw
   weight_decay: 0.03
   max_precond_dim: 160
-  learning_rate: 0.015
+  learning_rate: 0.012
   max_grad_norm: 1.0
   gamma: 0.6
   n_step: 3              # real rewards before the target network takes over
@@ -21,7 +21,7 @@ agent:
   double: false          # the online network picks the next cell, and the target network values it
   dueling: true          # Q is a value, plus what each cell adds to it
   centre: best           # that value is of the best cell, or of the mean cell
-  target_every: 8        # updates between copies to the target network
+  target_every: 16       # updates between copies to the target network
   epsilon_start: 0.3     # the chance of a random shot, drawn for each env
   epsilon_end: 0.002     # what it falls to
   epsilon_share: 0.05    # the share of the run over which it falls
