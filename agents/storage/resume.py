@@ -25,7 +25,7 @@ from battleship.support.tables import csv_bytes
 
 
 @dataclass
-class Progress:
+class RunState:
     """How far a run has come."""
 
     steps: int = 0
@@ -77,7 +77,7 @@ def save_state(
     path: Path,
     config: TrainConfig,
     parts: Parts,
-    progress: Progress,
+    progress: RunState,
     optimiser: Optimiser,
     envs: Sequence[AnyEnv],
     memories: Sequence[MemoryPolicy],
@@ -109,14 +109,14 @@ def _under(saved: Checkpoint, prefix: str) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in saved.state.items() if k.startswith(prefix)}
 
 
-def restore_weights(saved: Checkpoint, network: Network, parts: Parts) -> Progress:
+def restore_weights(saved: Checkpoint, network: Network, parts: Parts) -> RunState:
     """Put back the weights, and say how far the run had come."""
     if saved.spec.rules != network.spec.rules or not saved.fits(network):
         raise BattleshipError(f"{saved.path} does not fit this run's config.json and network.")
     network.load_state_dict(saved.weights)
     refuse_changed(saved.metadata, network, parts, saved.path.with_name(LAST))
     network.training_maps |= set(saved.metadata.get("training_maps", ()))
-    return parse(Progress, saved.metadata["progress"])
+    return parse(RunState, saved.metadata["progress"])
 
 
 def _restore_env(saved: Checkpoint, env: AnyEnv, number: int) -> None:

@@ -26,7 +26,7 @@ from battleship.agents.player import torch_threads
 from battleship.agents.storage.catalog import BEST, LAST, RESUME
 from battleship.agents.storage.checkpoint import Checkpoint, save_checkpoint, start_from
 from battleship.agents.storage.resume import (
-    Progress,
+    RunState,
     load_state,
     restore_state,
     restore_weights,
@@ -46,7 +46,7 @@ from battleship.support.signals import on_stop_signal
 
 LOG_POINTS = 200  # on each training curve
 
-Watcher = Callable[[Path, Progress, float | None], None]  # also gets the recent training turns
+Watcher = Callable[[Path, RunState, float | None], None]  # also gets the recent training turns
 
 
 class Stopped(KeyboardInterrupt):
@@ -67,7 +67,7 @@ def train(
     resume: bool = False,
     watch: Watcher | None = None,
     on_metrics: OnMetrics | None = None,
-) -> tuple[Path, Progress]:
+) -> tuple[Path, RunState]:
     """Train into the folder `config.out`, or with `resume` go on with the run that is there."""
     with ExitStack() as stack:
         stack.enter_context(torch_threads(config.threads or 1))
@@ -92,7 +92,7 @@ def train(
         stack.enter_context(on_stop_signal(signals.append))
         folder = stack.enter_context(claim(config, resume))
         saved = load_state(folder, config) if resume else None
-        progress = restore_weights(saved, network, parts) if saved else Progress()
+        progress = restore_weights(saved, network, parts) if saved else RunState()
         if progress.stage >= len(stages):
             raise BattleshipError(f"{folder} is in a stage that its config.json does not have.")
         write_config(folder, config)
@@ -119,7 +119,7 @@ class Run:
     parts: Parts
     folder: Path
     optimiser: Optimiser
-    progress: Progress
+    progress: RunState
     validator: Validator
     log: RunLogger
     signals: list[int]
@@ -262,7 +262,7 @@ class Run:
 
 
 @contextmanager
-def _errors_explained(folder: Path, progress: Progress, parts: Parts) -> Iterator[None]:
+def _errors_explained(folder: Path, progress: RunState, parts: Parts) -> Iterator[None]:
     part = part_to_blame(parts)
     with part.blamed() if part else nullcontext():
         try:

@@ -13,9 +13,10 @@ from battleship.agents.config import TrainConfig
 from battleship.compose.composing import PLAIN, Lookup
 from battleship.compose.flags import answer_flags, read_flags
 from battleship.compose.overrides import Overrides, key_of
+from battleship.compose.sweeping import unswept
 from battleship.experiments.run_spec import code_words, spec_from_overrides
 from battleship.experiments.settling import compose_run
-from battleship.experiments.sweep import run_sweep, unswept
+from battleship.experiments.sweep import run_sweep
 from battleship.experiments.training import OnMetrics, TrainedRun, run_training, training_display
 from battleship.game.rules import CONTEST, PRESETS
 from battleship.support.code import CodeLike

@@ -91,6 +91,10 @@ class Composed:
             node = OmegaConf.select(self.config, key, default=missing)
             return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
 
+    def set(self, key: str, value: Any) -> None:
+        """Change one value, for the interpolations that refer to it too."""
+        OmegaConf.update(self.config, key, value, merge=False, force_add=True)
+
     def data(self) -> dict[str, Any]:
         """The command's keys, as plain data. What a user's primary config omits is ours."""
         data = {str(key): self.get(str(key), "???") for key in self.config if key != "hydra"}
@@ -190,8 +194,7 @@ def compose(
         del values["env"]
         first, *others = (compose(command, words, lookup, {"env": env} | values) for env in envs)
         if others:
-            more = [other.get("env") for other in others]
-            OmegaConf.update(first.config, "more_envs", more, merge=False, force_add=True)
+            first.set("more_envs", [other.get("env") for other in others])
         return first
     with for_hydra(words, values, lookup) as (session, overrides, values):
         config = hydra.compose(lookup.name or command, overrides, return_hydra_config=True)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import yaml
 from omegaconf import DictConfig, OmegaConf
@@ -33,3 +34,8 @@ def read_yaml(file: Path) -> tuple[str, DictConfig]:
     if not isinstance(config, DictConfig):
         raise BattleshipError(f"{file}, line 1: expected keys with values, not a list.")
     return text, config
+
+
+def read_keys(file: Path) -> Any:
+    """A file's keys, as plain data."""
+    return OmegaConf.to_container(read_yaml(file)[1])

@@ -24,7 +24,7 @@ UNSET = "unset"
 
 
 @dataclass(frozen=True)
-class Run:
+class StoredRun:
     """A run folder. `overrides` is None unless a sweep made it."""
 
     folder: Path
@@ -55,10 +55,10 @@ class Member:
 
     name: str
     player: Any
-    run: Run | None = None
+    run: StoredRun | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Member":
+    def of(cls, run: StoredRun) -> "Member":
         return cls(run.folder.name, run.folder, run)
 
 
@@ -72,7 +72,7 @@ class Group:
     is_listed: bool = False  # the user named its members, so none may be left out
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[StoredRun]:
         return [member.run for member in self.members if member.run]
 
     @property
@@ -121,7 +121,7 @@ def _reward(config: Mapping[str, Any]) -> str:
     return f"{paid}, under an earlier recipe" if "earlier_recipe" in config else paid
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path) -> StoredRun:
     """Read a run's config and curve."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
@@ -130,7 +130,7 @@ def read_run(folder: Path) -> Run:
         rows = [*csv.DictReader(lines)]
         curve = [(int(r["steps"]), float(r["seconds"]), float(r["validation_turns"])) for r in rows]
         note = json.loads(notes.read_bytes()) if notes.exists() else {}
-        return Run(
+        return StoredRun(
             folder=folder,
             seed=int(config["seed"]),
             steps=int(config["steps"]),
@@ -161,11 +161,11 @@ def holds_runs(folder: Path) -> bool:
     return os.path.isdir(folder) and bool(_run_names(folder))  # noqa: PTH112 - no error on a long name
 
 
-def find_runs(folder: Path) -> tuple[list[Run], dict[str, str]]:
+def find_runs(folder: Path) -> tuple[list[StoredRun], dict[str, str]]:
     """The finished runs directly inside `folder`, and why each of the others is left out."""
     if not holds_runs(folder):
         raise BattleshipError(f"{folder} holds no runs. Give the folder that has the run folders.")
-    runs: dict[object, Run] = {}
+    runs: dict[object, StoredRun] = {}
     left_out = {}
     for name in sorted(_run_names(folder)):
         try:
@@ -182,9 +182,9 @@ def find_runs(folder: Path) -> tuple[list[Run], dict[str, str]]:
     return list(runs.values()), left_out
 
 
-def group_runs(runs: Sequence[Run]) -> list[Group]:
+def group_runs(runs: Sequence[StoredRun]) -> list[Group]:
     """Group by config, and label by the overrides that not all share, or else by the settings."""
-    by_settings: dict[frozenset[tuple[str, str]], list[Run]] = {}
+    by_settings: dict[frozenset[tuple[str, str]], list[StoredRun]] = {}
     for run in sorted(runs, key=lambda run: run.planned):
         by_settings.setdefault(frozenset(run.settings.items()), []).append(run)
     firsts = [members[0] for members in by_settings.values()]
@@ -196,7 +196,7 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
     ]
 
 
-def _typed_labels(runs: Sequence[Run]) -> list[str]:
+def _typed_labels(runs: Sequence[StoredRun]) -> list[str]:
     if any(run.overrides is None for run in runs):
         return []
     typed = [_identifying(run.overrides or ()) for run in runs]
@@ -206,7 +206,7 @@ def _typed_labels(runs: Sequence[Run]) -> list[str]:
     ]
 
 
-def _setting_labels(runs: Sequence[Run], brief: bool = False) -> list[str]:
+def _setting_labels(runs: Sequence[StoredRun], brief: bool = False) -> list[str]:
     """Name each config by where it departs from the commonest value of a setting."""
     keys = dict.fromkeys(key for run in runs for key in run.settings)
     usual = {k: Counter(run.settings.get(k) for run in runs).most_common(1)[0][0] for k in keys}

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from battleship.compose.overrides import GROUPS, TEXTS
-from battleship.compose.yaml_files import read_yaml
+from battleship.compose.yaml_files import read_keys
 from battleship.support.errors import BattleshipError
 from battleship.support.schema import flatten, parse
 
@@ -84,7 +83,7 @@ def read_space(file: Path, check: Callable[[Params], object]) -> dict[str, Any]:
     `check` raises for settings that no run can have. A value that it never takes is refused.
     """
     specs: dict[str, Any] = {}
-    for key, value in flatten(OmegaConf.to_container(read_yaml(file)[1])):  # type: ignore[arg-type]
+    for key, value in flatten(read_keys(file)):
         above, _, last = key.rpartition(".")
         if above and not isinstance(value, list):
             specs.setdefault(above, {})[last] = value

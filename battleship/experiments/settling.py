@@ -102,7 +102,7 @@ def _fit_network_to_init(composed: Composed) -> None:
         for key in stored.keys() & usual.keys():
             by_hand = f"network.{key}" in (*composed.typed, *composed.session.written)
             if not by_hand and network[key] == usual[key] != stored[key]:
-                composed.config.network[key] = stored[key]
+                composed.set(f"network.{key}", stored[key])
                 composed.session.followed[f"network.{key}"] = ("init", stored[key])
 
 

@@ -1,6 +1,5 @@
 """`battleship train -m`: every combination of some overrides, each as a run of its own."""
 
-import math
 import re
 import shlex
 import sys
@@ -8,16 +7,14 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
-
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from omegaconf import OmegaConf
 
 from battleship.agents.storage.identity import mark
 from battleship.agents.storage.run_folder import refuse_earlier_runs
-from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose, for_hydra
-from battleship.compose.overrides import GROUPS, TEXTS, exists, key_of, read_overrides, split_list
+from battleship.compose.composing import PLAIN, Lookup
+from battleship.compose.overrides import key_of
+from battleship.compose.sweeping import axes_of, unswept
 from battleship.experiments.job import Job
 from battleship.experiments.launchers import find_launcher
 from battleship.experiments.run_spec import code_words, spec_from_composed
@@ -26,42 +23,7 @@ from battleship.experiments.settling import compose_run
 from battleship.support.console import say
 from battleship.support.errors import BattleshipError
 from battleship.support.files import user_path
-from battleship.support.importing import source_of
 from battleship.support.signals import on_stop_signal
-
-MAX_JOBS = 10_000
-
-
-def _choices(word: str, parser: OverridesParser) -> list[str]:
-    """`seed=0,1`, `seed=range(2)` or `reward=glob(*)` as single overrides."""
-    (key, _, text), name = word.partition("="), key_of(word)
-    if not text or name in ("code", "out") or name.startswith(("hydra", "~")):
-        return [word]
-    if name in TEXTS or (name in GROUPS and re.match(r"(?!\[).*([:/]|\.py|\.yaml)", text)):
-        path = source_of(text) if name in PARTS else text
-        whole = exists(path) or text.startswith("[")  # a file may have a comma in its name
-        return [word] if whole else [f"{key}={value}" for value in split_list(f"[{text}]")]
-    if not (parsed := parser.parse_overrides([word])[0]).is_sweep_override():
-        return [word]
-    if not parsed.is_discrete_sweep():
-        raise BattleshipError(f"Give {key} a list of values, such as 0.1,0.5 or range(3).")
-    return [f"{key}={value}" for value in islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)]
-
-
-def _axes(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
-    """The choices for each key. As in a single run, a key's last value holds."""
-    search = [word for word in overrides if key_of(word) == "hydra.searchpath"]
-    with for_hydra(*read_overrides("train", search), lookup) as (session, _, _):
-        parser = OverridesParser.create(session.loader)
-        axes = list({key_of(word): _choices(word, parser) for word in overrides}.values())
-    if not 1 <= math.prod(map(len, axes)) <= MAX_JOBS:
-        raise BattleshipError(f"A sweep has from 1 to {MAX_JOBS:,} jobs. Check the lists.")
-    return axes
-
-
-def unswept(overrides: Sequence[str], lookup: Lookup) -> Composed:
-    """The config without the keys that are swept. Hydra's own settings are read from it."""
-    return compose("train", [one for one, *more in _axes(overrides, lookup) if not more], lookup)
 
 
 def _run_folder(sweep: Path, known_as: str, swept: Sequence[str]) -> Path:
@@ -84,9 +46,8 @@ def _plan(
         try:
             place = f"hydra.sweep.dir={sweep}", f"hydra.job.num={number}"
             composed = compose_run([*chosen, *place], lookup)
+            composed.set("threads", composed.data()["threads"] or 1)
             data = composed.data()
-            data["threads"] = data["threads"] or 1
-            OmegaConf.update(composed.config, "threads", data["threads"], force_add=True)
             how = composed.get("hydra.job.env_set"), composed.get("hydra.launcher")
             spec = spec_from_composed(composed)
         except BattleshipError as error:
@@ -143,7 +104,7 @@ def run_sweep(overrides: Sequence[str], lookup: Lookup = PLAIN) -> int:
     folder = user_path(str(out or f"sweeps/{datetime.now():%Y%m%d-%H%M%S}"))
     refuse_earlier_runs(folder)
     in_files = [f"{key}={text}" for key, text in (base.get("hydra.sweeper.params") or {}).items()]
-    jobs, invalid, code = _plan(folder.absolute(), _axes([*in_files, *overrides], lookup), lookup)
+    jobs, invalid, code = _plan(folder.absolute(), axes_of([*in_files, *overrides], lookup), lookup)
     for name, cause in invalid.items():
         say(f"Skipping {name}: {cause}")
     pending = [job for job in jobs if not _finished(job)]

@@ -22,7 +22,7 @@ from battleship.support.workers import rare_collections
 if TYPE_CHECKING:
     import pandas as pd
 
-    from battleship.agents.storage.resume import Progress
+    from battleship.agents.storage.resume import RunState
     from battleship.agents.training.run import Watcher
 
 OnMetrics = Callable[[int, dict[str, float]], object]
@@ -76,7 +76,7 @@ def training_display(spec: RunSpec) -> Iterator["Watcher"]:
     live, steps, tenths = console.is_live(), spec.config.steps, 0
     start: tuple[int, float] | None = None
 
-    def show(folder: Path, progress: "Progress", turns: float | None) -> None:
+    def show(folder: Path, progress: "RunState", turns: float | None) -> None:
         nonlocal start, tenths
         if start is None:
             start = (progress.steps, perf_counter())

@@ -28,7 +28,7 @@ from battleship.support.seeds import derive_seed
 from battleship.support.tables import csv_bytes
 
 if TYPE_CHECKING:
-    from battleship.agents.storage.resume import Progress
+    from battleship.agents.storage.resume import RunState
 
 UNPRUNED = 3  # finished trials before any is pruned
 
@@ -156,7 +156,7 @@ class Tuner:
         """Train, and note the outcome in the trial. Returns it in words."""
         reported, name, turns, note = 0, None, None, ""
 
-        def watch(_: Path, progress: "Progress", __: float | None) -> None:
+        def watch(_: Path, progress: "RunState", __: float | None) -> None:
             nonlocal reported
             if len(progress.curve) > reported:
                 reported = len(progress.curve)
