@@ -32,7 +32,6 @@ def main() -> None:
     shared = [
         f"seed={options.seeds}",
         f"hydra.launcher.n_jobs={options.workers}",
-        "validation.games=100",
     ]
     for sweep in SWEEPS:
         run("train", "-m", *sweep.split(), *shared, f"out={options.runs}")

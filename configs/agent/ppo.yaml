@@ -20,8 +20,21 @@ agent:
   occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
 
 when:
+  other_odds:  # a placer's habits must be learned from lucky hits, which takes many
+    steps: 900_000
+    agent: {envs: 256, minibatch: 256, entropy: 0.01}
+  luck:  # a long horizon would add the luck of later shots
+    agent: {gamma: 0.7, gae_lambda: 0.4}
   no_potential:  # only the next hits say much about a shot
     agent: {gamma: 0.3, gae_lambda: 0.5}
   memory:  # it shares no weights between cells
-    steps: 2_000_000
-    agent: {envs: 256, rollout: 16, minibatch: 512, max_precond_dim: 512, learning_rate: 0.005, occupancy_gain: 3.0}
+    steps: 1_000_000
+    agent:
+      envs: 128
+      rollout: 16
+      minibatch: 256
+      max_precond_dim: 512
+      learning_rate: 0.004
+      gamma: 0.25
+      gae_lambda: 0.5
+      entropy: 0.02

@@ -9,6 +9,7 @@ steps: 800_000
 actions: xy
 mask: false
 agent:
+  envs: 128
   minibatch: 64
   entropy: 0.005
   optimiser: adam

@@ -7,6 +7,7 @@ defaults:
 steps: 340_000
 agent:
   occupancy_weight: 400
+  envs: 128
   epochs: 0.25  # a game's steps have alike labels, and playing is cheap
   minibatch: 64
   learning_rate: 0.02

@@ -1,6 +1,5 @@
 # @package _global_
 # A placer learns to hide ships from the agent, while the agent learns to find them.
-steps: 800_000
 self_play:
   games: 200   # between two steps of the placer
   rate: 0.3    # at first; it falls in a line to 0
