@@ -24,7 +24,7 @@ def test_a2c_trains_resumes_sweeps_tunes_and_reports(tiny, tmp_path, monkeypatch
     words = ["--config-dir", "conf", "agent=a2c", *tiny]
 
     assert main(["train", *words, "out=run"]) == 0
-    assert main(["train", "resume=run", "code=a2c.py", "steps=6144"]) == 0
+    assert main(["train", "resume=run", "code=a2c.py", "steps=16384"]) == 0
     assert pd.read_csv("run/progress.csv").validation_turns.iloc[-1] < 15  # random fire needs 21.7
     assert json.loads(Path("run/config.json").read_text())["agent"]["normalise"] is True
     assert main(["train", *words, "agent.clip=0.1"]) == 2

@@ -50,7 +50,7 @@ class Unlogged:
 
 OTHER_WORDS = {"optimiser": "adam", "near": "shots", "centre": "mean", "teacher": "posterior"}
 OTHER_NUMBERS = {"width": 64, "clip": 1e-3, "max_grad_norm": 1e-3, "huber": 0.01, "context": 2}
-OTHER_NUMBERS |= {"max_precond_dim": 2, "heads": 2, "epochs": 2}
+OTHER_NUMBERS |= {"max_precond_dim": 2, "heads": 2, "epochs": 2, "epsilon_end": 0.5}
 
 
 def another(key, value):

@@ -173,7 +173,7 @@ def test_rounding_is_no_change_but_with_a_hash_alone_any_edit_is(mine):
     tensors, metadata = decode((mine / "best.safetensors").read_bytes())
     del metadata["behaviour"]
     Path("old.safetensors").write_bytes(encode(tensors, metadata))
-    with pytest.raises(BattleshipError, match=r"another source text.*init=old\.safetensors"):
+    with pytest.raises(BattleshipError, match=r"another source text.*init=.*old\.safetensors"):
         make_player("old.safetensors", 0, RULES, code=code)
 
 

@@ -153,7 +153,7 @@ def test_it_goes_wherever_a_player_does():
     assert scores.turns["object"].tolist() == scores.turns["file"].tolist() == wanted
     battleship.duel({"mine": policy, "scan": "scan"}, games=2, out="cup", **QUIET)
     assert [player.unfinished for player in load_results("cup").players] == [0, 0]
-    (game,) = battleship.record(policy, games=1, env=WIDE, workers=1)
+    game = battleship.record(policy, games=1, env=WIDE, workers=1)
     assert game["actions"].tolist() == list(range(len(game["actions"])))
     groups = {"mine": [policy, policy], "scan": ["scan"]}
     table = battleship.report(groups, games=4, adjust=False, out="report", **QUIET).table

@@ -118,13 +118,13 @@ def test_a_study_outlives_a_kill_and_a_full_disk(configs, monkeypatch, capsys):
     def full(*_):
         raise BattleshipError("Cannot write.") from OSError(errno.ENOSPC, "No space")
 
-    assert tune("seed: [1, 2]", 1) == 0
+    assert tune("seed: [1, 2]\nagent.gamma: [0.5]", 1) == 0
     Path("t/study.log.lock").symlink_to("t/study.log")
     with Path("t/study.log").open("a") as journal:
         journal.write('{"op_code": 4, "wor')
     with monkeypatch.context() as patch:
         patch.setattr(tuning, "run_training", full)
-        assert tune("seed: [1, 2]", 3) == 2
+        assert tune("seed: [1, 2]\nagent.gamma: [0.5]", 3) == 2
     assert len(trials("t")) == 1
-    assert tune("seed: [1, 2]", 3) == 0
+    assert tune("seed: [1, 2]\nagent.gamma: [0.5]", 3) == 0
     assert [row["note"] for row in trials("t")] == [""] * 3
