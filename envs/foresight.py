@@ -14,6 +14,7 @@ from battleship.envs.events import Integers
 from battleship.game.histories import Histories
 from battleship.game.rules import HIT, SINK
 from battleship.luck.chances import outcome_chances, outcome_meanings, positions_of
+from battleship.support.console import progress_bar
 from battleship.support.seeds import random_state
 
 WORTH_A_THREAD = 32  # games
@@ -36,7 +37,10 @@ class Foresight:
 
     def __init__(self, histories: Histories, potential: bool, luck_free: bool) -> None:
         self._histories, self._luck_free = histories, luck_free
-        self._value = luck.value_for(histories.rules) if potential else None
+        self._value = None
+        if potential:
+            with progress_bar() as bar:
+                self._value = luck.value_for(histories.rules, bar)
         # One for each thread: the even games have the first, and the odd games the second.
         self._trackers = [luck.Tracker(self._value) for _ in range(2)] if self._value else []
         self._sinks = outcome_meanings(histories.rules)[0] == SINK

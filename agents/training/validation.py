@@ -26,7 +26,7 @@ PLAIN, ADJUSTED = "validation_turns", "validation_adjusted"
 def _values_worth_the_wait(config: TrainConfig) -> list[luck.Value]:
     """The choice ignores the cache, so that a seed gives the same `best` on every run."""
     wait = sum(map(luck.seconds_to_learn, config.envs))
-    if wait > max(SHORT_WAIT, config.steps / STEPS_A_SECOND):
+    if not config.reward.get("potential") and wait > max(SHORT_WAIT, config.steps / STEPS_A_SECOND):
         raise luck.Unavailable("Learning a value for these rules would take longer than this run.")
     with progress_bar() as bar:
         return [luck.value_for(rules, bar) for rules in config.envs]

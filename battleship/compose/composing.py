@@ -99,10 +99,13 @@ class Composed:
         """The command's keys, as plain data. What a user's primary config omits is ours."""
         data = {str(key): self.get(str(key), "???") for key in self.config if key != "hydra"}
         if self.lookup.name or self.lookup.first:
-            for key, ours in compose(self.command, (), self.ours_alone).data().items():
+            algorithm = self.lookup.algorithm
+            chosen = [f"agent={algorithm}"] if algorithm else []
+            for key, ours in compose(self.command, chosen, self.ours_alone).data().items():
                 given = data.setdefault(key, ours)
-                partial = isinstance(ours, dict) and isinstance(given, dict)
-                if partial and not {"name", "_target_"} & given.keys():
+                if not (isinstance(ours, dict) and isinstance(given, dict)):
+                    continue
+                if (key == "agent" and algorithm) or not {"name", "_target_"} & given.keys():
                     data[key] = ours | given
         for key, value in self.objects.items():
             group, _, name = key.rpartition(".")

@@ -1,6 +1,8 @@
 """Settling a run's config: the defaults that follow from other choices, and keys with no effect."""
 
+import inspect
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -39,36 +41,48 @@ def find_part(kind: str, choice: Mapping[str, Any], objects: Objects) -> Part:
     return Part(kind, choice["name"], objects[kind], options)
 
 
-def _own_class(kind: str, data: Mapping[str, Any], objects: Objects) -> Any:
-    choice = named_by_target(data[kind])
-    own = isinstance(choice, dict) and is_own_choice(choice)
-    return find_part(kind, choice, objects).target if own else None
+def _is_own_memory(choice: Mapping[str, Any], rules: Rules, objects: Objects) -> bool:
+    if not is_own_choice(choice):
+        return False
+    from battleship.agents.networks.network import has_memory, make_body
+
+    part = find_part("network", choice, objects)
+    if inspect.isfunction(part.target):  # it shows what it is only by its result
+        with suppress(BattleshipError):
+            return has_memory(type(make_body(part, (1, rules.height, rules.width), rules)))
+    return has_memory(part.target)
+
+
+def _algorithm_under(choice: Any, objects: Objects) -> str | None:
+    """The file in configs/agent that a user's subclass starts from."""
+    if not (isinstance(choice, dict) and is_own_choice(choice)):
+        return None
+    return getattr(find_part("agent", choice, objects).target, "defaults", None)
 
 
 def _found_out(composed: Composed, objects: Objects) -> Lookup:
     """The lookup, with all that this config shows about its run."""
     data = composed.data()
-    reward, network = (named_by_target(data[kind]) for kind in ("reward", "network"))
+    reward, network = (named_by_target(data.get(kind)) for kind in ("reward", "network"))
     if not (isinstance(reward, dict) and isinstance(network, dict)):
         return composed.lookup  # parsing the config will say what is wrong
     terms = {} if "name" in reward else reward
-    env = parse(Rules, data["env"], "env")
+    env = parse(Rules, data.get("env"), "env")
     games = [env, *parse(tuple[Rules, ...], data.get("more_envs", ()), "more_envs")]
-    stages = parse(tuple[CurriculumStage, ...], data["curriculum"], "curriculum")
+    stages = parse(tuple[CurriculumStage, ...], data.get("curriculum", ()), "curriculum")
     games += [stage.rules(env) for stage in stages]
     holds = {
         "no_value": terms.get("potential") and any(map(why_no_value, games)),
-        "other_odds": any(data[key] for key in ("maps", "frozen_map", "self_play", "reveal"))
-        or any(data["placer"] not in (None, rules.placement) for rules in games),
+        "other_odds": any(data.get(key) for key in ("maps", "frozen_map", "self_play", "reveal"))
+        or any(data.get("placer") not in (None, rules.placement) for rules in games),
         "luck": not terms.get("luck_free"),
         "no_potential": not terms.get("potential"),
-        "memory": network.get("name") in MEMORIES
-        or callable(getattr(_own_class("network", data, objects), "start", None)),
+        "memory": network.get("name") in MEMORIES or _is_own_memory(network, env, objects),
     }
     return replace(
         composed.lookup,
         conditions=composed.lookup.conditions | {name for name in holds if holds[name]},
-        algorithm=getattr(_own_class("agent", data, objects), "defaults", None),
+        algorithm=_algorithm_under(named_by_target(data.get("agent")), objects),
     )
 
 

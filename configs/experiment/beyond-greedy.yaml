@@ -6,6 +6,8 @@ defaults:
 
 steps: 250_000
 agent:
+  minibatch: 256
   learning_rate: 0.01
+  entropy: 0.008
 validation:
   times: 4

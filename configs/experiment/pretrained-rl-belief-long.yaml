@@ -1,5 +1,5 @@
 # @package _global_
-# The recipe of pretrained/rl-belief-long: beyond-greedy for longer, with span layers to see further.
+# The nearest recipe to that of pretrained/rl-belief-long, whose value went on learning.
 defaults: [beyond-greedy, _self_]
 
 steps: 5_000_000

@@ -9,6 +9,7 @@ defaults:
 steps: 250_000
 agent:
   gae_lambda: 0.5
+  minibatch: 256
   optimiser: soap
   learning_rate: 0.01
   gamma: 0.8

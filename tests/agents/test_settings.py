@@ -13,11 +13,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import battleship
 from battleship import BattleshipError, Rules, generate_maps, save_maps
 from battleship.agents import DQN, Distill
+from battleship.agents.networks.memory import SumMemory
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.agents.training import run as training
 from battleship.agents.training.run import Stopped, train
 from battleship.agents.training.validation import Validator
 from battleship.cli import main
+from battleship.compose.composing import Lookup
 from battleship.envs import Reward
 from battleship.experiments.run_spec import spec_from_overrides
 from battleship.support.errors import BattleshipWarning
@@ -201,6 +203,21 @@ def test_a_subclass_gets_its_algorithms_defaults(base):
     mine = spec_from_overrides([], keywords={"agent": type("Mine", (base,), {})}).config
     assert (mine.steps, mine.reward) == (ours.steps, ours.reward)
     assert mine.agent == ours.agent | {"name": mine.agent["name"]}
+
+
+def test_a_subclass_in_a_bare_primary_config_gets_them_too(tmp_path):
+    (tmp_path / "mine.py").write_text("from battleship.agents import DQN\nclass Mine(DQN): pass\n")
+    (tmp_path / "bare.yaml").write_text(f"agent: {{name: '{tmp_path}/mine.py:Mine', gamma: 0.1}}")
+    mine = spec_from_overrides([], Lookup(tmp_path, "bare")).config
+    assert (mine.steps, mine.agent["gamma"]) == (
+        spec_from_overrides(["agent=dqn"]).config.steps,
+        0.1,
+    )
+
+
+def test_a_function_that_makes_a_memory_gets_a_memorys_defaults():
+    mine = spec_from_overrides([], keywords={"network": lambda inputs: SumMemory(inputs, 8)})
+    assert mine.config.agent == spec_from_overrides(["network=gru"]).config.agent
 
 
 def test_a_turn_cap_sets_no_record(tiny, tmp_path):
