@@ -18,10 +18,13 @@ from time import perf_counter
 HERE = Path(__file__).resolve().parents[1]
 
 
-def seconds_for(checkout: Path, overrides: list[str]) -> tuple[float, float]:
+def seconds_for(
+    checkout: Path, overrides: list[str], out: Path | None = None
+) -> tuple[float, float]:
     """The whole command's seconds, and a step's up to the first validation."""
     environment = os.environ | {"PYTHONPATH": str(checkout)}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or scratch
         command = [sys.executable, str(checkout / "train.py"), *overrides, f"out={folder}"]
         start = perf_counter()
         subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
@@ -37,6 +40,7 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="as for train.py")
     parser.add_argument("--peer", type=Path, default=HERE, help="the checkout of a second run")
     parser.add_argument("--versus", nargs="+", default=[], help="more overrides for a second run")
+    parser.add_argument("--out", type=Path, help="keep the first run in this folder")
     options = parser.parse_args()
     runs = [(HERE, options.overrides)]
     if options.peer != HERE or options.versus:
@@ -44,7 +48,7 @@ def main() -> None:
     times = []
     for checkout, overrides in runs:
         seconds_for(checkout, [*overrides, "steps=1024", "validation.games=4"])  # compiles
-        times.append(seconds_for(checkout, overrides))
+        times.append(seconds_for(checkout, overrides, None if times else options.out))
         name, (whole, step) = " ".join([checkout.name, *overrides]), times[-1]
         print(f"{name}: {whole:.1f} s, and {1000 * step:.3f} ms a step at first", flush=True)
     if len(times) > 1:

@@ -20,7 +20,7 @@ defaults:
   - experiment: null  # a ready set of overrides
   - override hydra/launcher: joblib
 
-steps: 160_000      # shots over all envs; an agent's file may set its own
+steps: 170_000      # shots over all envs; an agent's file may set its own
 seed: 0             # fixes the first weights, the maps and the exploration
 actions: cell       # cell: any cell; xy: x and y chosen apart; window: inside a moving 3x3 window
 mask: true          # rule out cells already fired at
@@ -34,7 +34,7 @@ self_play: null     # a placer that learns against the agent; see experiment=sel
 curriculum: []      # easier games first: {width, height, fleet, share of the steps}
 validation:
   games: 300        # fixed maps, from a stream that training never sees
-  times: 4          # evenly spaced over the run
+  times: 3          # evenly spaced over the run
   adjust: true      # take the luck out of the scores that choose `best`, where the rules allow it
 init: null          # start from this checkpoint's weights
 code: []            # files with the own parts of a resumed run, or of a teacher

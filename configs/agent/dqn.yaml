@@ -27,3 +27,12 @@ agent:
   epsilon_share: 0.05    # the share of the run over which it falls
   occupancy_weight: 0
   occupancy_gain: 1.0    # how much of the guess's probability is added to Q
+
+when:
+  other_odds:  # a placer's habits must be learned from lucky hits, which takes many
+    steps: 1_200_000
+    agent: {envs: 256, minibatch: 256, buffer: 8192}
+  no_value:
+    steps: 400_000
+  no_potential:  # only the next hits say much about a shot
+    agent: {gamma: 0.3}

@@ -1,6 +1,6 @@
 # @package _global_
 # About a minute on two cores.
-steps: 85_000
+steps: 90_000
 agent:
   envs: 64
   learning_rate: 0.016
