@@ -1,6 +1,7 @@
 """A MkDocs hook: the reference gets a page of keys, and one for each module with an `__all__`."""
 
 import ast
+import html
 import os
 import re
 import textwrap
@@ -12,7 +13,6 @@ from mkdocs.structure.files import File, Files
 
 from battleship.cli import COMMANDS
 from battleship.compose.help import heading, keys, options
-from battleship.support.tables import Table
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -26,14 +26,26 @@ def public_modules() -> Iterator[tuple[str, list[str]]]:
                 yield module.removesuffix(".__init__"), ast.literal_eval(found[1])
 
 
+def _prose(text: str) -> str:
+    """A comment as Markdown, in which only its `code` is markup."""
+    pieces = text.split("`")
+    pieces[::2] = [re.sub(r"([*_|\[\]])", r"\\\1", html.escape(piece)) for piece in pieces[::2]]
+    return "`".join(pieces)
+
+
 def _section(title: str, config: str, group: str = "") -> list[str]:
     about, _, examples = "\n".join(heading(config)).partition("Examples:")
-    rows = [
-        [f"{group}.{name}" if group and "." not in name and name != "steps" else name, *rest]
-        for name, *rest in keys(config)
-        if name.rpartition(".")[2] != "name"
-    ]
-    blocks = [f"## {title}", about, Table(["Key", "Default", "Meaning"], rows, names=3).markdown()]
+    shared = {key.name: key.meaning for key in keys("agent/ppo")}
+    table = ["| Key | Default | Meaning |", "|---|---|---|"]
+    for name, default, meaning in keys(config):
+        if name.rpartition(".")[2] == "name":
+            continue
+        if group and name == "steps":
+            meaning = "shots over all envs"
+        elif group and "." not in name:
+            name = f"{group}.{name}"
+        table.append(f"| `{name}` | `{default}` | {_prose(meaning or shared.get(name, ''))} |")
+    blocks = [f"## {title}", _prose(about), "\n".join(table)]
     return [*blocks, f"```sh{textwrap.dedent(examples)}\n```"] if examples else blocks
 
 
