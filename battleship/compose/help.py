@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ def keys(config: str) -> Iterator[Key]:
     """A config's keys and those of the files that it includes, each with its comment."""
     above: list[str] = []
     parent = ""
-    for line in _lines(config)[len(heading(config)) :]:
+    for line in dropwhile(lambda line: line.startswith("#"), _lines(config)):
         if line.startswith("when:"):
             return
         if line.lstrip().startswith("#"):

@@ -1,5 +1,5 @@
 # @package _global_
-# The nearest recipe to that of pretrained/rl-belief-long, whose value went on learning.
+# The nearest recipe to that of pretrained/rl-belief-long, whose own no longer exists.
 defaults: [beyond-greedy, _self_]
 
 steps: 5_000_000

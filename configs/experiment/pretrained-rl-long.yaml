@@ -1,5 +1,5 @@
 # @package _global_
-# The nearest recipe to that of pretrained/rl-long, which had a second phase.
+# The default recipe at the budget of pretrained/rl-long, whose own recipe no longer exists.
 steps: 3_000_000
 agent:
   minibatch: 512

@@ -1,3 +1,4 @@
-name: cnn     # plain 3x3 layers
-channels: 24
-layers: 4
+# Plain 3x3 layers.
+name: cnn
+channels: 24  # the width of each layer
+layers: 4     # how many there are

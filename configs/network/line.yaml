@@ -1,3 +1,4 @@
-name: line    # filters of length 9 along rows and columns
-channels: 32
-layers: 2
+# Filters of length 9 along rows and columns.
+name: line
+channels: 32  # the width of each layer
+layers: 2     # how many there are

@@ -1,3 +1,4 @@
-name: mlp     # dense layers; fits one board size only
-channels: 128
-layers: 2
+# Dense layers; fits one board size only.
+name: mlp
+channels: 128  # the width of each layer
+layers: 2     # how many there are

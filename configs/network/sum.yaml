@@ -1,4 +1,4 @@
 # A memory: the running sum of the steps' embeddings.
 name: sum
-width: 192
+width: 192      # of the embedding, the memory and the dense layers
 layers: 1       # dense layers after the memory
