@@ -23,7 +23,7 @@ from battleship.agents.algorithms.sb3_internals import saw_normalised_inputs
 from battleship.agents.networks.network import BoardNetwork
 from battleship.agents.player import Scorer, TorchPlayer
 from battleship.envs.observations import Observer, ObsLike
-from battleship.game.benchmark_returns import BENCHMARKS
+from battleship.game.benchmark_returns import allows_a_mask
 from battleship.game.histories import Histories
 from battleship.game.rules import Rules
 from battleship.game.strategy import MakesPlayers
@@ -139,7 +139,7 @@ class Policy(MakesPlayers):
             q_values = hasattr(policy, "q_net") or hasattr(policy, "quantile_net")
             strict = not hasattr(_our_network(policy), "spec")  # ours play as their checkpoints do
             options = {"strict": strict, "q_values": q_values, "start": _sb3_start(policy)}
-        masked = not BENCHMARKS.get(rules, "").startswith("popgym")
+        masked = allows_a_mask(rules)
         player = TorchPlayer(self._scorer(rules), rules, seed, obs, mask=masked, **options)
         player.heatmap([])  # so that a model that doesn't fit is refused before any game
         return player

@@ -13,32 +13,49 @@ from battleship.agents.networks.network import MASKED, Network
 from battleship.agents.parts import group_defaults, is_own_choice, named_part
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.envs.sb3 import BattleshipVecEnv
+from battleship.game.placers import PLACERS
 from battleship.support.code import Code, CodeLike
-from battleship.support.errors import warn
+from battleship.support.errors import BattleshipError, warn
 
 __all__ = ["load_model"]
+
+
+def _reward_not_supplied(step: object) -> None:
+    raise BattleshipError("To learn on, name its reward's file in code=, or call set_env.")
 
 
 def load_model(name: str | os.PathLike[str], code: CodeLike = None) -> Any:
     """A checkpoint as an SB3 model: a `MaskablePPO`, or a `DQN` if its scores are Q values.
 
-    It has the settings and the reward that it was trained with, so `learn` goes on from there. With
+    It has the settings that it was trained with, and an env with its run's reward, turn cap and any
+    built-in placer, so `learn` goes on from there. For other maps, call `set_env`. With
     a memory, `predict` takes and returns a state, as sb3-contrib's RecurrentPPO does.
 
     Args:
         name: A checkpoint, a run folder or `pretrained/<name>`.
-        code: The files or objects of its own network and observation.
+        code: The files or objects of its own network and observation, and any reward.
     """
     checkpoint = load_checkpoint(name)
-    network, warnings = checkpoint.rebuild(Code.for_checkpoint(name, code))
+    network, warnings = checkpoint.rebuild(supplied := Code.for_checkpoint(name, code))
     warn(*warnings)
     config, spec = checkpoint.metadata["config"], network.spec
     choice = group_defaults("agent", "ppo" if spec.head == "policy" else "dqn")
     known = [field.name for field in fields(named_part("agent", choice).target.Settings)]  # type: ignore[attr-defined]
     choice |= {key: value for key, value in config["agent"].items() if key in known}
     part, settings = with_settings(named_part("agent", choice))
-    reward: Any = "hits" if is_own_choice(config["reward"]) else config["reward"]
-    env = BattleshipVecEnv(settings.envs, spec.rules, network.obs, reward, actions=spec.actions)
+    reward = config["reward"]
+    if is_own_choice(reward):
+        found = supplied.find(reward["name"], checkpoint.metadata["sources"].get("reward"))
+        reward = reward | {"name": found} if found else _reward_not_supplied
+    env = BattleshipVecEnv(
+        settings.envs,
+        spec.rules,
+        network.obs,
+        reward,
+        actions=spec.actions,
+        placer=config.get("placer") if config.get("placer") in PLACERS else None,
+        max_episode_steps=config.get("max_turns"),
+    )
     return part.make(Setup(env, Optimiser(network, settings), settings, part))
 
 

@@ -14,6 +14,7 @@ from battleship.agents.networks.network import MASKED, Network
 from battleship.envs.controls import CONTROLS
 from battleship.envs.events import Integers
 from battleship.envs.observations import Observer, ObsLike
+from battleship.game.benchmark_returns import allows_a_mask
 from battleship.game.histories import Histories, check_name
 from battleship.game.rules import Result, Rules, Shot
 from battleship.game.strategy import StrategyError
@@ -191,9 +192,9 @@ class NetworkPlayer(TorchPlayer):
         if self.symmetry:
             network.require_board("symmetry")
         values, start = spec.head != "policy", network.start if network.has_memory else None
-        super().__init__(
-            self._scores, rules, seed, network.obs, spec.actions, spec.mask, values, start
-        )
+        # A mask tells nothing new to an agent that is shown the board.
+        mask = spec.mask and (allows_a_mask(rules) or len(network.input_shape) > 1)
+        super().__init__(self._scores, rules, seed, network.obs, spec.actions, mask, values, start)
 
     def _scores(self, planes: Tensor, state: Tensor, _: object) -> tuple[Tensor, Tensor]:
         network, planes = self.network, planes.to(self.network.device)

@@ -42,3 +42,6 @@ out: null           # the run folder, which must be new or empty; null is a new 
 device: auto        # cuda if there is one, else cpu
 threads: null       # torch threads; null is 1, which suits a small network
 save_seconds: 20    # how often last.safetensors and the resume state are written
+
+when:
+  no_mask: {mask: false}

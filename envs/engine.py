@@ -133,6 +133,10 @@ class Engine:
         chosen, history = options.get("map"), options.get("history")
         if "ships" in options:  # a map as numbers, which is how datasets can store one
             rows = np.asarray(options["ships"]).tolist()
+            if chosen is not None or np.shape(rows)[1:] != (4,):
+                raise BattleshipError(
+                    "ships is rows of x, y, length and horizontal, without a map."
+                )
             chosen = Board(
                 [Ship(x, y, size, bool(lying)) for x, y, size, lying in rows], self.rules
             )

@@ -44,8 +44,7 @@ def as_grids(maps: MapsLike, rules: Rules) -> NDArray[np.int8]:
     boards = as_boards(maps, rules, history=())
     if any(board.history for board in boards):
         raise BattleshipError(
-            "A board in maps= has been fired at. Pass board.fresh(), or to start after its shots, "
-            'reset(options={"map": board}).'
+            "A board has been fired at, and its shots would be lost here. Pass board.fresh()."
         )
     return to_grids(boards)
 

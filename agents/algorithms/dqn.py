@@ -33,12 +33,12 @@ class DQNSettings(Settings):
     warmup: Count
     replay_ratio: Ratio
     n_step: Annotated[int, Field(ge=1, le=1000)]
-    munchausen: Share
-    temperature: Weight
-    huber: Rate
+    munchausen: Share = 0.0  # a file that leaves these out gets plain DQN
+    temperature: Weight = 0.0
+    huber: Rate = 1.0
     double: bool
     dueling: bool
-    centre: Literal["best", "mean"]
+    centre: Literal["best", "mean"] = "mean"
     target_every: Count
     epsilon_start: Share
     epsilon_end: Share
@@ -71,6 +71,8 @@ class DQNSettings(Settings):
         idle = super().idle_keys()
         if not self.dueling:
             idle["centre"] = "agent.dueling=true"
+        if self.epsilon_start == self.epsilon_end:
+            idle["epsilon_share"] = "agent.epsilon_start to differ from agent.epsilon_end"
         if not self.gamma:
             idle |= dict.fromkeys(("n_step", "double"), "agent.gamma above 0")
         return idle

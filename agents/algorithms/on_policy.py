@@ -78,12 +78,20 @@ class OnPolicy(Algorithm, MaskablePPO):
         """The policy's losses, as `{name: (weight, loss)}`. `samples` are SB3's own."""
         raise NotImplementedError
 
-    def collect_rollouts(self, env: VecEnv, *args: Any, **kwargs: Any) -> bool:
+    def collect_rollouts(
+        self,
+        env: VecEnv,
+        callback: Any,
+        rollout_buffer: Any,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
         if isinstance(self.policy, MemoryPolicy):
             self.policy.restart(self.games_starting())
             self.policy.first_state = self.policy.state.clone()
             env = StateKeeper(env, self.policy, self.gamma)
-        return super().collect_rollouts(env, *args, **kwargs)
+        masked = use_masking and self.optimiser.network.spec.mask
+        return super().collect_rollouts(env, callback, rollout_buffer, n_rollout_steps, masked)
 
     def _one_pass(self) -> Iterator[tuple[Any, Callable[[Tensor], Outputs]]]:
         """Each minibatch's samples, with what turns their planes into outputs."""

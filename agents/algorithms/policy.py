@@ -12,8 +12,9 @@ from torch import Tensor
 
 from battleship.agents.algorithms.optimiser import require_finite
 from battleship.agents.networks.network import MASKED, BoardNetwork
-from battleship.agents.networks.standalone import network_part
+from battleship.agents.networks.standalone import ActorCritic, network_part
 from battleship.game.rules import RulesLike, as_rules
+from battleship.support.errors import BattleshipError
 
 
 class NoFeatures(BaseFeaturesExtractor):
@@ -99,6 +100,9 @@ class BoardPolicy(MaskableActorCriticPolicy):
             optimizer_kwargs=optimizer_kwargs,
         )
         del self.action_net, self.value_net
+        self._given = {"network": network, "rules": rules}
+        if isinstance(network, ActorCritic):
+            raise BattleshipError("BoardPolicy makes its own network. Give it a name or a class.")
         if not isinstance(network, BoardNetwork):
             several = isinstance(action_space, MultiDiscrete)
             choices = tuple(map(int, action_space.nvec if several else [action_space.n]))
@@ -107,6 +111,18 @@ class BoardPolicy(MaskableActorCriticPolicy):
         self.network: BoardNetwork = network
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = optimizer_class(self.parameters(), **options)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        """What `save` stores, for `load` to call the constructor with."""
+        stock = super()._get_constructor_parameters()
+        names = (
+            "observation_space",
+            "action_space",
+            "lr_schedule",
+            "optimizer_class",
+            "optimizer_kwargs",
+        )
+        return {name: stock[name] for name in names} | self._given
 
     def _evaluate(self, obs: Any, masks: Any) -> tuple[Choices, Tensor]:
         planes, mask = planes_and_mask(self.network, obs, masks)

@@ -7,8 +7,11 @@ import ast
 import copy
 import hashlib
 import inspect
+import linecache
+import sys
 import textwrap
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -81,13 +84,26 @@ def _answer(part: Part, network: Network) -> NDArray[Any]:
     return network.features(seen.flatten(0, 1)).numpy()
 
 
+@cache  # the file may be edited while the class that it once defined goes on training
+def _hash_of_code(target: Any) -> str:
+    """Of a class's file, without comments and docstrings. In a script, of the class alone."""
+    try:
+        owner = target if target.__module__ == "__main__" else sys.modules[target.__module__]
+        linecache.checkcache()
+        tree = ast.parse(textwrap.dedent(inspect.getsource(owner)))
+    except (OSError, TypeError, KeyError):
+        return source_hash(target)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            del node.body[0]
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+
+
 def _summary(part: Part, network: Network) -> Summary:
     if part.kind == "agent":  # it answers nothing that a position could ask, so its code stands in
-        try:
-            code = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(part.target))))
-        except (OSError, TypeError):
-            return source_hash(part.target)
-        return hashlib.sha256(code.encode()).hexdigest()
+        return _hash_of_code(part.target)
     with global_generators_kept(), torch.random.fork_rng():
         answer = _answer(part, network).astype(np.float64).ravel()
     places = np.arange(1, len(answer) + 1) ** 2 % 10_007

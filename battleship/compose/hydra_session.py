@@ -34,6 +34,7 @@ CONDITIONS = {
     "other_odds": "the maps don't follow the rules' odds",
     "luck": "the luck is left in",
     "no_potential": "no potential is paid",
+    "no_mask": "POPGym allows no mask",
     "memory": "the network has a memory",
 }
 

@@ -1,6 +1,7 @@
 """What to train: a composed or stored config, with the parts that it names found and checked."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -17,6 +18,7 @@ from battleship.agents.parts import (
     own_names,
     stored_parts,
 )
+from battleship.agents.storage.catalog import RESUME
 from battleship.agents.storage.run_folder import CONFIG, read_config, run_folder, stored_config
 from battleship.arena.spec import PlayerSpec
 from battleship.compose.composing import PARTS, PLAIN, Composed, Lookup, compose
@@ -73,6 +75,22 @@ class RunSpec:
         """This run as one of many: in `folder`, and going on from whatever is there."""
         config = replace(self.config, out=str(folder))
         return replace(self, config=config, resume=(folder / CONFIG).exists())
+
+    def refuse_changed_code(self, folder: Path) -> None:
+        """Refuse to join the runs in `folder` if a part that they share now does something else."""
+        own = {kind: part for kind, part in self.parts.items() if part.is_own}
+        if not own:
+            return
+        from battleship.agents.storage.behaviour import refuse_changed
+        from battleship.agents.storage.checkpoint import load_checkpoint
+
+        ours = json.loads(json.dumps(self.config.stored()))
+        for file in folder.glob(f"*/{RESUME}"):
+            theirs = stored_config(file.parent)
+            if all(theirs.get(key) == ours[key] for key in ("sources", "network", "obs", *own)):
+                saved = load_checkpoint(file)
+                refuse_changed(saved.metadata, saved.rebuild(self.code)[0], own, file)
+                return
 
     def resume_words(self) -> list[str]:
         """What a resume must name again, because it runs code."""

@@ -11,7 +11,8 @@ from battleship.agents.parts import MEMORIES, group_defaults, is_own_choice, nam
 from battleship.compose.composing import PLAIN, Composed, Lookup, compose
 from battleship.compose.hydra_session import CONDITIONS
 from battleship.compose.overrides import Overrides
-from battleship.envs.rewards import why_no_value
+from battleship.envs.rewards import TERMS, why_no_value
+from battleship.game.benchmark_returns import allows_a_mask
 from battleship.game.rules import Rules
 from battleship.support.errors import BattleshipError, UnknownKey
 from battleship.support.importing import reference
@@ -77,6 +78,7 @@ def _found_out(composed: Composed, objects: Objects) -> Lookup:
         or any(data.get("placer") not in (None, rules.placement) for rules in games),
         "luck": not terms.get("luck_free"),
         "no_potential": not terms.get("potential"),
+        "no_mask": not allows_a_mask(env) and data.get("obs") == {"name": "last"},
         "memory": network.get("name") in MEMORIES or _is_own_memory(network, env, objects),
     }
     return replace(
@@ -97,27 +99,33 @@ def compose_run(
         composed = compose("train", overrides, lookup, values)
         lookup = _found_out(composed, objects or {})
         if lookup == composed.lookup:
-            _fit_network_to_init(composed)
+            _follow_init(composed)
             return composed
 
 
-def _fit_network_to_init(composed: Composed) -> None:
-    """A checkpoint to start from sets those of its network's options that no one else has set."""
-    network, init = composed.get("network"), composed.get("init")
-    if not (isinstance(init, str) and isinstance(network, dict)):
+def _follow_init(composed: Composed) -> None:
+    """A checkpoint to start from sets the keys that its weights need, unless the user has."""
+    if not isinstance(init := composed.get("init"), str):
         return
     from battleship.agents.storage.checkpoint import load_checkpoint
 
-    stored, usual = (
-        load_checkpoint(init).spec.network,
-        group_defaults("network", network.get("name")),
-    )
-    if stored["name"] == network.get("name"):
-        for key in stored.keys() & usual.keys():
-            by_hand = f"network.{key}" in (*composed.typed, *composed.session.written)
-            if not by_hand and network[key] == usual[key] != stored[key]:
-                composed.set(f"network.{key}", stored[key])
-                composed.session.followed[f"network.{key}"] = ("init", stored[key])
+    spec, needs = load_checkpoint(init).spec, dict[str, Any]()
+    usual = dict(flatten(group_defaults("network", spec.network["name"]), "network."))
+    if spec.network["name"] == composed.get("network.name"):
+        # Layers at the end can be added to a network, but not between it and its `local` one.
+        options = {"near": 0} | spec.network if spec.network.get("local") else spec.network
+        needs |= flatten(options, "network.")
+    if spec.head != "policy" and composed.get("agent.centre"):  # its Q values must mean the same
+        usual |= flatten(group_defaults("agent", "dqn"), "agent.")
+        needs["agent.dueling"] = spec.head != "q"
+        needs["agent.centre"] = "mean" if spec.head == "dueling" else "best"
+        if spec.occupancy_gain:
+            needs |= {"agent.occupancy_weight": 100, "agent.occupancy_gain": spec.occupancy_gain}
+    for key, value in needs.items():
+        by_hand = key in composed.typed or key in composed.session.written
+        if not by_hand and composed.get(key) == usual.get(key, value) != value:
+            composed.set(key, value)
+            composed.session.followed[key] = ("init", value)
 
 
 def what_followed(composed: Composed) -> list[str]:
@@ -143,6 +151,9 @@ def _idle_terms(config: TrainConfig) -> dict[str, str]:
         idle |= dict.fromkeys(("repeat", "turn_on_repeat"), "mask=false, or no shot is a repeat")
     if all(rules.sinks == "silent" for rules in config.envs):
         idle["sink"] = "rules that announce a sink"
+    paid = [term for term in TERMS if reward[term]]
+    if len(paid) == 1 and paid != ["win"] and abs(reward[paid[0]]) != 1:
+        idle[paid[0]] = "a second term, since the reward is scaled to a largest weight of 1"
     if not any(reward[term] for term in ("hit", "sink", "win", "potential")):
         idle["luck_free"] = "a term that depends on a shot's result"
     return idle
@@ -155,8 +166,8 @@ def refuse_idle_keys(composed: Composed, config: TrainConfig, parts: Mapping[str
     idle = dict(flatten(with_settings(parts["agent"])[1].idle_keys(), "agent."))
     if "name" not in config.reward:
         idle |= flatten(_idle_terms(config), "reward.")
-    if idle_options := getattr(parts["network"].target, "idle_options", None):
-        idle |= flatten(idle_options(config.network), "network.")
+    if config.actions == "xy":
+        idle["agent.occupancy_gain"] = "one action for each cell"
     written = composed.session.written
     if in_files := idle.keys() & written.keys():  # a file may well spell out every default
         usual = dict(flatten(compose("train", (), composed.ours_alone).data()))

@@ -53,6 +53,7 @@ def _plan(
         except BattleshipError as error:
             invalid[" ".join(swept)] = str(error)
             continue
+        spec.refuse_changed_code(sweep)
         folder = _run_folder(sweep, mark(spec.config.stored()), swept)
         note_overrides(folder, typed)
         said.update(spec.lines if folder not in jobs else ())

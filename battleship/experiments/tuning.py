@@ -135,9 +135,11 @@ class Tuner:
         """Check that new trials belong in this study, and see to any that was interrupted."""
         refuse_earlier_runs(self.folder)
         try:
-            config = self._spec_of_trial(first_params(self.space))[0].config
+            spec = self._spec_of_trial(first_params(self.space))[0]
         except BattleshipError:  # each value is fine, though not all together
-            config = self._spec({}).config
+            spec = self._spec({})
+        spec.refuse_changed_code(self.folder)
+        config = spec.config
         self._seed, about = config.seed, [mark(config.stored()), repr(sorted(self.space.items()))]
         if study.user_attrs.get("about", about) != about:
             raise BattleshipError(

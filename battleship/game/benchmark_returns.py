@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from battleship.game.board import Board
-from battleship.game.rules import PRESETS
+from battleship.game.rules import PRESETS, Rules
 
 BENCHMARKS = {
     PRESETS[name]: name for name in ("popgym-easy", "popgym-medium", "popgym-hard", "pobax")
 }
+
+
+def allows_a_mask(rules: Rules) -> bool:
+    """False under POPGym's rules, where not repeating a shot is the task."""
+    return not BENCHMARKS.get(rules, "").startswith("popgym")
 
 
 def benchmark_return(board: Board, cells: Sequence[int]) -> float | None:

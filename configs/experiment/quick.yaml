@@ -3,6 +3,5 @@
 steps: 92_000
 agent:
   learning_rate: 0.016
-  entropy: 0.008
 validation:
   times: 1

@@ -346,6 +346,16 @@ def test_init_takes_the_options_of_the_checkpoints_network(configure, tmp_path):
     assert after == pytest.approx(before, abs=1e-5)
 
 
+def test_init_keeps_the_q_values_of_a_dqn_with_the_occupancy_head(configure, tmp_path):
+    words = "agent=dqn", "steps=32", "env.width=10", "env.height=10", "env.fleet=[5,4,3,3,2]"
+    run, history = (
+        train(configure(*words, init="pretrained/dqn", out=tmp_path)),
+        [(1, 1, Result.HIT)],
+    )
+    wanted = make_player("pretrained/dqn").heatmap(history)
+    assert run.player().heatmap(history) == pytest.approx(wanted, abs=1e-4)
+
+
 def test_a_neighbour_layer_hears_the_twelve_cells_within_two_steps():
     torch.manual_seed(0)
     layer, features = NeighbourLayer(16), torch.randn(16, 8, 6 * 7, requires_grad=True)

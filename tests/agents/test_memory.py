@@ -13,10 +13,12 @@ from torch import nn
 import battleship
 from battleship import BattleshipError, Result, Rules, generate_maps, make_player
 from battleship.agents import PPO, export_policy
+from battleship.agents.algorithms.base import with_settings
 from battleship.agents.algorithms.sequences import unroll
 from battleship.agents.models import load_model
 from battleship.agents.player import NetworkPlayer
 from battleship.agents.storage.checkpoint import load_checkpoint
+from battleship.agents.training.build import make_network
 from battleship.agents.training.run import Stopped, train
 from battleship.arena.referee import play_games
 from battleship.envs import BattleshipEnv
@@ -239,6 +241,17 @@ def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypat
                 assert alone.heatmap(board.history).T.argmax() == cell
             assert alone.next_move(result) == (cell % 5, cell // 5)
             result = board.fire(cell % 5, cell // 5)
+
+
+def test_under_popgyms_rules_an_agent_that_sees_one_shot_gets_no_mask():
+    words = ["env=popgym-easy", "obs=last", "network=mlp", "reward=hits"]
+    assert not spec_from_overrides(words).config.mask
+    spec = spec_from_overrides([*words, "mask=true"])
+    network = make_network(spec.config, spec.parts, with_settings(spec.parts["agent"])[1])
+    (game,) = play_games(
+        NetworkPlayer(network, spec.config.env), generate_maps(1, 0, "popgym-easy")
+    )
+    assert len(set(game.cells)) < game.turns
 
 
 def test_a_heatmap_remembers_a_repeat_and_symmetry_is_refused():

@@ -114,3 +114,16 @@ def test_stock_maskable_ppo_trains_saves_and_loads_a_board_policy(tmp_path):
         name for old, (name, new) in pairs if old.equal(new) and name != "network.action.bias"
     ] == []
     assert weights(MaskablePPO.load(tmp_path / "model.zip")).equal(weights(model))
+    model.policy.save(tmp_path / "policy.pt")
+    loaded = BoardPolicy.load(tmp_path / "policy.pt")
+    torch.testing.assert_close(loaded.state_dict(), model.policy.state_dict())
+
+
+def test_a_model_learns_on_from_its_own_reward_or_not_at_all(tiny, tmp_path):
+    def seven(step):
+        return step.turn * 0 + 7.0
+
+    run = battleship.train(overrides=tiny, reward=seven, out=tmp_path, progress=False)
+    assert (load_model(run).learn(1).rollout_buffer.rewards == 7).all()
+    with pytest.raises(BattleshipError, match="name its reward's file"):
+        load_model(run.best).learn(1)

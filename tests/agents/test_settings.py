@@ -127,6 +127,7 @@ def test_every_key_changes_the_final_weights_or_is_refused(
     [
         ("network=cnn network.heads=7", "has no option heads"),
         ("agent.optimiser=soap agent.weight_decay=0.1", "it needs agent.optimiser=soapw"),
+        ("reward=sparse reward.turn=-4", "it needs a second term"),
         ("reward.repeat=-1", "it needs mask=false"),
         ("reward.sink=1 env.sinks=silent reward=hits", "announce a sink"),
         ("agent=distill reward=sparse", "a reward could have no effect"),
@@ -218,6 +219,11 @@ def test_a_subclass_in_a_bare_primary_config_gets_them_too(tmp_path):
 def test_a_function_that_makes_a_memory_gets_a_memorys_defaults():
     mine = spec_from_overrides([], keywords={"network": lambda inputs: SumMemory(inputs, 8)})
     assert mine.config.agent == spec_from_overrides(["network=gru"]).config.agent
+
+
+@pytest.mark.parametrize("agent", ["ppo", "dqn", "distill"])
+def test_quick_suits_every_algorithm(agent):
+    assert spec_from_overrides(["experiment=quick", f"agent={agent}"]).config.steps < 100_000
 
 
 def test_a_turn_cap_sets_no_record(tiny, tmp_path):

@@ -166,6 +166,27 @@ def test_a_part_that_does_something_else_is_refused(mine, capsys, file, before, 
     assert "no longer does what it did" in error
 
 
+def test_an_agents_file_may_change_its_words_but_not_its_code(tiny):
+    file = Path("weighted.py")
+    file.write_text('"""Mine."""\nW = 0.1\n' + AGENT.format("{'x': W * outputs.value.mean()}"))
+    assert main(["train", *tiny, "agent=weighted.py:Mine", "out=r"]) == 0
+    file.write_text(file.read_text().replace("Mine.", "All mine."))
+    assert main(["train", "resume=r", "code=weighted.py"]) == 0
+    file.write_text(file.read_text().replace("0.1", "1000"))
+    assert main(["train", "resume=r", "code=weighted.py"]) == 2
+
+
+def test_no_run_joins_a_sweep_whose_reward_has_changed_in_another_file(tiny, capsys):
+    Path("amount.txt").write_text("1")
+    Path("paid.py").write_text(
+        "def f(step):\n    return step.hit * float(open('amount.txt').read())"
+    )
+    assert main(["train", *tiny, "reward=paid.py:f", "out=s/first"]) == 0
+    Path("amount.txt").write_text("-50")
+    assert main(["train", "-m", *tiny, "reward=paid.py:f", "seed=1", "out=s"]) == 2
+    assert "no longer does what it did" in capsys.readouterr().err
+
+
 def test_rounding_is_no_change_but_with_a_hash_alone_any_edit_is(mine):
     file, code = Path("my_obs.py"), ["my_net.py", "my_obs.py"]
     file.write_text(file.read_text().replace("axis=1)", "axis=1) * np.float32(1 + 1e-6)"))
