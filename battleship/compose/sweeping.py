@@ -28,7 +28,8 @@ def _choices(word: str, parser: OverridesParser) -> list[str]:
         return [word]
     if not parsed.is_discrete_sweep():
         raise BattleshipError(f"Give {key} a list of values, such as 0.1,0.5 or range(3).")
-    return [f"{key}={value}" for value in islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)]
+    values = islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)
+    return [f"{key}={text.lower() if text in ('True', 'False') else text}" for text in values]
 
 
 def axes_of(overrides: Sequence[str], lookup: Lookup) -> list[list[str]]:
