@@ -127,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("runs/my-ppo"))
-    parser.add_argument("--steps", type=int, default=200_000)
+    parser.add_argument("--steps", type=int, default=160_000)
     parser.add_argument("--games", type=int, default=1500)
     options = parser.parse_args()
     if (options.out / "network.pt").exists():
