@@ -18,6 +18,7 @@ parser.add_argument("--games", type=int, default=1500)
 options = parser.parse_args()
 if (options.out / "model.zip").exists():
     parser.error(f"{options.out} holds an earlier run. Choose another --out.")
+options.out.mkdir(parents=True, exist_ok=True)
 
 torch.set_num_threads(1)  # the network is small, and the reward uses a second core
 model = MaskablePPO(

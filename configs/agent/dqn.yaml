@@ -1,6 +1,8 @@
 # @package _global_
 # Munchausen DQN. The keys that it shares with PPO are described in ppo.yaml.
-steps: 240_000
+steps: 220_000
+validation:
+  times: 8  # its play moves about more than PPO's, so `best` gets more to choose from
 agent:
   name: dqn
   envs: 128
@@ -30,8 +32,8 @@ agent:
 
 when:
   other_odds:  # a placer's habits must be learned from lucky hits, which takes many
-    steps: 1_200_000
-    agent: {envs: 256, minibatch: 256, buffer: 8192}
+    steps: 700_000
+    agent: {envs: 256, minibatch: 256, buffer: 8192, gamma: 0.3, n_step: 1, huber: 3.0}
   no_value:
     steps: 400_000
   no_potential:  # only the next hits say much about a shot
