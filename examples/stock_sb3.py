@@ -13,7 +13,7 @@ from battleship.envs.sb3 import BattleshipVecEnv
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--out", type=Path, default=Path("runs/stock-sb3"))
-parser.add_argument("--steps", type=int, default=160_000)
+parser.add_argument("--steps", type=int, default=280_000)
 parser.add_argument("--games", type=int, default=1500)
 options = parser.parse_args()
 if (options.out / "model.zip").exists():
