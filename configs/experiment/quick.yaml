@@ -1,7 +1,5 @@
 # @package _global_
 # About a minute on two cores.
-steps: 92_000
-agent:
-  learning_rate: 0.016
+steps: 90_000
 validation:
   times: 1
