@@ -3,7 +3,6 @@
 Both come from the shots so far and the rules, and never from the hidden map.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,7 @@ from battleship.game.rules import HIT, SINK
 from battleship.luck.chances import outcome_chances, outcome_meanings, positions_of
 from battleship.support.console import progress_bar
 from battleship.support.seeds import random_state
-
-WORTH_A_THREAD = 32  # games
+from battleship.support.threads import in_halves
 
 
 class Odds(NamedTuple):
@@ -56,19 +54,16 @@ class Foresight:
             changed = games[(self._histories.counters[games] != self._valued_at[games]).any(1)]
             self._after[changed] = self._values_of(changed)
             self._before[games] = self._after[games]
-        elif len(games) < WORTH_A_THREAD:
-            self._look_ahead(games, 0)
         else:
-            with ThreadPoolExecutor(1) as thread:  # the kernels release the GIL
-                odd_games = thread.submit(self._look_ahead, games[games % 2 == 1], 1)
-                self._look_ahead(games[games % 2 == 0], 0)
-                odd_games.result()
+            in_halves(lambda half: self._look_ahead(games[games % 2 == half], half), len(games))
 
     def _values_of(self, games: Integers) -> Floats:
         assert self._value is not None
         return self._value(self._value.features(self._histories, games))
 
     def _look_ahead(self, games: Integers, thread: int) -> None:
+        if not len(games):
+            return
         histories, cells = self._histories, self._cells[games]
         if self._trackers:
             before, outlook = self._trackers[thread].look_ahead(histories, games, cells)

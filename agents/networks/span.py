@@ -1,29 +1,26 @@
 """The networks `span`, which attends to straight runs of cells, and `local`."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from math import prod
 from operator import attrgetter
 from typing import Annotated, Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from battleship.agents.networks.lanes import LANES
 from battleship.agents.networks.layers import Channels, Layers, Pointwise, count_up
-from battleship.agents.networks.span_kernel import Reals, span_features
+from battleship.agents.networks.span_compiled import LATTICE_GAIN, Groups, compiled_span
+from battleship.agents.networks.span_kernel import ALL_SUMS, GAPS, HEARD, NEAR_SUMS
 from battleship.support.errors import BattleshipError
 
 Tables = tuple[Tensor, Tensor]
 Heads = Annotated[int, Field(ge=1, le=16)]
 SPAN_CHANNELS, TOLD = 16, 6  # in `local`: of its span layers, and of what a cell tells a neighbour
-HEARD = 4  # channels of what a cell tells those around it, in a `NeighbourLayer`
-END_WEIGHTS = attrgetter("embed.weight", "embed.bias", "out.weight", "out.bias")
-LAYER_WEIGHTS = attrgetter(
-    "score.weight", "score.bias", "read.weight", "board.weight", "board.bias"
-)
+HOOKS = attrgetter("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 
 
 def _spans(lengths: tuple[int, ...], height: int, width: int, like: Tensor) -> Tables:
@@ -56,14 +53,6 @@ def _table(make: Callable[..., Tables], like: Tensor, *sizes: Any) -> Tables:
     if torch.compiler.is_compiling():
         return make(*sizes, like)
     return _cached(make, like.device, like.dtype, *sizes)
-
-
-@cache
-def _starts(lengths: tuple[int, ...], height: int, width: int) -> tuple[Reals, NDArray[np.int64]]:
-    """[head, axis, cell], with 1 where a span may begin; and the lengths."""
-    y, x = np.divmod(np.arange(height * width), width)
-    starts = [[x + length <= width, y + length <= height] for length in lengths]
-    return np.array(starts, dtype=np.float32), np.array(lengths, dtype=np.int64)
 
 
 class SpanLayer(nn.Module):
@@ -106,6 +95,14 @@ def _neighbours(height: int, width: int, like: Tensor) -> Tables:
         return like.new_ones(1) * ((up == rows) & (across == columns))
 
     sums = [at(0, 1) + at(1, 0), at(0, 1) - at(1, 0), at(1, 1), at(0, 2) + at(2, 0)]
+    checkerboard, rising, falling = (
+        like.new_ones(1)
+        * torch.cos(2 * torch.pi * (line[:, None] - line) / period)
+        * LATTICE_GAIN
+        / len(cells)
+        for line, period in ((x + y, 2), (x + y, 3), (x - y, 3))
+    )
+    sums += [checkerboard, rising + falling, rising - falling]
     return torch.stack(sums), like.new_ones(1) * (2 * ((x + y) % 2) - 1)
 
 
@@ -116,20 +113,20 @@ class NeighbourLayer(nn.Module):
     earlier shots, and keep to one pattern across the board.
     """
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, lattices: bool = False) -> None:
         super().__init__()
+        self.sums = ALL_SUMS if lattices else NEAR_SUMS
         self.tell = Pointwise(channels, HEARD)
-        self.read = Pointwise(channels + 4 * HEARD + 1, channels)
+        self.read = Pointwise(channels + self.sums * HEARD + 1, channels)
         self.mix = Pointwise(channels, channels)
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
         table, colour = _table(_neighbours, features, height, width)
         told = self.tell(features).relu().flatten(0, 1)
-        beside, gap, corners, beyond = (
-            (told @ each).view(HEARD, *features.shape[1:]) for each in table
-        )
-        # The gap has no sign, so that turning the board changes nothing.
-        seen = [features, beside, gap.abs(), corners, beyond, colour.expand_as(features[:1])]
+        sums = [(told @ each).view(HEARD, *features.shape[1:]) for each in table[: self.sums]]
+        # A gap has no sign, so that turning the board changes nothing.
+        heard = [each.abs() if kind in GAPS else each for kind, each in enumerate(sums)]
+        seen = [features, *heard, colour.expand_as(features[:1])]
         return features + self.mix(self.read(torch.cat(seen)).relu())
 
 
@@ -150,54 +147,68 @@ class SpanBody(nn.Module):
         heads: Heads = 1,
         local: Annotated[int, Field(ge=0, le=4096)] = 0,
         near: Annotated[int, Field(ge=0, le=32)] = 0,
+        lattices: bool = False,
     ) -> None:
         super().__init__()
         self.lengths = lengths = (2, 3, 4, 5) * heads
         self.embed = Pointwise(planes, channels)
         self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(layers))
         self.out = Pointwise(channels, channels)
-        self.near = nn.ModuleList(NeighbourLayer(channels) for _ in range(near))
+        self.near = nn.ModuleList(NeighbourLayer(channels, lattices) for _ in range(near))
         self.local = LocalBody(channels, local) if local else nn.Identity()
 
     def forward(self, planes: Tensor) -> Tensor:
-        if self._can_use_kernel(planes):
-            features = self._by_kernel(planes)
+        if self._can_use_kernels(planes):
+            if planes.shape[1] != self.embed.in_features:
+                raise BattleshipError(
+                    f"This network reads {self.embed.in_features} planes, not {planes.shape[1]}."
+                )
+            twin = partial(self._in_torch, planes)
+            features = compiled_span(planes, self.lengths, self._weights(), twin)
         else:
-            features = self.embed(planes.flatten(2).transpose(0, 1))
-            for layer in self.layers:
-                features = layer(features, *planes.shape[2:])
-            features = features + self.out(features).relu()
-        for layer in self.near:
-            features = layer(features, *planes.shape[2:])
+            features = self._in_torch(planes)
         return self.local(features.transpose(0, 1).unflatten(2, planes.shape[2:]))
 
-    def _can_use_kernel(self, planes: Tensor) -> bool:
-        """The kernel reads bare weights, so it is for layers that no one has changed.
+    def _in_torch(self, planes: Tensor) -> Tensor:
+        features = self.embed(planes.flatten(2).transpose(0, 1))
+        for layer in self.layers:
+            features = layer(features, *planes.shape[2:])
+        features = features + self.out(features).relu()
+        for layer in self.near:
+            features = layer(features, *planes.shape[2:])
+        return features
 
-        Pruning and ablations add hooks, and a parametrisation or a new layer has another class.
+    def _weights(self) -> Groups:
+        """The weights, by the kernels' names for them."""
+        layers = {name: [getattr(self, name)] for name in ("embed", "out")}
+        layers |= {name: [getattr(s, name) for s in self.layers] for name in ("score", "board")}
+        layers |= {name: [getattr(n, name) for n in self.near] for name in ("tell", "mix")}
+        layers["hear"] = [near.read for near in self.near]
+        groups = {name: [layer.weight for layer in group] for name, group in layers.items()}
+        groups |= {f"{name}_bias": [each.bias for each in group] for name, group in layers.items()}
+        return groups | {"read": [span.read.weight for span in self.layers]}
+
+    def _can_use_kernels(self, planes: Tensor) -> bool:
+        """They are several times faster, but read bare weights, so no layer may have been changed.
+
+        Pruning and ablations add hooks, a parametrisation or a new layer has another class, and
+        `torch.func` puts other tensors in the weights' place.
         """
-        if torch.is_grad_enabled() or torch.compiler.is_compiling() or torch.jit.is_tracing():
+        if torch.compiler.is_compiling() or torch.jit.is_tracing() or planes.requires_grad:
             return False
-        inner = [self.embed, self.out, *(m for layer in self.layers for m in layer.modules())]
+        if not (planes.is_cpu and planes.dtype == torch.float32 and len(self.layers) > 0):
+            return False
+        if prod(planes.shape[2:]) < LANES or torch.func.debug_unwrap(planes) is not planes:
+            return False
+        inner = [self.embed, self.out]
+        inner += [module for layer in (*self.layers, *self.near) for module in layer.modules()]
         kinds = [Pointwise] * 2 + [SpanLayer, Pointwise, Pointwise, Pointwise] * len(self.layers)
-        hooked = any(module._forward_hooks or module._forward_pre_hooks for module in inner)
-        plain = planes.is_cpu and planes.dtype == torch.float32 and len(self.layers) > 0
-        return plain and not hooked and [type(module) for module in inner] == kinds
-
-    def _by_kernel(self, planes: Tensor) -> Tensor:
-        """The same features, several times sooner."""
-        games, count, height, width = planes.shape
-        if count != self.embed.in_features:
-            raise BattleshipError(
-                f"This network reads {self.embed.in_features} planes, not {count}."
-            )
-        ends = tuple(weight.detach().numpy() for weight in END_WEIGHTS(self))
-        by_kind = zip(*map(LAYER_WEIGHTS, self.layers), strict=True)
-        layers = tuple(torch.stack(weights).numpy() for weights in by_kind)
-        out = torch.empty(self.out.out_features, games, height * width)
-        flat = planes.detach().flatten(2).contiguous().numpy()
-        span_features(flat, ends, layers, *_starts(self.lengths, height, width), width, out.numpy())  # type: ignore[arg-type]
-        return out
+        kinds += [NeighbourLayer, Pointwise, Pointwise, Pointwise] * len(self.near)
+        return (
+            [type(module) for module in inner] == kinds
+            and not any(any(HOOKS(module)) for module in inner)
+            and all(type(weight) is nn.Parameter for weight in self.parameters())
+        )
 
 
 class LocalBody(nn.Module):

@@ -1,54 +1,100 @@
-"""The `span` body, compiled, for when no gradient is needed. span.py has its plain twin.
+"""The `span` body, compiled. span.py has its plain twin, and span_gradient.py its backward pass.
 
-It takes one game at a time, so everything stays in the processor's first cache. The exponential of
-a span's sum is the product of its cells' exponentials, so no table of spans is needed. exp and log
-are written out, because the compiler can run these eight at a time and the library's only singly.
+It takes one game at a time, so everything stays in the processor's cache. The exponential of a
+span's sum is the product of its cells' exponentials, so no table of spans is needed.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from battleship.agents.networks.arithmetic import F, Reals, add, copy, dense, exp, log, relu
+from battleship.agents.networks.lanes import borrowed
 from battleship.support.jit import kernel
 
-Reals = NDArray[np.float32]
-F = np.float32
-LN2_HIGH, LN2_LOW, LOG2_E = F(0.693359375), F(-2.12194440e-4), F(1.44269504)
-ROUNDER = F(1.5 * 2**23)  # adding it leaves the nearest whole number in the low bits
-ROOT_HALF = np.int32(0x3F3504F3)
+HEARD = 4  # channels of what a cell tells those around it
+NEAR_SUMS, ALL_SUMS = 4, 7  # of what is told: around a cell, and with those over its lattices
+GAPS = (1, 6)  # the sums whose sign is dropped
+
+
+class Weights(NamedTuple):
+    """The weights, or their gradients. Those of the span and `near` layers are stacked by layer."""
+
+    embed: Reals
+    embed_bias: Reals
+    score: Reals
+    score_bias: Reals
+    read: Reals
+    board: Reals
+    board_bias: Reals
+    out: Reals
+    out_bias: Reals
+    tell: Reals
+    tell_bias: Reals
+    hear: Reals
+    hear_bias: Reals
+    mix: Reals
+    mix_bias: Reals
+
+
+class Geometry(NamedTuple):
+    """What follows from a board's size."""
+
+    width: int
+    lengths: NDArray[np.int64]  # [head]
+    starts: Reals  # [head, axis, cell], with 1 where a span may begin
+    shifts: NDArray[np.int64]  # [sum, term]: how many cells further on each term of a near sum lies
+    signs: Reals  # [sum, term, HEARD * cell]: its sign, or 0 beyond the board's edge
+    waves: Reals  # [lattice, 2, cell]: a cosine and a sine with each lattice's period
+    colour: Reals  # [cell], as ±1
+
+
+class Tape(NamedTuple):
+    """All that one game's forward pass works out, which the backward pass reads."""
+
+    seen: Reals  # [stage, row, cell]: a layer's input features, then what else it reads
+    odds: Reals  # [span layer, head, cell]: the exponentials of the bounded scores
+    slopes: Reals  # the same: the derivative of each bounded score
+    scales: Reals  # [span layer, head]: 1 / the softmax's denominator
+    summary: Reals  # [span layer, row]: what the layer reads of the whole board
+    told: Reals  # [near layer, HEARD, cell]
+    sums: Reals  # [near layer, sum, HEARD, cell], with their signs
+    hidden: Reals  # [near layer, channel, cell]
+    above: Reals  # [channel, cell]: the backward pass's gradient by a stage's features
+    work: Reals  # [3, row, cell], for any use
+    vector: Reals  # the same, as long as any weight matrix
+    ones: Reals  # [cell]
+    zeros: Reals  # [row, cell]
+
+
+def new_tape(weights: Weights, cells: int) -> Tape:
+    """Room for one game."""
+    spans, heads, channels = weights.score.shape
+    near, _, heard = weights.hear.shape
+    rows = max(channels + 2 * heads, heard)
+    return Tape(
+        seen=np.empty((spans + near + 2, rows, cells), F),
+        odds=np.empty((spans, heads, cells), F),
+        slopes=np.empty((spans, heads, cells), F),
+        scales=np.empty((spans, heads), F),
+        summary=np.empty((spans, channels + heads), F),
+        told=np.empty((near, HEARD, cells), F),
+        sums=np.empty((near, max(heard - channels - 1, 0) // HEARD, HEARD, cells), F),
+        hidden=np.empty((near, channels, cells), F),
+        above=np.empty((channels, cells), F),
+        work=np.empty((3, rows, cells), F),
+        vector=np.empty(max(rows, len(weights.embed.T)) * rows, F),
+        ones=np.ones(cells, F),
+        zeros=np.zeros((rows, cells), F),
+    )
 
 
 @kernel
-def _exp(values: Reals) -> None:
-    """In place, for values that are clipped to ±30 first."""
-    for index in range(len(values)):
-        x = values[index]
-        x = F(-30) if x < F(-30) else x
-        x = F(30) if x > F(30) else x
-        shifted = F(x * LOG2_E + ROUNDER)
-        whole = shifted - ROUNDER
-        r = x - whole * LN2_HIGH - whole * LN2_LOW
-        tail = F(1 / 6) + r * (F(1 / 24) + r * (F(1 / 120) + r * F(1 / 720)))
-        power = np.int32((shifted.view(np.int32) + 127) << 23).view(F)
-        values[index] = (F(1) + r * (F(1) + r * (F(0.5) + r * tail))) * power
-
-
-@kernel
-def _log(values: Reals) -> None:
-    """In place, for positive values."""
-    for index in range(len(values)):
-        bits = np.int32(F(values[index]).view(np.int32) - ROOT_HALF)
-        mantissa = np.int32((bits & 0x7FFFFF) + ROOT_HALF).view(F)
-        t = (mantissa - F(1)) / (mantissa + F(1))
-        s = t * t
-        series = F(2) * t * (F(1) + s * (F(1 / 3) + s * (F(1 / 5) + s * F(1 / 7))))
-        values[index] = F(np.int32(bits >> 23)) * F(0.69314718) + series
-
-
-@kernel
-def _add_spans(
+def add_spans(
     odds: Reals, starts: Reals, length: int, stride: int, work: Reals, out: Reals
 ) -> None:
-    """Add each span's odds to its cells. `starts` is 1 where a span along `stride` may begin."""
+    """Add each span's odds to its cells, times `starts` at its first cell."""
     count = len(odds) - (length - 1) * stride
     for cell in range(count):
         work[cell] = starts[cell]
@@ -63,87 +109,118 @@ def _add_spans(
 
 
 @kernel
-def _attend(
-    odds: Reals, starts: Reals, lengths: NDArray[np.int64], width: int, seen: Reals
-) -> None:
-    """From each head's raw scores to the rows that a layer reads: shares, then their logs."""
+def _attend(board: Geometry, tape: Tape, layer: int, seen: Reals) -> None:
+    """From each head's raw scores in the tape's odds to the rows `seen`: shares, then logs."""
+    odds, ones, work = tape.odds[layer], tape.ones, tape.work[0, 0]
     heads, cells = odds.shape
-    flat, work = odds.reshape(-1), np.empty(cells, dtype=F)
-    _exp(flat)
+    flat, slopes = odds.reshape(-1), tape.slopes[layer].reshape(-1)
+    exp(flat)
     for index in range(len(flat)):
-        flat[index] = F(6) - F(12) / (flat[index] + F(1))  # 6 tanh(x / 2)
-    _exp(flat)
+        score = F(6) - F(12) / (flat[index] + F(1))  # 6 tanh(x / 2)
+        flat[index], slopes[index] = score, F(3) - score * score * F(1 / 12)
+    exp(flat)
     for head in range(heads):
-        shares, logs = seen[head], seen[heads + head]
-        for cell in range(cells):
-            shares[cell] = 0
+        shares, logs, length = seen[head], seen[heads + head], board.lengths[head]
+        shares[:] = 0
         for axis in range(2):
-            stride = width if axis else 1
-            _add_spans(odds[head], starts[head, axis], lengths[head], stride, work, shares)
-        total = F(0)
-        for cell in range(cells):
-            total += shares[cell]
-        scale = F(1) / (total / F(lengths[head]) + F(1))  # the 1 is the option "no span"
+            stride = board.width if axis else 1
+            add_spans(odds[head], board.starts[head, axis], length, stride, work, shares)
+        scale = F(1) / (np.dot(shares, ones) / F(length) + F(1))  # the 1 is the option "no span"
+        tape.scales[layer, head] = scale
         for cell in range(cells):
             logs[cell] = shares[cell] * scale + F(1e-3)
             shares[cell] *= F(4) * scale
     flat = seen[heads : 2 * heads].reshape(-1)
-    _log(flat)
+    log(flat)
     for index in range(len(flat)):
         flat[index] = flat[index] * F(0.5) + F(2)
 
 
 @kernel
-def _add(features: Reals, update: Reals, bias: Reals, least: np.float32) -> None:
-    for channel in range(len(bias)):
-        row, more, shift = features[channel], update[channel], bias[channel]
-        for cell in range(len(row)):
-            value = more[cell] + shift
-            row[cell] += least if value < least else value
+def _span_layer(weights: Weights, board: Geometry, tape: Tape, layer: int) -> None:
+    _, heads, channels = weights.score.shape
+    seen, summary = tape.seen[layer, : channels + 2 * heads], tape.summary[layer]
+    features, after, cells = seen[:channels], tape.seen[layer + 1, :channels], seen.shape[1]
+    dense(weights.score[layer], weights.score_bias[layer], features, tape.odds[layer])
+    _attend(board, tape, layer, seen[channels:])
+    np.dot(seen[: channels + heads], tape.ones, summary)
+    for row in range(len(summary)):
+        summary[row] *= F(1 / cells if row < channels else 0.3 / 4)
+    bias = np.dot(weights.board[layer], summary, tape.vector[:channels])
+    add(bias, weights.board_bias[layer])
+    dense(weights.read[layer], bias, seen, after)
+    relu(after)
+    add(after, features)
+
+
+@kernel
+def add_sum(board: Geometry, kind: int, told: Reals, out: Reals) -> None:
+    """Add one of `NeighbourLayer`'s sums of `told` to `out`. Each is its own transpose."""
+    if kind < NEAR_SUMS:
+        sources, targets = told.reshape(-1), out.reshape(-1)
+        for term in range(board.shifts.shape[1]):
+            shift = board.shifts[kind, term]
+            source, first = sources[max(shift, 0) :], max(-shift, 0)
+            target, signs = targets[first:], board.signs[kind, term, first:]
+            for index in range(len(sources) - abs(shift)):
+                target[index] += signs[index] * source[index]
+        return
+    for lattice in range(1) if kind == NEAR_SUMS else range(1, 3):
+        waves = board.waves[lattice]
+        sign = F(-1 if (kind, lattice) == (6, 2) else 1)
+        for channel in range(HEARD):
+            cosine, sine = (
+                sign * np.dot(told[channel], waves[0]),
+                sign * np.dot(told[channel], waves[1]),
+            )
+            for cell in range(out.shape[1]):
+                out[channel, cell] += cosine * waves[0, cell] + sine * waves[1, cell]
+
+
+@kernel
+def _near_layer(weights: Weights, board: Geometry, tape: Tape, layer: int, stage: int) -> None:
+    _, channels, rows = weights.hear.shape
+    seen, told, sums = tape.seen[stage, :rows], tape.told[layer], tape.sums[layer]
+    features, after = seen[:channels], tape.seen[stage + 1, :channels]
+    dense(weights.tell[layer], weights.tell_bias[layer], features, told)
+    relu(told)
+    sums.reshape(-1)[:] = 0
+    for kind in range(len(sums)):
+        add_sum(board, kind, told, sums[kind])
+        heard = seen[channels + kind * HEARD : channels + (kind + 1) * HEARD].reshape(-1)
+        copy(heard, sums[kind])
+        if kind in GAPS:
+            for index in range(len(heard)):
+                heard[index] = abs(heard[index])
+    copy(seen[rows - 1], board.colour)
+    dense(weights.hear[layer], weights.hear_bias[layer], seen, tape.hidden[layer])
+    relu(tape.hidden[layer])
+    dense(weights.mix[layer], weights.mix_bias[layer], tape.hidden[layer], after)
+    add(after, features)
+
+
+@kernel
+def forward(planes: Reals, weights: Weights, board: Geometry, tape: Tape) -> None:
+    """Fill the tape from one game's [plane, cell]. Its last stage holds the features."""
+    spans, _, channels = weights.score.shape
+    dense(weights.embed, weights.embed_bias, planes, tape.seen[0, :channels])
+    for layer in range(spans):
+        _span_layer(weights, board, tape, layer)
+    features, after = tape.seen[spans, :channels], tape.seen[spans + 1, :channels]
+    dense(weights.out, weights.out_bias, features, after)
+    relu(after)
+    add(after, features)
+    for layer in range(len(weights.tell)):
+        _near_layer(weights, board, tape, layer, spans + 1 + layer)
 
 
 @kernel
 def span_features(
-    planes: Reals,
-    ends: tuple[Reals, Reals, Reals, Reals],
-    layers: tuple[Reals, Reals, Reals, Reals, Reals],
-    starts: Reals,
-    lengths: NDArray[np.int64],
-    width: int,
-    out: Reals,
+    planes: Reals, weights: Weights, board: Geometry, tape: Tape, out: Reals, first: int, end: int
 ) -> None:
-    """Fill `out[channel, game, cell]` from `planes[game, plane, cell]`.
-
-    `ends` holds the weight and bias of `embed` and of `out`. `layers` holds those of `score`, the
-    weight of `read`, and those of `board`, each stacked over the layers.
-    """
-    embed, embed_bias, last, last_bias = ends
-    score, score_bias, read, board, board_bias = layers
-    channels, heads, cells = len(embed), len(lengths), planes.shape[2]
-    seen, odds = np.empty((channels + 2 * heads, cells), dtype=F), np.empty((heads, cells), dtype=F)
-    features, update = seen[:channels], np.empty((channels, cells), dtype=F)
-    sums, bias = np.empty(channels + heads, dtype=F), np.empty(channels, dtype=F)
-    ones = np.ones(cells, dtype=F)
-    for game in range(len(planes)):
-        np.dot(embed, planes[game], update)
-        features[:] = 0
-        _add(features, update, embed_bias, F(-np.inf))
-        for layer in range(len(score)):
-            odds[:] = 0
-            _add(odds, np.dot(score[layer], features), score_bias[layer], F(-np.inf))
-            _attend(odds, starts, lengths, width, seen[channels:])
-            np.dot(seen[: channels + heads], ones, sums)
-            for channel in range(channels):
-                bias[channel] = board_bias[layer, channel]
-            for row in range(len(sums)):
-                summary = sums[row] * F(1 / cells if row < channels else 0.3 / 4)
-                for channel in range(channels):
-                    bias[channel] += board[layer, channel, row] * summary
-            np.dot(read[layer], seen, update)
-            _add(features, update, bias, F(0))
-        np.dot(last, features, update)
-        _add(features, update, last_bias, F(0))
-        for channel in range(channels):
-            source, target = features[channel], out[channel, game]
-            for cell in range(cells):
-                target[cell] = source[cell]
+    """Fill `out[channel, game, cell]` from `planes[game, plane, cell]`, for a range of games."""
+    planes, weights, board, tape, out = borrowed((planes, weights, board, tape, out))
+    for game in range(first, end):
+        forward(planes[game], weights, board, tape)
+        for channel in range(len(out)):
+            copy(out[channel, game], tape.seen[len(tape.seen) - 1, channel])

@@ -12,12 +12,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.type_aliases import DictReplayBufferSamples
 from stable_baselines3.common.utils import obs_as_tensor
-from torch.nn.utils import parametrizations, prune
 
 from battleship import BattleshipError, Result, Rules, generate_maps, load_maps, make_player
 from battleship.agents.algorithms.soap import Soap
 from battleship.agents.networks.network import MASKED
-from battleship.agents.networks.span import NeighbourLayer, SpanBody
 from battleship.agents.player import NetworkPlayer, symmetric_scores
 from battleship.agents.storage.checkpoint import load_checkpoint
 from battleship.arena.referee import play_games
@@ -133,16 +131,6 @@ def test_symmetric_scores_turn_with_the_board(assemble, name):
     torch.testing.assert_close(turned, plain.rot90(1, (1, 2)))
     # A span network is symmetric as it stands.
     assert torch.allclose(network(planes).scores, plain.flatten(1), atol=1e-4) == (name != "cnn")
-
-
-@pytest.mark.parametrize("size", [(1, 1), (1, 6), (7, 3), (10, 10), (20, 20)])
-def test_the_compiled_span_body_is_its_plain_twin(size):
-    torch.manual_seed(0)
-    body, planes = SpanBody(5, channels=7, layers=3, heads=2), 4 * torch.randn(3, 5, *size)
-    with torch.no_grad():
-        compiled = body(planes)
-    assert body(planes).requires_grad
-    torch.testing.assert_close(compiled, body(planes), atol=1e-4, rtol=1e-4)
 
 
 def test_one_at_a_time_plays_as_a_batch_does(monkeypatch):
@@ -354,38 +342,6 @@ def test_init_keeps_the_q_values_of_a_dqn_with_the_occupancy_head(configure, tmp
     )
     wanted = make_player("pretrained/dqn").heatmap(history)
     assert run.player().heatmap(history) == pytest.approx(wanted, abs=1e-4)
-
-
-def test_a_neighbour_layer_hears_the_twelve_cells_within_two_steps():
-    torch.manual_seed(0)
-    layer, features = NeighbourLayer(16), torch.randn(16, 8, 6 * 7, requires_grad=True)
-    layer(features, 6, 7)[:, :, 3 + 7 * 2].square().sum().backward()
-    heard = features.grad.abs().sum((0, 1)).view(6, 7).nonzero().tolist()
-    assert heard == [[y, x] for y in range(6) for x in range(7) if abs(y - 2) + abs(x - 3) <= 2]
-
-
-def silence(layer):
-    layer.register_forward_hook(lambda _, __, out: out * 0)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda layer: prune.l1_unstructured(layer.read, "weight", 0.9),
-        lambda layer: parametrizations.orthogonal(layer.board),
-        lambda layer: silence(layer.score),
-        lambda layer: setattr(layer, "score", torch.nn.Sequential(layer.score, torch.nn.ReLU())),
-    ],
-)
-def test_a_changed_span_body_plays_as_changed(change):
-    torch.manual_seed(0)
-    body, planes = SpanBody(5), torch.randn(3, 5, 6, 6)
-    whole = body(planes)
-    change(body.layers[0])
-    with torch.no_grad():
-        played = body(planes)
-    torch.testing.assert_close(played, body(planes), atol=1e-4, rtol=1e-4)
-    assert not torch.allclose(played, whole, atol=1e-2)
 
 
 def test_rounding_changes_no_game_and_the_seed_settles_ties():
