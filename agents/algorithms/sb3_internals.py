@@ -1,5 +1,6 @@
 """All that the kit needs of Stable-Baselines3's private attributes and methods."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -81,6 +82,11 @@ def saw_normalised_inputs(attributes: Mapping[str, Any]) -> bool:
 
 class ExploringDQN(DQN):
     """SB3's DQN, less its own exploration and its schedule for the target network."""
+
+    def _setup_model(self) -> None:
+        with warnings.catch_warnings():  # it warns of the schedule that we don't use
+            warnings.filterwarnings("ignore", "The number of environments used is greater")
+            super()._setup_model()
 
     def explore(self, observations: Any) -> NDArray[np.int64]:
         """The action to take in each game."""

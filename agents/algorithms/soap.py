@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 MOMENTUM, SECOND_MOMENT = 0.9, 0.99
 REFRESH = 10  # updates between eigendecompositions
+SMALL = 1024  # for so few weights, a call of torch takes longer than its work, so NumPy does it
 
 
 class Soap(torch.optim.Optimizer):
@@ -26,31 +27,51 @@ class Soap(torch.optim.Optimizer):
         for group in self.param_groups:
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    gradient = torch.atleast_1d(parameter.grad.to_dense())
-                    gradient = gradient.reshape(len(gradient), -1)
-                    direction = _direction(gradient, self.state[parameter], self.largest)
-                    parameter.sub_(direction.reshape(parameter.shape), alpha=group["lr"])
+                    grad = parameter.grad.to_dense()
+                    direction = _direction(grad, self.state[parameter], self.largest)
+                    parameter.sub_(torch.as_tensor(direction), alpha=group["lr"])
 
 
-def _direction(gradient: Tensor, state: dict[str, Tensor], largest: int) -> Tensor:
+def _direction(grad: Tensor, state: dict[str, Tensor], largest: int) -> Any:
+    """Adam's direction in the rotated basis. The arithmetic suits both torch and NumPy."""
+    small = grad.is_cpu and grad.numel() <= SMALL
+
+    def array(tensor: Tensor) -> Any:
+        return tensor.numpy() if small else tensor
+
+    gradient = array(grad).reshape(len(grad) if grad.ndim else 1, -1)
     if not state:
-        state |= {name: torch.zeros_like(gradient) for name in ("mean", "square")}
+        state |= {name: grad.new_zeros(gradient.shape) for name in ("mean", "square")}
         state["step"] = torch.tensor(0)
     step = int(state["step"].add_(1))
+    bases = [None, None]
     for side, rows in enumerate((gradient, gradient.T)):
         if gradient.shape[1] > 1 and 1 < len(rows) <= largest:
-            spread = state.setdefault(f"spread{side}", rows.new_zeros(len(rows), len(rows)))
-            spread.addmm_(rows, rows.T, beta=SECOND_MOMENT, alpha=1 - SECOND_MOMENT)
+            if f"spread{side}" not in state:
+                state[f"spread{side}"] = state["mean"].new_zeros(len(rows), len(rows))
+            spread = state[f"spread{side}"]
+            _average(array(spread), rows @ rows.T, SECOND_MOMENT)
             if step % REFRESH == 1:
                 # On the CPU, because Apple's mps has no float64.
                 basis = torch.linalg.eigh(spread.cpu().double())[1].float()
                 state[f"basis{side}"] = basis.to(spread.device).contiguous()
-    left, right = state.get("basis0"), state.get("basis1")
-    both = torch.stack([gradient, state["mean"].lerp_(gradient, 1 - MOMENTUM)])
-    both = both if left is None else left.T @ both
-    rotated, mean = both if right is None else both @ right
-    square = state["square"].lerp_(rotated.square(), 1 - SECOND_MOMENT)
+        if f"basis{side}" in state:
+            bases[side] = array(state[f"basis{side}"])
+    mean = _average(array(state["mean"]), gradient, MOMENTUM)
+    square = _average(array(state["square"]), _rotated(gradient, *bases) ** 2, SECOND_MOMENT)
     unbias = (1 - SECOND_MOMENT**step) ** 0.5 / (1 - MOMENTUM**step)
-    direction = mean * unbias / (square.sqrt() + 1e-8)
-    direction = direction if left is None else left @ direction
-    return direction if right is None else direction @ right.T
+    direction = _rotated(mean, *bases) * unbias / (square**0.5 + 1e-8)
+    back = [None if basis is None else basis.T for basis in bases]
+    return _rotated(direction, *back).reshape(grad.shape)
+
+
+def _average(mean: Any, new: Any, keep: float) -> Any:
+    """Move a running mean towards `new`, in place."""
+    mean += (1 - keep) * (new - mean)
+    return mean
+
+
+def _rotated(matrix: Any, left: Any, right: Any) -> Any:
+    """leftᵀ @ matrix @ right, where None leaves a side as it is."""
+    matrix = matrix if left is None else left.T @ matrix
+    return matrix if right is None else matrix @ right
