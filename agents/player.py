@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from battleship.agents.networks.attention_kernel import Ring
+from battleship.agents.networks.memory import TransformerMemory
 from battleship.agents.networks.network import MASKED, Network
 from battleship.envs.controls import CONTROLS
 from battleship.envs.events import Integers
@@ -113,19 +115,19 @@ class TorchPlayer:
         masks = self._controls.masks()[games] | (not self.mask)
         # One thread, so that rounding, and so play, is the same on any number of cores.
         with torch.inference_mode(), torch_threads(1):
-            parts = []
-            for first in range(0, len(games), BATCH):
-                batch = slice(first, first + BATCH)
-                rows = torch.tensor(games[batch])
-                part, self._state[rows] = self.scorer(
-                    planes[batch], self._state[rows], masks[batch]
-                )
-                parts.append(part)
+            batches = [slice(first, first + BATCH) for first in range(0, len(games), BATCH)]
+            parts = [self._step(games[batch], planes[batch], masks[batch]) for batch in batches]
             scores = torch.cat(parts).cpu().numpy()
         if not np.isfinite(scores).all():
             raise StrategyError("gave scores that are not numbers")
         scores *= Q_SHARPNESS if self.q_values else 1.0
         scores[~masks] = -np.inf if self.strict else MASKED
+        return scores
+
+    def _step(self, games: Integers, planes: Tensor, masks: NDArray[np.bool_]) -> Tensor:
+        """These games' scores. Their states move on."""
+        rows = torch.tensor(games)
+        scores, self._state[rows] = self.scorer(planes, self._state[rows], masks)
         return scores
 
     def _split(self, logits: NDArray[np.float32]) -> list[NDArray[np.float32]]:
@@ -195,6 +197,13 @@ class NetworkPlayer(TorchPlayer):
         # A mask tells nothing new to an agent that is shown the board.
         mask = spec.mask and (allows_a_mask(rules) or len(network.input_shape) > 1)
         super().__init__(self._scores, rules, seed, network.obs, spec.actions, mask, values, start)
+
+    def _step(self, games: Integers, planes: Tensor, masks: NDArray[np.bool_]) -> Tensor:
+        body = self.network.body
+        if type(body) is TransformerMemory and self._state.is_cpu:
+            ring = Ring(self._state.numpy(), games, self._histories.turns[games])
+            return self.network.heads(body.step_in_place(planes.flatten(1), ring)).scores
+        return super()._step(games, planes, masks)
 
     def _scores(self, planes: Tensor, state: Tensor, _: object) -> tuple[Tensor, Tensor]:
         network, planes = self.network, planes.to(self.network.device)

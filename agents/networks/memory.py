@@ -5,11 +5,13 @@ They differ in `start` and `recall` alone, so that comparing them compares the m
 
 from typing import Annotated
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from battleship.agents.networks.attention_kernel import Ring, attend
 from battleship.agents.networks.layers import Channels, Layers, count_up
 from battleship.game.rules import Rules
 
@@ -39,11 +41,17 @@ class Memory(nn.Module):
         raise NotImplementedError
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        seen = functional.layer_norm(self.embed[0](x) * self.embed[1](x), [self.width])
-        held, state = self.recall(seen, state)
+        held, state = self.recall(self._embedded(x), state)
+        return self._features(held), state
+
+    def _embedded(self, x: Tensor) -> Tensor:
+        return functional.layer_norm(self.embed[0](x) * self.embed[1](x), [self.width])
+
+    def _features(self, held: Tensor) -> Tensor:
         held = functional.layer_norm(held, [self.width])
         # The heads also read the memory itself: not to repeat a shot is a linear rule.
-        return held + self.dense(held), state
+        features: Tensor = held + self.dense(held)
+        return features
 
 
 class SumMemory(Memory):
@@ -137,3 +145,11 @@ class TransformerMemory(Memory):
         )
         # The factor turns a mean into a sum, so that an earlier step weighs as much as this one.
         return seen + self.context * read.permute(2, 0, 1, 3).flatten(2), known[:, :, steps:]
+
+    def step_in_place(self, x: Tensor, ring: Ring) -> Tensor:
+        """The features of one step of [game, input], on the CPU and with no gradient."""
+        seen = self._embedded(x)
+        new = self.project(seen).unflatten(1, (-1, HEAD_WIDTH))
+        read = seen.new_empty(len(seen), self.heads, HEAD_WIDTH)
+        attend(ring, new.numpy(), self.recency.exp().numpy(), np.float32(SOFT), read.numpy())
+        return self._features(seen + self.context * read.flatten(1))
