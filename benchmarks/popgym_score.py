@@ -27,22 +27,26 @@ def popgym_returns(
     """The return of each game. Game number n has POPGym's seed n."""
     spec = load_checkpoint(checkpoint).spec
     kind = ENVS.get(BENCHMARKS.get(spec.rules, ""))
-    if kind is None or spec.obs["name"] != "last" or spec.mask or spec.actions != "cell":
-        raise SystemExit(f"{checkpoint} needs a popgym env, obs=last, mask=false and actions=cell.")
+    if kind is None or spec.obs["name"] not in ("last", "last-xy") or spec.mask:
+        raise SystemExit(f"{checkpoint} needs a popgym env, obs=last or last-xy, and mask=false.")
+    apart = spec.obs["name"] == "last-xy"
     model, side, returns = load_model(checkpoint, code), spec.rules.width, np.zeros(games)
     model.set_random_seed(0)
+    places = 2 * side if apart else side * side
     for first in range(0, games, BATCH):
         playing = {game: kind() for game in range(first, min(first + BATCH, games))}
         for game, env in playing.items():
             env.reset(seed=game)
-        seen, state = np.zeros((len(playing), side * side + 3), np.float32), None
+        seen, state = np.zeros((len(playing), places + 3), np.float32), None
         while playing:
-            cells, state = model.predict(seen, state, deterministic=not sample)
+            actions, state = model.predict(seen, state, deterministic=not sample)
             seen[:] = 0
             for game, env in list(playing.items()):
-                cell = cells[game - first]
-                hit, reward, won, stopped, _ = env.step(divmod(cell, side))
-                seen[game - first, [cell, side * side + hit]] = 1
+                action = actions[game - first]
+                y, x = action[::-1] if spec.actions == "xy" else divmod(action, side)
+                hit, reward, won, stopped, _ = env.step((y, x))
+                seen[game - first, [x, side + y] if apart else [x + side * y]] = 1
+                seen[game - first, places + hit] = 1
                 returns[game] += reward
                 if won or stopped:
                     del playing[game]

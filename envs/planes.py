@@ -89,6 +89,19 @@ class Last:
         return _draw_last(*known, self._repeated_hit)
 
 
+class LastByAxis(Last):
+    """`last-xy`: the same, with a 1 for the shot's column and one for its row, not its cell."""
+
+    def __init__(self, histories: Histories) -> None:
+        super().__init__(histories)
+        self.shape = (histories.rules.width + histories.rules.height + SINK,)
+
+    def __call__(self, histories: Histories) -> Planes:
+        cell, result = np.split(super().__call__(histories), [histories.rules.cells], axis=1)
+        board = cell.reshape(-1, histories.rules.height, histories.rules.width)
+        return np.concatenate([board.sum(axis=1), board.sum(axis=2), result], axis=1)
+
+
 class Raw:
     """`raw`: unknown, miss, hit (sinks included), and where a sink was announced."""
 
@@ -227,4 +240,5 @@ OBSERVATIONS: dict[str, type[Raw | Last]] = {
     "belief": WithPosterior,
     "odds": Odds,
     "last": Last,
+    "last-xy": LastByAxis,
 }

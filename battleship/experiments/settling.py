@@ -20,6 +20,7 @@ from battleship.support.parts import Part
 from battleship.support.schema import flatten, parse
 
 Objects = Mapping[str, Any]  # the classes and functions that Python passed, by key
+VECTORS = ({"name": "last"}, {"name": "last-xy"})  # observations that show no board
 
 
 def named_by_target(choice: Any) -> Any:
@@ -78,7 +79,7 @@ def _found_out(composed: Composed, objects: Objects) -> Lookup:
         or any(data.get("placer") not in (None, rules.placement) for rules in games),
         "luck": not terms.get("luck_free"),
         "no_potential": not terms.get("potential"),
-        "no_mask": not allows_a_mask(env) and data.get("obs") == {"name": "last"},
+        "no_mask": not allows_a_mask(env) and data.get("obs") in VECTORS,
         "memory": network.get("name") in MEMORIES or _is_own_memory(network, env, objects),
     }
     return replace(

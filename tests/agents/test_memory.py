@@ -1,6 +1,7 @@
 """Networks with a memory: training over sequences, refusals, and playing."""
 
 import signal
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,11 +19,12 @@ from battleship.agents.algorithms.sequences import unroll
 from battleship.agents.models import load_model
 from battleship.agents.player import NetworkPlayer
 from battleship.agents.storage.checkpoint import load_checkpoint
-from battleship.agents.training.build import make_network
+from battleship.agents.training.build import make_envs, make_network, plan_stages
 from battleship.agents.training.run import Stopped, train
 from battleship.arena.referee import play_games
-from battleship.envs import BattleshipEnv
+from battleship.envs import BattleshipEnv, observe
 from battleship.experiments.run_spec import spec_from_overrides
+from battleship.game.dealing import WATER
 
 EXAMPLE = f"{Path(__file__).parents[2] / 'examples/my_memory.py'}:MyMemory"
 MEMORIES = ["gru", "lstm", "transformer", "sum", EXAMPLE]
@@ -241,6 +243,63 @@ def test_a_game_is_the_same_in_a_batch_alone_and_in_heatmaps(assemble, monkeypat
                 assert alone.heatmap(board.history).T.argmax() == cell
             assert alone.next_move(result) == (cell % 5, cell // 5)
             result = board.fire(cell % 5, cell // 5)
+
+
+@pytest.mark.parametrize("context", [0, 1, 5])
+def test_a_transformer_plays_in_place_as_it_does_in_training(assemble, context):
+    run = assemble(
+        "network=transformer", "obs=last", "network.width=64", f"network.context={context}"
+    )
+    network = with_random_heads(run.network)
+    nn.init.normal_(network.body.project.weight)  # so that its attention is far from even
+    network.body.recency.data += 4
+    board, state = generate_maps(1, 0, run.rules)[0], network.start(1)
+    player = NetworkPlayer(network, run.rules)
+    for cell in np.random.default_rng(0).permutation(25)[:12].tolist():
+        seen = torch.from_numpy(observe(board.history, run.rules, "last"))
+        with torch.no_grad():
+            outputs, state = network.step(seen[None], state)
+        fresh = torch.from_numpy(observe(board.history, run.rules, "raw")[0].ravel() > 0)
+        wanted = outputs.scores[0].masked_fill(~fresh, -torch.inf).softmax(0)
+        assert player.heatmap(board.history).T.ravel() == pytest.approx(wanted.numpy(), abs=1e-3)
+        board.fire(cell % 5, cell // 5)
+
+
+def test_popgyms_own_terms_show_and_pay_what_popgym_does():
+    theirs = pytest.importorskip("popgym.envs.battleship").BattleshipEasy()
+    spec, rng = spec_from_overrides(["experiment=popgym-own-terms"]), np.random.default_rng(0)
+    config, parts, wins = spec.config, spec.parts, set()
+    settings = replace(with_settings(parts["agent"])[1], envs=1)
+    (env,) = make_envs(config, parts, settings, plan_stages(config)[0], None, ExitStack())
+    assert env.action_space == theirs.action_space
+    for aim in (0.1, 0.8, 0.1):
+        theirs.reset()
+        theirs.board = (env.engine.ships[0] != WATER).reshape(8, 8).T  # by [x, y]
+        ships, paid, ends = np.argwhere(theirs.board), 0, [False]
+        while not any(ends):
+            action = rng.choice(ships) if rng.random() < aim else rng.integers(8, size=2)
+            hit, reward, *ends, _ = theirs.step(action)
+            seen, _, (done,), _ = env.step(action[None])
+            assert (done, seen["mask"].all()) == (any(ends), True)
+            shown = np.flatnonzero(seen["planes"]).tolist()
+            assert done or shown == [action[0], 8 + action[1], 16 + hit]
+            paid += reward
+        assert env.recent[-1]["train/return"] == pytest.approx(paid, abs=1e-5)
+        wins.add(ends[0])
+    assert wins == {True, False}
+
+
+def test_pobaxs_own_terms_pay_for_the_win_alone_with_no_discount():
+    spec = spec_from_overrides(["experiment=pobax-own-terms"])
+    config, parts = spec.config, spec.parts
+    settings = replace(with_settings(parts["agent"])[1], envs=1)
+    (env,) = make_envs(config, parts, settings, plan_stages(config)[0], None, ExitStack())
+    rewards, done = [], False
+    while not done:
+        _, (reward,), (done,), _ = env.step(env.action_masks().argmax(1))
+        rewards.append(reward)
+    assert rewards == [-1] * (len(rewards) - 1) + [100]
+    assert (settings.gamma, settings.occupancy_weight, config.obs) == (1, 0, {"name": "last"})
 
 
 def test_under_popgyms_rules_an_agent_that_sees_one_shot_gets_no_mask():
