@@ -29,8 +29,8 @@ import pathlib, psutil
 for above in psutil.Process().parents():
     if above.name() == "raylet":
         pathlib.Path(f"node-{above.pid}").touch()
-def paid(step):
-    return step.hit - 1.0
+def paid(step, cost=1):
+    return step.hit - 1 / cost
 """
 
 # Not pytest's folder: the paths of Ray's sockets must be short.
@@ -43,7 +43,7 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     tiny = ["env=small", "network=mlp", "obs=raw", "reward=mine.py:paid", "agent.envs=32"]
     tiny += ["steps=256", "validation.times=1", "validation.games=10", "validation.adjust=false"]
     Path("mine.py").write_text(REWARD)
-    jobs = ["init=null,missing", "hydra/launcher=ray", "out=sweep"]
+    jobs = ["reward.cost=1,0", "hydra/launcher=ray", "out=sweep"]  # the second fails on its node
     say, kept = sweep.say, set()
 
     def watched(line):
