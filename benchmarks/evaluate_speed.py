@@ -1,8 +1,6 @@
 """Wall time of evaluate.py for a checkpoint and three baselines, start-up included.
 
 python benchmarks/evaluate_speed.py --peer ../older-checkout
-
-The target: at most 20% slower than release a5087d5, which is 0.83 times as fast.
 """
 
 import argparse

@@ -34,7 +34,7 @@ class Soap(torch.optim.Optimizer):
 
 def _direction(grad: Tensor, state: dict[str, Tensor], largest: int) -> Any:
     """Adam's direction in the rotated basis. The arithmetic suits both torch and NumPy."""
-    small = grad.is_cpu and grad.numel() <= SMALL
+    small = grad.is_cpu and grad.dtype == torch.float32 and grad.numel() <= SMALL
 
     def array(tensor: Tensor) -> Any:
         return tensor.numpy() if small else tensor

@@ -13,8 +13,8 @@ from torch.nn import functional
 
 from battleship.agents.networks.lanes import LANES
 from battleship.agents.networks.layers import Channels, Layers, Pointwise, count_up
-from battleship.agents.networks.span_compiled import LATTICE_GAIN, Groups, compiled_span
-from battleship.agents.networks.span_kernel import ALL_SUMS, GAPS, HEARD, NEAR_SUMS
+from battleship.agents.networks.span_compiled import Groups, compiled_span
+from battleship.agents.networks.span_kernel import HEARD, SUMS
 from battleship.support.errors import BattleshipError
 
 Tables = tuple[Tensor, Tensor]
@@ -95,14 +95,6 @@ def _neighbours(height: int, width: int, like: Tensor) -> Tables:
         return like.new_ones(1) * ((up == rows) & (across == columns))
 
     sums = [at(0, 1) + at(1, 0), at(0, 1) - at(1, 0), at(1, 1), at(0, 2) + at(2, 0)]
-    checkerboard, rising, falling = (
-        like.new_ones(1)
-        * torch.cos(2 * torch.pi * (line[:, None] - line) / period)
-        * LATTICE_GAIN
-        / len(cells)
-        for line, period in ((x + y, 2), (x + y, 3), (x - y, 3))
-    )
-    sums += [checkerboard, rising + falling, rising - falling]
     return torch.stack(sums), like.new_ones(1) * (2 * ((x + y) % 2) - 1)
 
 
@@ -113,20 +105,20 @@ class NeighbourLayer(nn.Module):
     earlier shots, and keep to one pattern across the board.
     """
 
-    def __init__(self, channels: int, lattices: bool = False) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.sums = ALL_SUMS if lattices else NEAR_SUMS
         self.tell = Pointwise(channels, HEARD)
-        self.read = Pointwise(channels + self.sums * HEARD + 1, channels)
+        self.read = Pointwise(channels + SUMS * HEARD + 1, channels)
         self.mix = Pointwise(channels, channels)
 
     def forward(self, features: Tensor, height: int, width: int) -> Tensor:
         table, colour = _table(_neighbours, features, height, width)
         told = self.tell(features).relu().flatten(0, 1)
-        sums = [(told @ each).view(HEARD, *features.shape[1:]) for each in table[: self.sums]]
-        # A gap has no sign, so that turning the board changes nothing.
-        heard = [each.abs() if kind in GAPS else each for kind, each in enumerate(sums)]
-        seen = [features, *heard, colour.expand_as(features[:1])]
+        beside, gap, corners, beyond = (
+            (told @ each).view(HEARD, *features.shape[1:]) for each in table
+        )
+        # The gap has no sign, so that turning the board changes nothing.
+        seen = [features, beside, gap.abs(), corners, beyond, colour.expand_as(features[:1])]
         return features + self.mix(self.read(torch.cat(seen)).relu())
 
 
@@ -147,14 +139,13 @@ class SpanBody(nn.Module):
         heads: Heads = 1,
         local: Annotated[int, Field(ge=0, le=4096)] = 0,
         near: Annotated[int, Field(ge=0, le=32)] = 0,
-        lattices: bool = False,
     ) -> None:
         super().__init__()
         self.lengths = lengths = (2, 3, 4, 5) * heads
         self.embed = Pointwise(planes, channels)
         self.layers = nn.ModuleList(SpanLayer(channels, lengths) for _ in range(layers))
         self.out = Pointwise(channels, channels)
-        self.near = nn.ModuleList(NeighbourLayer(channels, lattices) for _ in range(near))
+        self.near = nn.ModuleList(NeighbourLayer(channels) for _ in range(near))
         self.local = LocalBody(channels, local) if local else nn.Identity()
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -198,7 +189,8 @@ class SpanBody(nn.Module):
             return False
         if not (planes.is_cpu and planes.dtype == torch.float32 and len(self.layers) > 0):
             return False
-        if prod(planes.shape[2:]) < LANES or torch.func.debug_unwrap(planes) is not planes:
+        probe = planes.new_empty(0)  # inside `torch.func`, every new tensor is a wrapper
+        if prod(planes.shape[2:]) < LANES or torch.func.debug_unwrap(probe) is not probe:
             return False
         inner = [self.embed, self.out]
         inner += [module for layer in (*self.layers, *self.near) for module in layer.modules()]

@@ -23,7 +23,6 @@ AROUND = (
     ((1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1)),
     ((0, 2, 1), (0, -2, 1), (2, 0, 1), (-2, 0, 1)),
 )
-LATTICE_GAIN = 4.0  # of a mean over the board, as its lattices differ little
 
 
 @cache
@@ -33,15 +32,12 @@ def geometry(lengths: tuple[int, ...], height: int, width: int) -> Geometry:
     starts = [[x + length <= width, y + length <= height] for length in lengths]
     up, across, sign = np.moveaxis(np.array(AROUND), 2, 0)[..., None]
     inside = (y + up >= 0) & (y + up < height) & (x + across >= 0) & (x + across < width)
-    phases = 2 * np.pi * np.array([(x + y) / 2, (x + y) / 3, (x - y) / 3])
-    waves = np.stack([np.cos(phases), np.sin(phases)], 1) * np.sqrt(LATTICE_GAIN / len(x))
     return Geometry(
         width,
         np.array(lengths, np.int64),
         np.array(starts, np.float32),
         np.ascontiguousarray((up * width + across)[..., 0], np.int64),
         np.ascontiguousarray(np.tile(sign * inside, HEARD), np.float32),
-        waves.astype(np.float32),
         (2 * ((x + y) % 2) - 1).astype(np.float32),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from battleship.agents.networks.arithmetic import F, Reals, add, copy, dense
 from battleship.agents.networks.lanes import borrowed
 from battleship.agents.networks.span_kernel import (
-    GAPS,
+    GAP,
     HEARD,
     Geometry,
     Tape,
@@ -122,7 +122,7 @@ def _near_layer(
     by_told.reshape(-1)[:] = 0
     for kind in range(tape.sums.shape[1]):
         by_sum = by_seen[channels + kind * HEARD : channels + (kind + 1) * HEARD]
-        if kind in GAPS:
+        if kind == GAP:
             flat, gaps = by_sum.reshape(-1), tape.sums[layer, kind].reshape(-1)
             for index in range(len(flat)):
                 flat[index] *= F(gaps[index] > 0) - F(gaps[index] < 0)

@@ -14,8 +14,7 @@ from battleship.agents.networks.lanes import borrowed
 from battleship.support.jit import kernel
 
 HEARD = 4  # channels of what a cell tells those around it
-NEAR_SUMS, ALL_SUMS = 4, 7  # of what is told: around a cell, and with those over its lattices
-GAPS = (1, 6)  # the sums whose sign is dropped
+SUMS, GAP = 4, 1  # how many sums of it a cell hears, and the one whose sign is dropped
 
 
 class Weights(NamedTuple):
@@ -46,7 +45,6 @@ class Geometry(NamedTuple):
     starts: Reals  # [head, axis, cell], with 1 where a span may begin
     shifts: NDArray[np.int64]  # [sum, term]: how many cells further on each term of a near sum lies
     signs: Reals  # [sum, term, HEARD * cell]: its sign, or 0 beyond the board's edge
-    waves: Reals  # [lattice, 2, cell]: a cosine and a sine with each lattice's period
     colour: Reals  # [cell], as ±1
 
 
@@ -80,7 +78,7 @@ def new_tape(weights: Weights, cells: int) -> Tape:
         scales=np.empty((spans, heads), F),
         summary=np.empty((spans, channels + heads), F),
         told=np.empty((near, HEARD, cells), F),
-        sums=np.empty((near, max(heard - channels - 1, 0) // HEARD, HEARD, cells), F),
+        sums=np.empty((near, SUMS, HEARD, cells), F),
         hidden=np.empty((near, channels, cells), F),
         above=np.empty((channels, cells), F),
         work=np.empty((3, rows, cells), F),
@@ -156,25 +154,13 @@ def _span_layer(weights: Weights, board: Geometry, tape: Tape, layer: int) -> No
 @kernel
 def add_sum(board: Geometry, kind: int, told: Reals, out: Reals) -> None:
     """Add one of `NeighbourLayer`'s sums of `told` to `out`. Each is its own transpose."""
-    if kind < NEAR_SUMS:
-        sources, targets = told.reshape(-1), out.reshape(-1)
-        for term in range(board.shifts.shape[1]):
-            shift = board.shifts[kind, term]
-            source, first = sources[max(shift, 0) :], max(-shift, 0)
-            target, signs = targets[first:], board.signs[kind, term, first:]
-            for index in range(len(sources) - abs(shift)):
-                target[index] += signs[index] * source[index]
-        return
-    for lattice in range(1) if kind == NEAR_SUMS else range(1, 3):
-        waves = board.waves[lattice]
-        sign = F(-1 if (kind, lattice) == (6, 2) else 1)
-        for channel in range(HEARD):
-            cosine, sine = (
-                sign * np.dot(told[channel], waves[0]),
-                sign * np.dot(told[channel], waves[1]),
-            )
-            for cell in range(out.shape[1]):
-                out[channel, cell] += cosine * waves[0, cell] + sine * waves[1, cell]
+    sources, targets = told.reshape(-1), out.reshape(-1)
+    for term in range(board.shifts.shape[1]):
+        shift = board.shifts[kind, term]
+        source, first = sources[max(shift, 0) :], max(-shift, 0)
+        target, signs = targets[first:], board.signs[kind, term, first:]
+        for index in range(len(sources) - abs(shift)):
+            target[index] += signs[index] * source[index]
 
 
 @kernel
@@ -189,7 +175,7 @@ def _near_layer(weights: Weights, board: Geometry, tape: Tape, layer: int, stage
         add_sum(board, kind, told, sums[kind])
         heard = seen[channels + kind * HEARD : channels + (kind + 1) * HEARD].reshape(-1)
         copy(heard, sums[kind])
-        if kind in GAPS:
+        if kind == GAP:
             for index in range(len(heard)):
                 heard[index] = abs(heard[index])
     copy(seen[rows - 1], board.colour)

@@ -61,9 +61,10 @@ def test_gradients_by_the_planes_and_torch_func_work():
             return torch.func.functional_call(body, weights, planes).square().mean()
 
         by_weights = torch.func.grad(loss)(dict(body.named_parameters()))
+        by_factor = torch.func.grad(lambda f, b=body, p=planes: (f * b(p)).mean())(torch.ones(1))
         each = torch.func.vmap(body)(planes[:, None])
         (by_planes,) = torch.autograd.grad(body(planes.requires_grad_()).sum(), planes)
-        answers.append([*by_weights.values(), each, by_planes])
+        answers.append([*by_weights.values(), by_factor, each, by_planes])
     assert_close(*answers)
 
 
