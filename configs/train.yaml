@@ -20,7 +20,7 @@ defaults:
   - experiment: null  # a ready set of overrides
   - override hydra/launcher: joblib
 
-steps: 190_000      # shots over all envs; an agent's file may set its own
+steps: 230_000      # shots over all envs; an agent's file may set its own
 seed: 0             # fixes the first weights, the maps and the exploration
 actions: cell       # cell: any cell; xy: x and y chosen apart; window: inside a moving 3x3 window
 mask: true          # rule out cells already fired at

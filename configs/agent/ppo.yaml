@@ -9,12 +9,12 @@ agent:
   optimiser: soapw       # or adamw; soap and adam have no weight decay
   weight_decay: 0.03     # it keeps units from saturating for good
   max_precond_dim: 160   # soap rotates the sides of a weight matrix up to this length
-  learning_rate: 0.012   # the peak; it falls in a line to 0
+  learning_rate: 0.01    # the peak; it falls in a line to 0
   max_grad_norm: 1.0     # longer gradients are cut to this length
   gamma: 0.99            # the discount
   gae_lambda: 0.7        # how far an advantage trusts later rewards over the value
   clip: 0.2              # how far an update may move an action's probability
-  entropy: 0.012         # the bonus for keeping options open
+  entropy: 0.03          # the bonus for keeping options open
   value_weight: 0.5      # of the value's loss
   occupancy_weight: 0    # of an auxiliary loss for guessing the hidden ships; 0 is none
   occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
@@ -22,11 +22,11 @@ agent:
 when:
   other_odds:  # a placer's habits must be learned from lucky hits, which takes many
     steps: 900_000
-    agent: {envs: 256, minibatch: 256, entropy: 0.01}
+    agent: {envs: 256, minibatch: 256, learning_rate: 0.012}
   luck:  # a long horizon would add the luck of later shots
-    agent: {gamma: 0.7, gae_lambda: 0.4}
+    agent: {gamma: 0.7, gae_lambda: 0.4, entropy: 0.01}
   no_potential:  # only the next hits say much about a shot
-    agent: {gamma: 0.3, gae_lambda: 0.5}
+    agent: {gamma: 0.3, gae_lambda: 0.5, entropy: 0.01}
   memory:  # it shares no weights between cells
     steps: 1_000_000
     agent:

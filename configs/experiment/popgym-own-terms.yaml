@@ -6,9 +6,13 @@ defaults:
   - override /obs: last-xy
   - _self_
 
+steps: 3_000_000
 actions: xy
+network:
+  width: 128
 reward:
   turn: -0.019230769230769232  # -1 / the 52 cells of water
   hit: 0.10256410256410256     # with that, 1 / the 12 cells of ships
 agent:
-  entropy: 0.01
+  learning_rate: 0.005
+  entropy: 0.003  # it is scored as it samples
