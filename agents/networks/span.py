@@ -177,7 +177,7 @@ class SpanBody(nn.Module):
         layers["hear"] = [near.read for near in self.near]
         groups = {name: [layer.weight for layer in group] for name, group in layers.items()}
         groups |= {f"{name}_bias": [each.bias for each in group] for name, group in layers.items()}
-        return groups | {"read": [span.read.weight for span in self.layers]}
+        return groups | {"read": [span.get_parameter("read.weight") for span in self.layers]}
 
     def _can_use_kernels(self, planes: Tensor) -> bool:
         """They are several times faster, but read bare weights, so no layer may have been changed.
