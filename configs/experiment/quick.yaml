@@ -1,5 +1,5 @@
 # @package _global_
 # About a minute on two cores.
-steps: 100_000
+steps: 96_000
 validation:
   times: 1

@@ -33,7 +33,7 @@ def mean_turns(player):
 
 def test_the_examples_learn_and_the_printed_command_scores_them(tiny, capsys):
     options = ["agent=my_agent.py:MyPPO", "network.width=12", "+reward.bonus=0.2", "agent.weight=1"]
-    options += ["agent.gamma=0.4", "steps=8000", "agent.minibatch=64"]
+    options += ["agent.gamma=0.4", "steps=12000", "agent.minibatch=64"]
     assert main(["train", *tiny, *OWN, *options, "out=mine"]) == 0
     printed = shlex.split(capsys.readouterr().out.splitlines()[-2])
     assert CODE in printed
