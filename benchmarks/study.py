@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--seeds", default="53,54,55")
+    parser.add_argument("--seeds", default="61,62,63")
     parser.add_argument("--games", type=int, default=600, help="fresh maps for each run")
     parser.add_argument("--runs", default="sweeps/study")
     parser.add_argument("--out", default="docs/study")

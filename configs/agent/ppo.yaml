@@ -14,7 +14,7 @@ agent:
   gamma: 0.99            # the discount
   gae_lambda: 0.7        # how far an advantage trusts later rewards over the value
   clip: 0.2              # how far an update may move an action's probability
-  entropy: 0.03          # the bonus for keeping options open
+  entropy: 0.015         # the bonus for keeping options open
   value_weight: 0.5      # of the value's loss
   occupancy_weight: 0    # of an auxiliary loss for guessing the hidden ships; 0 is none
   occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
@@ -24,9 +24,9 @@ when:
     steps: 900_000
     agent: {envs: 256, minibatch: 256, learning_rate: 0.012}
   luck:  # a long horizon would add the luck of later shots
-    agent: {gamma: 0.7, gae_lambda: 0.4, entropy: 0.01}
+    agent: {gamma: 0.7, gae_lambda: 0.4}
   no_potential:  # only the next hits say much about a shot
-    agent: {gamma: 0.3, gae_lambda: 0.5, entropy: 0.01}
+    agent: {gamma: 0.3, gae_lambda: 0.5}
   memory:  # it shares no weights between cells
     steps: 1_000_000
     agent:
