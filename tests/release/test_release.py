@@ -26,6 +26,8 @@ probes = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("probes.p
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDERS = {path.name.removeprefix("release-"): path for path in sorted(FIXTURES.glob("release-*"))}
 PROMISED = {name: json.loads((FOLDERS[name] / "promises.json").read_text()) for name in FOLDERS}
+# The shipped files of those releases that better ones have replaced. Users may have copies.
+REPLACED = FIXTURES / "replaced-weights"
 
 CHANGELOG = (FIXTURES.parents[1] / "CHANGELOG.md").read_text()
 REMOVED = [f"`{key}`" for key in REMOVED_KEYS if f"`{key}`" in CHANGELOG]
@@ -138,6 +140,8 @@ def test_a_network_gives_the_same_outputs(release, name, promised):
     shipped = name.startswith("pretrained/")
     rules = promised.get("rules", "contest") if shipped else probes.SMALL
     path = name if shipped else FOLDERS[release] / name
+    if shipped and (replaced := REPLACED / f"{Path(name).name}.safetensors").exists():
+        path = replaced
     assert_same_outputs(probes.outputs(path, rules, promised["histories"]), promised["heatmaps"])
 
 
