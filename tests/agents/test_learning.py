@@ -336,11 +336,9 @@ def test_init_takes_the_options_of_the_checkpoints_network(configure, tmp_path):
 
 def test_init_keeps_the_q_values_of_a_dqn_with_the_occupancy_head(configure, tmp_path):
     words = "agent=dqn", "steps=32", "env.width=10", "env.height=10", "env.fleet=[5,4,3,3,2]"
-    run, history = (
-        train(configure(*words, init="pretrained/dqn", out=tmp_path)),
-        [(1, 1, Result.HIT)],
-    )
-    wanted = make_player("pretrained/dqn").heatmap(history)
+    old = str(RELEASED.with_name("replaced-weights") / "dqn.safetensors")
+    run, history = train(configure(*words, init=old, out=tmp_path)), [(1, 1, Result.HIT)]
+    wanted = make_player(old).heatmap(history)
     assert run.player().heatmap(history) == pytest.approx(wanted, abs=1e-4)
 
 
