@@ -31,10 +31,10 @@ agent:
   occupancy_gain: 1.0    # how much of the guess's probability is added to Q
 
 when:
+  no_value:
+    steps: 400_000
   other_odds:  # a placer's habits must be learned from lucky hits, which takes many
     steps: 700_000
     agent: {envs: 256, minibatch: 256, buffer: 8192, gamma: 0.3, n_step: 1, huber: 3.0}
-  no_value:
-    steps: 400_000
   no_potential:  # only the next hits say much about a shot
     agent: {gamma: 0.3}

@@ -20,6 +20,8 @@ agent:
   occupancy_gain: 10.0   # how much of that guess's logit is added to the policy's
 
 when:
+  no_value:  # hits teach more slowly than the potential
+    steps: 460_000
   other_odds:  # a placer's habits must be learned from lucky hits, which takes many
     steps: 900_000
     agent: {envs: 256, minibatch: 256, learning_rate: 0.012}
