@@ -1,5 +1,5 @@
 # @package _global_
 # About a minute on two cores.
-steps: 96_000
+steps: 128_000
 validation:
   times: 1

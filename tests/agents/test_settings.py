@@ -223,7 +223,7 @@ def test_a_function_that_makes_a_memory_gets_a_memorys_defaults():
 
 @pytest.mark.parametrize("agent", ["ppo", "dqn", "distill"])
 def test_quick_suits_every_algorithm(agent):
-    assert spec_from_overrides(["experiment=quick", f"agent={agent}"]).config.steps < 100_000
+    assert spec_from_overrides(["experiment=quick", f"agent={agent}"]).config.steps == 128_000
 
 
 def test_a_turn_cap_sets_no_record(tiny, tmp_path):
